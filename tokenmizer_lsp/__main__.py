@@ -1,0 +1,3 @@
+from tokenmizer_lsp.cli.main import main
+
+main()

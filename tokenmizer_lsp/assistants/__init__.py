@@ -1,0 +1,1 @@
+"""Hooks, MCP and their installation in each assistant."""

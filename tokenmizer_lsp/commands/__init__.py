@@ -1,0 +1,1 @@
+"""The one table of commands behind LSP, the CLI, the socket and MCP."""

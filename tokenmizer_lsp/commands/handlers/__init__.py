@@ -1,0 +1,1 @@
+"""What each command does. A handler takes the open memory and returns plain data."""

@@ -1,0 +1,208 @@
+"""Every command's name and parameters. The CLI starts from this, so it imports nothing heavy."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from tokenmizer_lsp.errors import BadArgument
+
+Result = dict[str, Any]
+"""JSON. Every result but a JSON export has `text`, the same answer for a person to read."""
+
+MAX_TEXT_CHARS = 10_000
+MAX_OUTPUT_CHARS = 16_000_000
+
+
+class Parameter(NamedTuple):
+    name: str
+    kind: type
+    """str, int, bool, or list (of strings)."""
+    help: str
+    positional: bool = False
+    required: bool = False
+    choices: tuple[str, ...] = ()
+    minimum: int = 0
+    max_chars: int = MAX_TEXT_CHARS
+
+
+class Spec(NamedTuple):
+    help: str
+    parameters: tuple[Parameter, ...] = ()
+    reads_memory: bool = True
+    """With no server running, unread transcripts are imported first."""
+
+
+_LEVEL = Parameter("level", str, "100, 300 or 600 tokens", choices=("critical", "standard", "full"))
+_SESSION = Parameter("session", str, "a session's id, or the start of it")
+_URI = Parameter("uri", str, "a file, as a URI or a path")
+_LINE = Parameter("line", int, "a line of that file, from 0 (from 1 in the shell)")
+_LIMIT = Parameter("limit", int, "the most results to give", minimum=1)
+_ID = Parameter("id", str, "a node's id", positional=True, required=True)
+
+COMMANDS: dict[str, Spec] = {
+    "resume": Spec(
+        "what a new session needs in order to carry on",
+        (
+            _LEVEL,
+            Parameter("budget", int, "the most tokens to use, instead of a level", minimum=1),
+            _SESSION,
+            Parameter("focus", str, "a file or topic to favour"),
+        ),
+    ),
+    "why": Spec(
+        "look up a decision, or the story of a file or line",
+        (
+            Parameter("query", str, "a question, PATH or PATH:LINE", positional=True),
+            _URI,
+            _LINE,
+            Parameter("write", bool, "have the configured model write a short answer"),
+        ),
+    ),
+    "search": Spec(
+        "find nodes; with no query, list the newest",
+        (
+            Parameter("query", str, "words to look for", positional=True),
+            Parameter("types", list, "node types to include"),
+            Parameter("statuses", list, "statuses to include"),
+            Parameter("since", str, "the earliest date, in ISO 8601"),
+            Parameter("until", str, "the latest date, in ISO 8601"),
+            _LIMIT,
+        ),
+    ),
+    "file": Spec(
+        "a file's decisions, errors and edits",
+        (_URI._replace(positional=True, required=True),),
+    ),
+    "files": Spec("the files that have decisions or open errors"),
+    "errors": Spec("the open errors, at their present places"),
+    "turn": Spec(
+        "the turn of the conversation behind a node or an event",
+        (_ID._replace(help="a node's or an event's id"),),
+    ),
+    "sessions": Spec("the sessions that are remembered", (_LIMIT,)),
+    "summary": Spec("counts of decisions, open tasks and open errors, for a status line"),
+    "ingest": Spec(
+        "import transcripts; with no paths, all that is unread",
+        (
+            Parameter("paths", list, "transcripts, or folders of them", positional=True),
+            Parameter("rebuild", bool, "derive the graph again from the journal"),
+        ),
+        reads_memory=False,
+    ),
+    "export": Spec(
+        "the whole graph",
+        (
+            Parameter(
+                "format", str, "default: json", choices=("json", "markdown", "mermaid", "html")
+            ),
+        ),
+    ),
+    "remember": Spec(
+        "record a decision",
+        (
+            Parameter("text", str, "the decision", positional=True, required=True),
+            Parameter("because", str, "its reason"),
+            _URI,
+            _LINE,
+            Parameter("replaces", str, "the id of the decision that it replaces"),
+        ),
+    ),
+    "forget": Spec(
+        "erase a fact, a session or everything, for good",
+        (
+            _ID._replace(required=False),
+            _SESSION,
+            Parameter("all", bool, "everything about this repository"),
+        ),
+    ),
+    "pin": Spec("keep a node in resume blocks", (_ID, Parameter("off", bool, "unpin it"))),
+    "resolve": Spec("close an error or a task, or settle a contested decision", (_ID,)),
+    "passed": Spec(
+        "close the errors that a check, just passed in a terminal, covers",
+        (
+            Parameter("command", str, "the command line", positional=True, required=True),
+            Parameter("cwd", str, "the folder that it ran in"),
+        ),
+    ),
+    "checkpoint": Spec("save the resume blocks and what changed since last time", (_SESSION,)),
+    "checkpoints": Spec(
+        "list checkpoints, or show what changed in one",
+        (_ID._replace(help="a checkpoint's id", required=False), _SESSION),
+    ),
+    "compact": Spec(
+        "shorten a command's output, or long text",
+        (
+            Parameter("command", str, "the command that printed it", max_chars=1_000_000),
+            Parameter("output", str, "the text", max_chars=MAX_OUTPUT_CHARS),
+            Parameter("exitCode", int, "the command's exit status", minimum=-(2**31)),
+            Parameter("uri", str, "a file to compact, or whose name tells the text's kind"),
+            Parameter("budget", int, "the most tokens for a file's digest", minimum=1),
+            Parameter("query", str, "what the reader is looking for"),
+            Parameter("stripComments", bool, "remove comments from code"),
+        ),
+        reads_memory=False,
+    ),
+    "original": Spec(
+        "the whole of an output that was compacted",
+        (_ID._replace(help="the id given in the compacted output"),),
+        reads_memory=False,
+    ),
+    "share": Spec(
+        "write decisions into the repository as Markdown records",
+        (
+            Parameter("ids", list, "the decisions' ids", positional=True),
+            Parameter("pinned", bool, "all pinned decisions"),
+            Parameter("folder", str, "where the records go, inside the repository"),
+        ),
+    ),
+    "backup": Spec(
+        "save the journal and the corrections to a file",
+        (Parameter("path", str, "the file to write", positional=True, required=True),),
+    ),
+    "restore": Spec(
+        "merge a backup into this repository's memory",
+        (Parameter("path", str, "the backup", positional=True, required=True),),
+        reads_memory=False,
+    ),
+    "status": Spec("the sources found, counts, problems, and where the data is"),
+}
+
+_KINDS = {str: "a string", int: "a whole number", bool: "true or false", list: "a list of strings"}
+
+
+def checked(name: str, argument: object) -> dict[str, Any]:
+    """A command's argument as its handler's keywords, in snake case and without nulls."""
+    if name not in COMMANDS:
+        raise BadArgument(f"there is no command {name!r}")
+    # Lua cannot tell an empty object from an empty list.
+    given = {} if argument is None or argument == [] else argument
+    if not isinstance(given, dict):
+        raise BadArgument(f"{name}: the argument must be one JSON object")
+    parameters = {parameter.name: parameter for parameter in COMMANDS[name].parameters}
+    for key in given.keys() - parameters.keys():
+        raise BadArgument(f"{name}: unknown argument {key!r} (known: {', '.join(parameters)})")
+    keywords = {}
+    for key, parameter in parameters.items():
+        value = given.get(key)
+        if fault := _fault(parameter, value):
+            raise BadArgument(f"{name}: {key} {fault}")
+        if isinstance(value, str):
+            value = value.encode("utf-8", "replace").decode()
+        if value is not None:
+            keywords["".join(f"_{c.lower()}" if c.isupper() else c for c in key)] = value
+    return keywords
+
+
+def _fault(parameter: Parameter, value: Any) -> str:
+    if value is None or (parameter.required and isinstance(value, str) and not value.strip()):
+        return "is required" if parameter.required else ""
+    items = value if isinstance(value, list) else ()
+    if type(value) is not parameter.kind or not all(isinstance(item, str) for item in items):
+        return f"must be {_KINDS[parameter.kind]}"
+    if parameter.choices and value not in parameter.choices:
+        return f"must be one of {', '.join(parameter.choices)}"
+    if type(value) is int and not parameter.minimum <= value < 2**32:
+        return f"must be from {parameter.minimum} to {2**32 - 1}"
+    if isinstance(value, str) and len(value) > parameter.max_chars:
+        return f"is longer than the limit of {parameter.max_chars:,} characters"
+    return ""

@@ -1,0 +1,1 @@
+"""Shell parsing, the rule engine and the compression layers."""

@@ -1,0 +1,1 @@
+"""Events to facts. Nothing here does I/O, apart from loading shipped weights."""

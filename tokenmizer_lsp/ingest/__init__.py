@@ -1,0 +1,1 @@
+"""Finding, watching and importing transcripts."""

@@ -1,0 +1,1 @@
+"""The vocabulary: transcripts hold events, events yield facts, facts merge into nodes."""

@@ -1,0 +1,209 @@
+"""What happened in a session, in terms common to every assistant.
+
+A reader fills an event as the transcript has it. Before it is journalled it is *digested*:
+secrets are masked, paths become relative to the checkout's root, and bulky fields give way to the
+fields marked "digest". Extraction sees digested events only. These types are the journal's stored
+format, so a field may be added, with a default, but not renamed or removed.
+"""
+
+from __future__ import annotations
+
+from hashlib import blake2b
+from typing import Literal
+
+from msgspec import Struct
+
+Speaker = Literal["user", "assistant", "tool"]
+TaskStatus = Literal["pending", "in_progress", "completed", "failed", "cancelled"]
+
+
+def stable_id(*parts: object) -> str:
+    """A short name that is the same in every process for the same parts."""
+    joined = "\x1f".join(map(str, parts)).encode("utf-8", "replace")
+    return blake2b(joined, digest_size=8).hexdigest()
+
+
+class Record(Struct, frozen=True, omit_defaults=True, gc=False):
+    """Immutable data that is stored as JSON."""
+
+
+class _Body(Record, frozen=True, tag=True, tag_field="is"):
+    pass
+
+
+class Prompt(_Body, frozen=True):
+    """Words that a human typed, with the host's injected text removed."""
+
+    text: str
+    refusal: bool = False
+    """The words came with the refusal of a tool call or a plan."""
+
+
+class Prose(_Body, frozen=True):
+    """What the assistant said to the user. Its private reasoning is not an event."""
+
+    text: str
+
+
+class Frame(Record, frozen=True):
+    """A place in the workspace that a failure names. Lines and columns count from 1."""
+
+    path: str
+    line: int = 0
+    column: int = 0
+    code: str = ""
+    """The source text of that line at the time, where known."""
+
+
+class Failure(Record, frozen=True):
+    """One thing that a command's output reported as broken."""
+
+    message: str
+    frames: tuple[Frame, ...] = ()
+    """Deepest first."""
+    test: str = ""
+    tool: str = ""
+
+
+class Command(_Body, frozen=True):
+    """A shell command that ran, with its result. A refused call is not one."""
+
+    command: str
+    output: str = ""
+    exit_code: int | None = None
+    """None where the transcript does not say, or the command was interrupted."""
+    failures: tuple[Failure, ...] = ()
+    """Digest."""
+    verdict: Literal["passed", "failed", "unknown"] = "unknown"
+    """Digest: judged from the whole output, since a pipe can hide the exit code."""
+
+
+class Hunk(Record, frozen=True):
+    """A stretch of a file before and after an edit, with any unchanged lines around it."""
+
+    old: str
+    new: str
+
+
+class Edit(_Body, frozen=True):
+    """A change to one file that took effect."""
+
+    path: str
+    change: Literal["create", "update", "delete"] = "update"
+    hunks: tuple[Hunk, ...] = ()
+    """Emptied by the digest."""
+    moved_to: str = ""
+    anchors: str = ""
+    """Digest: fingerprints of the written lines."""
+    outline: tuple[str, ...] = ()
+    """Digest: the added lines that declare something, such as a function, route or dependency."""
+    names: tuple[str, ...] = ()
+    """Digest: the most telling identifiers in the added text."""
+
+
+class Read(_Body, frozen=True):
+    path: str
+
+
+class Todo(_Body, frozen=True):
+    """One item of the assistant's to-do list was added or changed its status."""
+
+    key: str
+    """The same for the item's whole life, in forks too, and unlike any other item's."""
+    status: TaskStatus
+    text: str = ""
+    """May be empty when only the status changes."""
+
+
+class Answer(_Body, frozen=True):
+    """The user's answer to a question asked through a tool."""
+
+    question: str
+    answer: str
+    detail: str = ""
+    """How the assistant described the chosen option."""
+    others: tuple[str, ...] = ()
+
+
+class Plan(_Body, frozen=True):
+    text: str
+    approved: bool | None = None
+    """None where the transcript has no verdict, so that the next prompt decides."""
+
+
+class Delegation(_Body, frozen=True):
+    """The assistant started a sub-agent."""
+
+    agent: str
+    purpose: str = ""
+
+
+class Compaction(_Body, frozen=True):
+    """The host compacted the context. Its summary is not kept: it would revive old facts."""
+
+
+class Rewind(_Body, frozen=True):
+    """The user went back: this thread's earlier events from `from_order` on are abandoned."""
+
+    from_order: int
+
+
+class Statement(_Body, frozen=True):
+    """A ready-made fact: from `remember`, a decision record or the model pass."""
+
+    type: str
+    label: str
+    quote: str
+    speaker: Speaker = "user"
+    status: str = "active"
+    rationale: str = ""
+    files: tuple[str, ...] = ()
+    line: int = 0
+    confidence: float = 1.0
+    rejected: tuple[str, ...] = ()
+    replaces: tuple[str, ...] = ()
+    """Keys of the facts that this one replaces."""
+    about: str = ""
+    """The event that holds the quotation, if it is another."""
+
+
+Body = (
+    Prompt | Prose | Command | Edit | Read | Todo | Answer | Plan
+    | Delegation | Compaction | Rewind | Statement
+)  # fmt: skip
+
+
+class Event(Record, frozen=True):
+    id: str
+    """A `stable_id`. A fork's copy of an event, and a re-read of it, have the same one."""
+    assistant: str
+    session: str
+    at: float
+    """Seconds since the epoch. Never decreases within a thread."""
+    order: int
+    """Increases within a thread, and so orders events of the same time."""
+    body: Body
+    agent: str = ""
+    """The sub-agent, if any. A session's events with the same agent form a *thread*."""
+    cwd: str = ""
+    """After the digest: relative to the checkout's root, and empty at the root."""
+    branch: str = ""
+
+
+class Usage(Record, frozen=True):
+    """How full a session's context was at one moment."""
+
+    session: str
+    at: float
+    tokens: int
+    window: int = 0
+    """0 where the transcript does not say."""
+    model: str = ""
+
+
+class Problem(Record, frozen=True):
+    """Something in a source that could not be used."""
+
+    kind: Literal["malformed", "oversized", "unknown", "unreadable"]
+    detail: str
+    """The cause and the line number. Never the record's text."""

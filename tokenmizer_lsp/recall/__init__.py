@@ -1,0 +1,1 @@
+"""The graph as answers: resume blocks, look-ups, cards and exports. No I/O."""

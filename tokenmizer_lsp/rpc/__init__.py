@@ -1,0 +1,1 @@
+"""The command table on a local socket."""

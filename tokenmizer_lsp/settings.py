@@ -1,0 +1,151 @@
+"""Every setting, declared once, and the layers that they are read from."""
+
+from __future__ import annotations
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic.alias_generators import to_camel
+
+from tokenmizer_lsp import locations
+from tokenmizer_lsp.text.decoding import decode
+
+PROJECT_FILE = ".tokenmizer.toml"
+_USER_ONLY: dict[str, Any] = {"userOnly": True}
+
+
+class Settings(BaseModel):
+    """A `userOnly` setting can reach the network or other folders, so no repository may set it."""
+
+    model_config = ConfigDict(
+        alias_generator=to_camel, populate_by_name=True, extra="forbid", frozen=True, strict=True
+    )
+
+    enabled: bool = Field(default=True, description="Whether anything is read or served here.")
+    disabled_repositories: list[str] = Field(
+        default=[],
+        description="Folders in and under which the memory is off.",
+        json_schema_extra=_USER_ONLY,
+    )
+    exclude_paths: list[str] = Field(
+        default=[], description="Files that are never remembered, as .gitignore patterns."
+    )
+    exclude_assistants: list[str] = Field(
+        default=[], description="Assistants whose transcripts are not read, such as `cursor`."
+    )
+    transcript_folders: list[str] = Field(
+        default=[],
+        description="More folders to search for transcripts of any known format.",
+        json_schema_extra=_USER_ONLY,
+    )
+    hover: Literal["file", "line", "off"] = Field(
+        default="file",
+        description="`file` shows a file's decisions anywhere in it; `line` shows only what "
+        "belongs to the line or name under the cursor.",
+    )
+    diagnostics: bool = Field(default=True, description="Show open errors as diagnostics.")
+    code_lens: bool = Field(default=True, description="Show a code lens on files with a history.")
+    checkpoint_at: float = Field(
+        default=0.85, gt=0, lt=1, description="Share of a context window that takes a checkpoint."
+    )
+    context_window: int = Field(
+        default=0, ge=0, description="The effective context window in tokens; 0 detects it."
+    )
+    ask_for_decisions: bool = Field(
+        default=True,
+        description="Have the session hook ask for choices as `Decision: X, because Y`.",
+    )
+    originals_hours: float = Field(
+        default=24, ge=0, description="How long the original of a compacted output is kept."
+    )
+    neural_compression: bool = Field(
+        default=False,
+        description="Let `compact` use LLMLingua on long prose. Downloads models on first use.",
+        json_schema_extra=_USER_ONLY,
+    )
+    model: str = Field(
+        default="",
+        description="The litellm model for the model pass and written answers. Empty is off.",
+        json_schema_extra=_USER_ONLY,
+    )
+    model_api_base: str = Field(
+        default="", description="The address of that model's server.", json_schema_extra=_USER_ONLY
+    )
+    model_daily_tokens: int = Field(
+        default=200_000,
+        ge=0,
+        description="The most tokens that the model may use in a day.",
+        json_schema_extra=_USER_ONLY,
+    )
+    semantic_cache: bool = Field(
+        default=False,
+        description="Also reuse model replies to paraphrases. Downloads MiniLM on first use.",
+        json_schema_extra=_USER_ONLY,
+    )
+
+    def enabled_in(self, root: Path) -> bool:
+        folders = (Path(name).expanduser().resolve() for name in self.disabled_repositories)
+        return self.enabled and not any(root.is_relative_to(folder) for folder in folders)
+
+
+_FIELDS = {
+    spelling: name
+    for name, field in Settings.model_fields.items()
+    for spelling in (name, field.alias)
+}
+
+
+def is_user_only(name: str) -> bool:
+    return Settings.model_fields[name].json_schema_extra == _USER_ONLY
+
+
+def load_settings(
+    root: Path, from_editor: Mapping[str, Any] | None = None
+) -> tuple[Settings, list[str]]:
+    """The user's file, then the repository's, then the editor's, and what was wrong in them.
+
+    A wrong value is left out and the rest apply. Whatever one layer excludes or turns off stays
+    so: a repository cannot undo the user's privacy settings, nor an editor the repository's.
+    """
+    problems: list[str] = []
+    user_file, project_file = Path(locations.settings_file()), root / PROJECT_FILE
+    merged: dict[str, Any] = {}
+    for source, given in (
+        (user_file, _read(user_file, problems)),
+        (project_file, _read(project_file, problems)),
+        ("editor settings", from_editor or {}),
+    ):
+        for key, value in given.items():
+            name = _FIELDS.get(key)
+            if fault := _fault(name, value, trusted=source is not project_file):
+                problems.append(f"{source}: {key}: {fault}")
+            elif name and isinstance(value, list):
+                merged[name] = [*merged.get(name, []), *value]
+            elif name and not (name == "enabled" and merged.get(name) is False):
+                merged[name] = value
+    return Settings(**merged), problems
+
+
+def _fault(name: str | None, value: object, *, trusted: bool) -> str:
+    if name is None:
+        return "there is no such setting"
+    if is_user_only(name) and not trusted:
+        return "a repository cannot set this; put it in your own settings"
+    try:
+        Settings.model_validate({name: value})
+    except ValidationError as error:
+        return error.errors()[0]["msg"]
+    return ""
+
+
+def _read(path: Path, problems: list[str]) -> dict[str, Any]:
+    try:
+        return tomllib.loads(decode(path.read_bytes()))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (OSError, ValueError, RecursionError) as error:
+        problems.append(f"{path}: {error}")
+        return {}

@@ -1,0 +1,1 @@
+"""SQLite: the journal, the derived graph and the user's corrections."""

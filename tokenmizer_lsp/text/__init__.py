@@ -1,0 +1,1 @@
+"""Small pure helpers for words, display, tokens and secrets."""

@@ -1,0 +1,49 @@
+"""Words as they are compared: lower case, stemmed, with identifiers split."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+STOP_WORDS = frozenset(
+    """a about after again all also am an and any are as at be because been before being both but
+    by can could d did do does doing for from had has have having he her here him his how i if in
+    into is it its just let lets ll m may me might more most much must my now of on once or other
+    our out over please re s she should so some such t than that the their them then there these
+    they this those through to too up us ve very was we were what when where which while who why
+    will with would you your""".split()  # noqa: SIM905
+)
+_TOKEN = re.compile(r"\d+(?:\.\d+)+|[^\W_]+")
+_HUMP = re.compile(r"[A-Z]{2,}s?(?![a-z])\d*|[A-Z]?[a-z]+\d*|[A-Z]\d*|\d+")
+_SUFFIXES = (("ies", "y"), ("ied", "y"), ("ing", ""), ("ed", ""), ("es", ""), ("s", ""))
+
+
+@lru_cache(maxsize=30_000)
+def stem(word: str) -> str:
+    """A lower-case word without its inflection: `caching`, `cached` and `caches` give `cach`."""
+    if len(word) < 4 or not word.isalpha():
+        return word
+    if word in ("uses", "used", "using"):
+        return "use"
+    for suffix, ending in _SUFFIXES:
+        if word.endswith(suffix) and len(word) - len(suffix) >= 3:
+            if suffix == "s" and word[-2] in "su":
+                break
+            word = word[: -len(suffix)] + ending
+            if suffix in ("ing", "ed") and len(word) > 3 and word[-1] == word[-2] not in "lsfz":
+                word = word[:-1]
+            break
+    return word[:-1] if len(word) > 3 and word.endswith("e") else word
+
+
+@lru_cache(maxsize=30_000)
+def _token_terms(token: str) -> tuple[str, ...]:
+    whole = token.lower()
+    humps = _HUMP.findall(token) if token[1:] != whole[1:] and token.isascii() else []
+    parts = [whole, *map(str.lower, humps)] if len(humps) > 1 else [whole]
+    return tuple(stem(part) for part in parts if part not in STOP_WORDS)
+
+
+def terms(text: str) -> list[str]:
+    """The content words in order. `parseConfig` gives itself and both halves; `3.12` is one."""
+    return [term for token in _TOKEN.findall(text) for term in _token_terms(token)]

@@ -1,0 +1,1 @@
+"""One reader per assistant: where its files are, and bytes to events."""

@@ -1,0 +1,1 @@
+"""The checkout: its identity, paths, renames and line anchors."""
