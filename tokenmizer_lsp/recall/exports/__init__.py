@@ -1,0 +1,1 @@
+"""The whole graph as JSON, Markdown, Mermaid or one offline web page."""
