@@ -1,0 +1,43 @@
+"""What recall may ask of the search index. Words here are `text.words.terms`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from tokenmizer_lsp.model.facts import Node, Passage
+from tokenmizer_lsp.text.words import terms
+
+_MAX_CONTEXT_TERMS = 30
+
+
+class Index(Protocol):
+    """Prose is indexed in *blocks*: a few consecutive passages of one message."""
+
+    def size(self) -> int:
+        """How many blocks and nodes there are."""
+
+    def frequency(self, word: str) -> int:
+        """How many blocks and nodes hold the word."""
+
+    def words_starting(self, prefix: str) -> list[str]: ...
+
+    def nodes(self, weights: Mapping[str, float], types: Sequence[str], limit: int) -> list[Node]:
+        """The nodes that hold the greatest weight of these words, best first."""
+
+    def blocks(self, weights: Mapping[str, float], limit: int) -> list[list[Passage]]:
+        """The blocks that hold the greatest weight of these words, best first."""
+
+
+def shown_terms(node: Node) -> set[str]:
+    """The words of what a reader is shown of a node."""
+    return set(terms(" ".join((node.label, node.rationale, *node.rejected))))
+
+
+def background_terms(node: Node) -> set[str]:
+    """Words that a node can be found by, though they are not shown."""
+    quotes = (node.evidence[0].quote, node.latest.quote) if node.type == "decision" else ()
+    return {
+        *terms(" ".join((node.subject, *node.files[:2], *quotes))),
+        *terms(node.context)[:_MAX_CONTEXT_TERMS],
+    }

@@ -1,0 +1,199 @@
+"""The search index: FTS5 over the words of nodes and of passages.
+
+To stay small, FTS5 holds only which rows have which words: no text, positions or lengths. It
+finds candidates, and recall ranks them. Such a table must be told a row's words in order to delete
+it, so a change to `text.words.terms` calls for `clear` and a rebuild.
+"""
+
+from __future__ import annotations
+
+import heapq
+import sqlite3
+import zlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import groupby
+
+import msgspec
+
+from tokenmizer_lsp.model.events import Speaker
+from tokenmizer_lsp.model.facts import Node, Passage
+from tokenmizer_lsp.recall.index import background_terms, shown_terms
+from tokenmizer_lsp.text.words import terms
+
+_OPTIONS = "words, content='', detail=none, columnsize=0, tokenize=\"ascii tokenchars '.'\""
+SCHEMA = f"""
+CREATE TABLE IF NOT EXISTS node_words (n INTEGER PRIMARY KEY, words TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS passages (
+    turn INTEGER PRIMARY KEY, blocks INTEGER NOT NULL, packed BLOB NOT NULL
+);
+CREATE INDEX IF NOT EXISTS passages_blocks ON passages (blocks);
+CREATE VIRTUAL TABLE IF NOT EXISTS node_search USING fts5({_OPTIONS});
+CREATE VIRTUAL TABLE IF NOT EXISTS passage_search USING fts5({_OPTIONS});
+CREATE VIRTUAL TABLE IF NOT EXISTS node_vocabulary USING fts5vocab(node_search, row);
+CREATE VIRTUAL TABLE IF NOT EXISTS passage_vocabulary USING fts5vocab(passage_search, row);
+"""
+
+_SEARCH_TABLES = ("node_search", "passage_search")
+_BLOCK_PASSAGES = 12
+_MAX_TURN_BLOCKS = 1024
+"""A block's row is its turn's number times this, plus its place in the turn."""
+_MAX_WORD_CHARS = 40
+_MAX_ROWS_READ = 2000
+"""Per word, so that a question costs about the same in a memory of any size."""
+
+_Block = tuple[str, Speaker, list[tuple[str, int]]]
+"""An event, its speaker, and passages with their weights in hundredths."""
+_DECODER = msgspec.msgpack.Decoder(list[_Block])
+
+
+def index_node(db: sqlite3.Connection, n: int, node: Node) -> None:
+    words = _joined({_type_word(node.type), *shown_terms(node), *background_terms(node)})
+    if row := db.execute("SELECT words FROM node_words WHERE n = ?", (n,)).fetchone():
+        if row[0] == words:
+            return
+        _delete(db, "node_search", [(n, row[0])])
+    db.execute("INSERT OR REPLACE INTO node_words VALUES (?, ?)", (n, words))
+    db.execute("INSERT INTO node_search (rowid, words) VALUES (?, ?)", (n, words))
+
+
+def unindex_node(db: sqlite3.Connection, n: int) -> None:
+    if row := db.execute("SELECT words FROM node_words WHERE n = ?", (n,)).fetchone():
+        _delete(db, "node_search", [(n, row[0])])
+        db.execute("DELETE FROM node_words WHERE n = ?", (n,))
+
+
+def index_passages(db: sqlite3.Connection, turn_n: int, passages: Iterable[Passage]) -> None:
+    """Replace a turn's passages, which come in the order in which they were said."""
+    old, new = _stored_blocks(db, turn_n), _blocks(passages)
+    if old == new:
+        return
+    kept = 0
+    while kept < min(len(old), len(new)) and old[kept] == new[kept]:
+        kept += 1
+    first_row = turn_n * _MAX_TURN_BLOCKS + kept
+    _delete(db, "passage_search", list(enumerate(map(_block_words, old[kept:]), first_row)))
+    db.executemany(
+        "INSERT INTO passage_search (rowid, words) VALUES (?, ?)",
+        enumerate(map(_block_words, new[kept:]), first_row),
+    )
+    if new:
+        packed = zlib.compress(msgspec.msgpack.encode(new))
+        db.execute("INSERT OR REPLACE INTO passages VALUES (?, ?, ?)", (turn_n, len(new), packed))
+    else:
+        db.execute("DELETE FROM passages WHERE turn = ?", (turn_n,))
+
+
+def purge(db: sqlite3.Connection) -> None:
+    """Rewrite the index, since FTS5 otherwise only marks removed words as removed."""
+    for table in _SEARCH_TABLES:
+        db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+
+
+def clear(db: sqlite3.Connection) -> None:
+    db.execute("DELETE FROM node_words")
+    db.execute("DELETE FROM passages")
+    for table in _SEARCH_TABLES:
+        db.execute(f"INSERT INTO {table} ({table}) VALUES ('delete-all')")
+
+
+class SearchIndex:
+    """The store's answers to `recall.index.Index`."""
+
+    def __init__(
+        self, db: sqlite3.Connection, nodes_numbered: Callable[[list[int]], Mapping[int, Node]]
+    ) -> None:
+        self._db = db
+        self._nodes_numbered = nodes_numbered
+
+    def size(self) -> int:
+        query = "SELECT (SELECT count(*) FROM node_words) + (SELECT total(blocks) FROM passages)"
+        return int(self._db.execute(query).fetchone()[0])
+
+    def frequency(self, word: str) -> int:
+        rows = self._db.execute(
+            "SELECT doc FROM node_vocabulary WHERE term = ?1"
+            " UNION ALL SELECT doc FROM passage_vocabulary WHERE term = ?1",
+            (word,),
+        )
+        return sum(row[0] for row in rows)
+
+    def words_starting(self, prefix: str) -> list[str]:
+        rows = self._db.execute(
+            "SELECT term FROM node_vocabulary WHERE term >= ?1 AND term <= ?2"
+            " UNION SELECT term FROM passage_vocabulary WHERE term >= ?1 AND term <= ?2",
+            (prefix, prefix + "\U0010ffff"),
+        )
+        return [row[0] for row in rows]
+
+    def nodes(self, weights: Mapping[str, float], types: Sequence[str], limit: int) -> list[Node]:
+        among = " OR ".join(_quoted(_type_word(name)) for name in types)
+        rows = self._best_rows("node_search", weights, f" AND ({among})" if types else "", limit)
+        found = self._nodes_numbered(rows)
+        return [found[n] for n in rows if n in found]
+
+    def blocks(self, weights: Mapping[str, float], limit: int) -> list[list[Passage]]:
+        turns: dict[int, list[_Block]] = {}
+        found = []
+        for row in self._best_rows("passage_search", weights, "", limit):
+            turn_n, place = divmod(row, _MAX_TURN_BLOCKS)
+            if turn_n not in turns:
+                turns[turn_n] = _stored_blocks(self._db, turn_n)
+            # Another process may have shortened the turn since its row was found.
+            for event, speaker, texts in turns[turn_n][place : place + 1]:
+                found.append([Passage(text, event, speaker, part / 100) for text, part in texts])
+        return found
+
+    def _best_rows(
+        self, table: str, weights: Mapping[str, float], condition: str, limit: int
+    ) -> list[int]:
+        def rows(expression: str) -> list[int]:
+            query = f"SELECT rowid FROM {table}(?) ORDER BY rowid DESC LIMIT {_MAX_ROWS_READ}"
+            return [row[0] for row in self._db.execute(query, (expression + condition,))]
+
+        scores: dict[int, float] = {}
+        heaviest = sorted(weights, key=lambda word: (-weights[word], word))
+        for word in heaviest:
+            holding = set(rows(_quoted(word)))
+            if len(holding) == _MAX_ROWS_READ and len(heaviest) > 1:
+                # Too common to read whole: the rows that matter have a telling word as well.
+                others = [_quoted(other) for other in heaviest if other != word][:2]
+                holding.update(rows(f"{_quoted(word)} AND ({' OR '.join(others)})"))
+            weight = weights[word]
+            for row in holding:
+                scores[row] = scores.get(row, 0) + weight
+        return [row for _, row in heapq.nlargest(limit, zip(scores.values(), scores, strict=True))]
+
+
+def _blocks(passages: Iterable[Passage]) -> list[_Block]:
+    blocks: list[_Block] = []
+    for (event, speaker), run in groupby(passages, lambda each: (each.event, each.speaker)):
+        texts = [(passage.text, round(passage.weight * 100)) for passage in run]
+        for start in range(0, len(texts), _BLOCK_PASSAGES):
+            blocks.append((event, speaker, texts[start : start + _BLOCK_PASSAGES]))
+    return blocks[:_MAX_TURN_BLOCKS]
+
+
+def _stored_blocks(db: sqlite3.Connection, turn_n: int) -> list[_Block]:
+    row = db.execute("SELECT packed FROM passages WHERE turn = ?", (turn_n,)).fetchone()
+    return _DECODER.decode(zlib.decompress(row[0])) if row else []
+
+
+def _block_words(block: _Block) -> str:
+    return _joined(set(terms(" ".join(text for text, _ in block[2]))))
+
+
+def _joined(words: set[str]) -> str:
+    return " ".join(sorted(word for word in words if len(word) <= _MAX_WORD_CHARS))
+
+
+def _type_word(node_type: str) -> str:
+    """A word that no text yields, and that marks every node of one type."""
+    return f"§{node_type}"
+
+
+def _quoted(word: str) -> str:
+    return '"' + word.replace('"', '""') + '"'
+
+
+def _delete(db: sqlite3.Connection, table: str, rows: Sequence[tuple[int, str]]) -> None:
+    db.executemany(f"INSERT INTO {table} ({table}, rowid, words) VALUES ('delete', ?, ?)", rows)
