@@ -1,0 +1,87 @@
+"""One name for a file, however a transcript or an editor spells it. Nothing here reads the disk."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from urllib.parse import unquote
+
+# C:/x, /c:/x (from a URI), /c/x (Git Bash), /mnt/c/x (WSL) and /cygdrive/c/x.
+_DRIVE = re.compile(r"/?([A-Za-z]):(?=/|$)")
+_MOUNTED_DRIVE = re.compile(r"(?:/mnt|/cygdrive)?/([A-Za-z])(?=/|$)")
+_SCHEME = re.compile(r"[A-Za-z][\w+.-]+:/")
+_MACOS_PRIVATE = re.compile(r"^/private(?=/(?:tmp|var)(?:/|$))")
+
+
+def from_uri(uri_or_path: str) -> str:
+    """The path of a `file:` URI. Anything else is returned as it is."""
+    if uri_or_path[:6].lower() != "file:/":
+        return uri_or_path
+    path = uri_or_path[5:]
+    if path.startswith("//"):
+        host, slash, rest = path[2:].partition("/")
+        if host.lower() in ("", "localhost"):
+            path = slash + rest
+    path = unquote(path, errors="surrogateescape")
+    return path[1:] if _DRIVE.match(path) else path
+
+
+@lru_cache(maxsize=4096)
+def _canonical(spelling: str) -> str:
+    path = from_uri(spelling).replace("\\", "/")
+    if path.startswith("//?/"):
+        path = "//" + path[8:] if path[4:8].upper() == "UNC/" else path[4:]
+    if drive := _DRIVE.match(path):
+        return f"{drive[1].lower()}:{posixpath.normpath(path[drive.end() :] or '/')}"
+    return path if _SCHEME.match(path) else _MACOS_PRIVATE.sub("", posixpath.normpath(path))
+
+
+def _has_drive(path: str) -> bool:
+    return path[1:3] == ":/"
+
+
+def _is_absolute(path: str) -> bool:
+    return path.startswith("/") or _has_drive(path)
+
+
+def _with_drive(path: str) -> str:
+    mounted = _MOUNTED_DRIVE.match(path)
+    return f"{mounted[1].lower()}:{path[mounted.end() :] or '/'}" if mounted else path
+
+
+def _under(path: str, root: str) -> str | None:
+    if _has_drive(path) != _has_drive(root):
+        path, root = _with_drive(path), _with_drive(root)
+    windows = _has_drive(root) or root.startswith("//")
+    root = root.rstrip("/")
+    head, rest = path[: len(root)], path[len(root) :]
+    same = head.lower() == root.lower() if windows else head == root
+    return rest[1:] if same and rest[:1] in ("", "/") else None
+
+
+def relative(recorded_path: str, cwd: str, roots: Sequence[str]) -> str | None:
+    """A path relative to the deepest root that holds it: "" for a root, None if it is outside.
+
+    A relative path starts from `cwd`, and a relative or empty `cwd` from the root.
+    """
+    if not recorded_path or "\0" in recorded_path:
+        return None
+    path = _canonical(recorded_path)
+    if _SCHEME.match(path) or path == "~" or path.startswith("~/"):
+        return None
+    if not _is_absolute(path) and cwd:
+        path = _canonical(posixpath.join(_canonical(cwd), path))
+    if not _is_absolute(path):
+        if path == ".." or path.startswith("../"):
+            return None
+        return "" if path == "." else path
+    inside = (_under(path, _canonical(root)) for root in roots if root)
+    return min((name for name in inside if name is not None), key=len, default=None)
+
+
+def suffixes(path: str) -> list[str]:
+    """The shorter names by which prose or a tool may call a file: `b/c.py`, then `c.py`."""
+    parts = path.split("/")
+    return ["/".join(parts[start:]) for start in range(1, len(parts))]

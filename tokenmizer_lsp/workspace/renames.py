@@ -1,0 +1,138 @@
+"""Renames of files and folders: the log of those that were seen, git's, and following them."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from tokenmizer_lsp import locations
+
+Move = tuple[str, str]
+"""The old and the new root-relative name of a file or a folder."""
+
+LOG_FILE = "renames.jsonl"
+GIT_CACHE_FILE = "git-renames.json"
+_GIT_COMMITS = 1000
+_GIT_TIMEOUT_S = 10
+_MAX_NAMES = 64
+
+
+class Renames:
+    """Moves, given oldest first, as chains that can be followed either way."""
+
+    def __init__(self, moves: Iterable[Move]) -> None:
+        self._forward: dict[str, list[str]] = {}
+        self._backward: dict[str, list[str]] = {}
+        self._old_by_base: dict[str, set[str]] = {}
+        for old, new in moves:
+            if old and new and old != new:
+                self._forward.setdefault(old, []).append(new)
+                self._backward.setdefault(new, []).append(old)
+                self._old_by_base.setdefault(old.rpartition("/")[2], set()).add(old)
+
+    def later(self, path: str) -> Iterator[str]:
+        """The names that a file went on to have, the newest move first."""
+        return _reachable(path, self._forward)
+
+    def earlier(self, path: str) -> Iterator[str]:
+        return _reachable(path, self._backward)
+
+    def former_paths(self, base_name: str) -> set[str]:
+        return self._old_by_base.get(base_name, set())
+
+
+def _reachable(path: str, steps: dict[str, list[str]]) -> Iterator[str]:
+    seen, pending = {path}, [path] if steps else []
+    while pending and len(seen) < _MAX_NAMES:
+        name = pending.pop()
+        if name != path:
+            yield name
+        ends = [index for index, char in enumerate(name) if char == "/"]
+        for end in (*ends, len(name)):
+            for other in steps.get(name[:end], ()):
+                if (moved := other + name[end:]) not in seen:
+                    seen.add(moved)
+                    pending.append(moved)
+
+
+def record(data_folder: Path, moves: Iterable[Move]) -> None:
+    """Add to the log in one appending write, so that processes need no lock."""
+    # The leading line break ends any line that a killed process left unfinished.
+    if lines := "".join(f"\n{json.dumps(move)}" for move in moves):
+        with suppress(OSError):
+            locations.make_private(data_folder)
+            file = os.open(data_folder / LOG_FILE, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+            try:
+                os.write(file, lines.encode())
+            finally:
+                os.close(file)
+
+
+def recorded(data_folder: Path) -> list[Move]:
+    moves = []
+    with suppress(OSError):
+        for line in (data_folder / LOG_FILE).read_bytes().splitlines():
+            with suppress(ValueError, TypeError):
+                old, new = json.loads(line)
+                moves.append((str(old), str(new)))
+    return moves
+
+
+def in_git(root: Path, data_folder: Path) -> list[Move]:
+    """The renames in recent commits, which are read once, and those that are staged."""
+    if not (root / ".git").exists():
+        return []
+    head = (_git(root, "rev-parse", "--verify", "-q", "HEAD") or "").strip()
+    if not head:
+        return []
+    known_head, moves = "", list[Move]()
+    with suppress(OSError, ValueError, TypeError):
+        cached_head, cached = json.loads((data_folder / GIT_CACHE_FILE).read_bytes())
+        known_head, moves = str(cached_head), [(str(old), str(new)) for old, new in cached]
+    options = ("-M", "--diff-filter=R", "--name-status", "-z", "--no-ext-diff", "--no-textconv")
+    if known_head != head:
+        log = ("log", "--reverse", "--format=", "--no-show-signature", f"-n{_GIT_COMMITS}")
+        since = [f"^{known_head}"] if known_head.isalnum() else []
+        listed = _git(root, *log, *options, "--ignore-missing", head, *since, "--")
+        moves = list(dict.fromkeys([*moves, *_parsed(listed)]))
+        with suppress(OSError):
+            _replace(data_folder / GIT_CACHE_FILE, json.dumps([head, moves]))
+    return [*moves, *_parsed(_git(root, "diff", "--cached", *options))]
+
+
+def _parsed(listed: str | None) -> list[Move]:
+    fields = (listed or "").split("\0")
+    return list(zip(fields[1::3], fields[2::3], strict=False))
+
+
+def _replace(path: Path, text: str) -> None:
+    import tempfile
+
+    locations.make_private(path.parent)
+    descriptor, scratch = tempfile.mkstemp(dir=path.parent)
+    with os.fdopen(descriptor, "w") as file:
+        file.write(text)
+    os.replace(scratch, path)
+
+
+def _git(root: Path, *arguments: str) -> str | None:
+    import subprocess
+
+    # A repository's own configuration must not run a program, nor a partial clone fetch.
+    command = ["git", "-C", str(root), "-c", "core.fsmonitor=false", *arguments]
+    environment = {name: value for name, value in os.environ.items() if name[:4] != "GIT_"}
+    environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+    try:
+        done = subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            env=environment,
+            timeout=_GIT_TIMEOUT_S,
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return os.fsdecode(done.stdout) if done.returncode == 0 else None
