@@ -3,17 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from tokenmizer_lsp.model.facts import Node, Passage
 from tokenmizer_lsp.text.words import terms
 
 _MAX_CONTEXT_TERMS = 30
 
+REPLACED = "replaced"
+"""Stands for a node type in a search: the decisions and facts that no longer hold."""
+
+
+class Block(NamedTuple):
+    """A few consecutive passages of one message, the unit in which prose is indexed."""
+
+    message: Sequence[Passage]
+    """The block with what is said just before and after it in the message."""
+    places: range
+    """Where in `message` the block itself is."""
+
 
 class Index(Protocol):
-    """Prose is indexed in *blocks*: a few consecutive passages of one message."""
-
     def size(self) -> int:
         """How many blocks and nodes there are."""
 
@@ -25,7 +35,7 @@ class Index(Protocol):
     def nodes(self, weights: Mapping[str, float], types: Sequence[str], limit: int) -> list[Node]:
         """The nodes that hold the greatest weight of these words, best first."""
 
-    def blocks(self, weights: Mapping[str, float], limit: int) -> list[list[Passage]]:
+    def blocks(self, weights: Mapping[str, float], limit: int) -> list[Block]:
         """The blocks that hold the greatest weight of these words, best first."""
 
 

@@ -17,7 +17,7 @@ import msgspec
 
 from tokenmizer_lsp.model.events import Speaker
 from tokenmizer_lsp.model.facts import Node, Passage
-from tokenmizer_lsp.recall.index import background_terms, shown_terms
+from tokenmizer_lsp.recall.index import REPLACED, Block, background_terms, shown_terms
 from tokenmizer_lsp.text.words import terms
 
 _OPTIONS = "words, content='', detail=none, columnsize=0, tokenize=\"ascii tokenchars '.'\""
@@ -35,6 +35,7 @@ CREATE VIRTUAL TABLE IF NOT EXISTS passage_vocabulary USING fts5vocab(passage_se
 
 _SEARCH_TABLES = ("node_search", "passage_search")
 _BLOCK_PASSAGES = 12
+_NEIGHBOURS = 4
 _MAX_TURN_BLOCKS = 1024
 """A block's row is its turn's number times this, plus its place in the turn."""
 _MAX_WORD_CHARS = 40
@@ -47,7 +48,8 @@ _DECODER = msgspec.msgpack.Decoder(list[_Block])
 
 
 def index_node(db: sqlite3.Connection, n: int, node: Node) -> None:
-    words = _joined({_type_word(node.type), *shown_terms(node), *background_terms(node)})
+    types = [node.type, REPLACED] if node.status in ("superseded", "invalidated") else [node.type]
+    words = _joined({*map(_type_word, types), *shown_terms(node), *background_terms(node)})
     if row := db.execute("SELECT words FROM node_words WHERE n = ?", (n,)).fetchone():
         if row[0] == words:
             return
@@ -131,7 +133,7 @@ class SearchIndex:
         found = self._nodes_numbered(rows)
         return [found[n] for n in rows if n in found]
 
-    def blocks(self, weights: Mapping[str, float], limit: int) -> list[list[Passage]]:
+    def blocks(self, weights: Mapping[str, float], limit: int) -> list[Block]:
         turns: dict[int, list[_Block]] = {}
         found = []
         for row in self._best_rows("passage_search", weights, "", limit):
@@ -139,8 +141,8 @@ class SearchIndex:
             if turn_n not in turns:
                 turns[turn_n] = _stored_blocks(self._db, turn_n)
             # Another process may have shortened the turn since its row was found.
-            for event, speaker, texts in turns[turn_n][place : place + 1]:
-                found.append([Passage(text, event, speaker, part / 100) for text, part in texts])
+            if place < len(turns[turn_n]):
+                found.append(_with_neighbours(turns[turn_n], place))
         return found
 
     def _best_rows(
@@ -171,6 +173,18 @@ def _blocks(passages: Iterable[Passage]) -> list[_Block]:
         for start in range(0, len(texts), _BLOCK_PASSAGES):
             blocks.append((event, speaker, texts[start : start + _BLOCK_PASSAGES]))
     return blocks[:_MAX_TURN_BLOCKS]
+
+
+def _with_neighbours(blocks: Sequence[_Block], place: int) -> Block:
+    event, speaker, own = blocks[place]
+
+    def beside(other: int) -> list[tuple[str, int]]:
+        same = 0 <= other < len(blocks) and blocks[other][:2] == (event, speaker)
+        return blocks[other][2] if same else []
+
+    before, after = beside(place - 1)[-_NEIGHBOURS:], beside(place + 1)[:_NEIGHBOURS]
+    message = [Passage(text, event, speaker, part / 100) for text, part in (*before, *own, *after)]
+    return Block(message, range(len(before), len(before) + len(own)))
 
 
 def _stored_blocks(db: sqlite3.Connection, turn_n: int) -> list[_Block]:

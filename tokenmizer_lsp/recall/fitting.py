@@ -1,0 +1,68 @@
+"""Fitting the most useful items into a block of so many tokens."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tokenmizer_lsp.recall.gist import substance
+from tokenmizer_lsp.text.tokens import TokenCounter
+
+_REPEATED_SHARE = 0.75
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    title: str
+    separator: str = " | "
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    section: Section
+    wordings: Sequence[tuple[float, str]]
+    """From shortest to fullest, each with what it is worth to say that much."""
+    always: bool = False
+    """It is said even if the block already has its words."""
+
+
+def fit(
+    sections: Sequence[Section], items: Sequence[Item], budget_tokens: int, count: TokenCounter
+) -> str:
+    """Take wordings in order of worth while the whole text, as it will be shown, still fits."""
+    offers = sorted(
+        (-worth, number, length)
+        for number, item in enumerate(items)
+        for length, (worth, text) in enumerate(item.wordings)
+        if text
+    )
+    chosen: dict[int, str] = {}
+    told: dict[int, set[str]] = {}
+    text, spare = "", budget_tokens
+    for _, number, length in offers:
+        item = items[number]
+        wording, before = item.wordings[length][1], chosen.get(number, "")
+        # No token is anywhere near this long in ordinary text, so counting can be skipped.
+        if not 0 < len(wording) - len(before) <= 8 * spare:
+            continue
+        words = substance(wording)
+        if not (item.always or before) and any(
+            len(words & other) >= _REPEATED_SHARE * len(words) > 0 for other in told.values()
+        ):
+            continue
+        trial = _render(sections, items, {**chosen, number: wording})
+        if (tokens := count(trial)) <= budget_tokens:
+            chosen[number], told[number] = wording, words
+            text, spare = trial, budget_tokens - tokens
+    return text
+
+
+def _render(sections: Sequence[Section], items: Sequence[Item], chosen: dict[int, str]) -> str:
+    parts: dict[Section, list[str]] = {section: [] for section in sections}
+    for number in sorted(chosen):
+        parts[items[number].section].append(chosen[number])
+    return "\n".join(
+        (f"{section.title}: " if section.title else "") + section.separator.join(texts)
+        for section, texts in parts.items()
+        if texts
+    )

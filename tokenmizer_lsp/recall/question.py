@@ -1,0 +1,116 @@
+"""A question, read as the things that it asks about and the kind of answer that it wants."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from rapidfuzz.distance import OSA
+
+from tokenmizer_lsp.recall.index import Index
+from tokenmizer_lsp.recall.vocabulary import ASKING, PLAIN, SYNONYMS, relatives
+from tokenmizer_lsp.text.words import terms
+
+Kind = Literal["reason", "amount", "name", "other"]
+
+MAX_TOPICS = 16
+_PLAIN_SHARE = 0.35
+"""How much an everyday word counts, since an answer is free to put it another way."""
+_UNSEEN_ROWS = 20
+"""Added to the memory's size: in a memory of three sentences, no word is known to be common."""
+
+_WORD = re.compile(r"\d+(?:\.\d+)+|[^\W_]+")
+_CONTRACTION = re.compile(r"\b(?:\w{1,6}n['’]t|cannot)\b", re.IGNORECASE)
+_REASON = re.compile(r"\b(?:why|how come|reasons?|rationale|what (?:caused|made|broke))\b")
+_AMOUNT = re.compile(
+    r"\bhow (?:many|much|long|often|far|old|big|large|fast)\b"
+    r"|\b(?:what|which)(?:'s| is| are)?(?: [\w-]+){0,3}? "
+    r"(?:versions?|ports?|limits?|timeouts?|thresholds?|size|number|maximum|minimum)\b"
+)
+_NAME = re.compile(r"^\W*(?:\w+ )?(?:which|where|who)\b")
+
+
+@dataclass(frozen=True, slots=True)
+class Topic:
+    """One word of a question."""
+
+    word: str
+    forms: dict[str, float]
+    """The words in the memory that stand for it, and how well, up to 1. Empty if there is none."""
+    weight: float
+    name: bool
+    """It is written as a name, so no other word can stand for it."""
+    plain: bool
+
+    def match(self, words: set[str] | frozenset[str]) -> float:
+        return max((fit for form, fit in self.forms.items() if form in words), default=0.0)
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    text: str
+    topics: tuple[Topic, ...]
+    kind: Kind
+
+    @property
+    def weight(self) -> float:
+        return sum(topic.weight for topic in self.topics)
+
+    def search_weights(self) -> dict[str, float]:
+        return {
+            form: topic.weight * fit for topic in self.topics for form, fit in topic.forms.items()
+        }
+
+
+def read_question(text: str, index: Index) -> Question:
+    written = _WORD.findall(_CONTRACTION.sub(" ", text))
+    shouted = not any(word.islower() for word in written)
+    names: dict[str, bool] = {}
+    for place, word in enumerate(written):
+        # Only the whole of `parseConfig` is a topic: either half alone is another thing.
+        for term in terms(word)[:1]:
+            capital = not word[1:].islower() if place == 0 else not word.islower()
+            names[term] = names.get(term, False) or (capital and not shouted and word.isalpha())
+    asked = [term for term in names if term not in ASKING] or list(names)
+    size = index.size() + _UNSEEN_ROWS
+    topics = tuple(_topic(word, names[word], index, size) for word in asked[:MAX_TOPICS])
+    return Question(text, topics, _kind(text.lower()))
+
+
+def _kind(text: str) -> Kind:
+    if _REASON.search(text):
+        return "reason"
+    if _AMOUNT.search(text):
+        return "amount"
+    return "name" if _NAME.search(text) else "other"
+
+
+def _topic(word: str, name: bool, index: Index, size: int) -> Topic:
+    fits = {**dict.fromkeys(SYNONYMS.get(word, ()), 0.6), **relatives(word), word: 1.0}
+    counts = {form: count for form in fits if (count := index.frequency(form))}
+    plain = word in PLAIN and not name
+    if not counts and not plain and (meant := _meant(word, index)):
+        fits[meant], counts[meant] = 0.9, index.frequency(meant)
+    rows = min(sum(count * fits[form] for form, count in counts.items()), size - 1)
+    weight = math.log(1 + size / (rows + 1)) * (_PLAIN_SHARE if plain else 1)
+    return Topic(word, {form: fits[form] for form in counts}, weight, name, plain)
+
+
+def _meant(word: str, index: Index) -> str:
+    """The word in the memory of which this is a mistyping, if there is one."""
+    if len(word) < 5 or not word.isalpha():
+        return ""
+    slips = 2 if len(word) >= 9 else 1
+    starts = {word[:2], word[1] + word[0], word[0] + word[2]}
+    near = [
+        (distance, other)
+        for start in starts
+        for other in index.words_starting(start)
+        if (distance := OSA.distance(word, other, score_cutoff=slips)) <= slips
+        and other.isalpha()
+        # A short word with one letter changed is more often another word than a slip.
+        and (len(word) >= 6 or sorted(word) == sorted(other) or len(other) > len(word))
+    ]
+    return min(near)[1] if near else ""

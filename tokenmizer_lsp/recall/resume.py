@@ -1,0 +1,103 @@
+"""The resume block: what a new session needs in order to carry on, within a budget."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tokenmizer_lsp.model.facts import Node, Session
+from tokenmizer_lsp.model.turns import Turn
+from tokenmizer_lsp.model.view import Graph
+from tokenmizer_lsp.recall import sections
+from tokenmizer_lsp.recall.fitting import Item, fit
+from tokenmizer_lsp.recall.history import Replacements
+from tokenmizer_lsp.recall.index import Index
+from tokenmizer_lsp.recall.resume_knowledge import knowledge_items
+from tokenmizer_lsp.recall.resume_work import Work, work_items
+from tokenmizer_lsp.recall.scope import Present, Scope, current_scope, session_scope
+from tokenmizer_lsp.recall.story import Step, steps
+from tokenmizer_lsp.text.display import assistant_name, clip, day
+from tokenmizer_lsp.text.tokens import TokenCounter
+from tokenmizer_lsp.workspace.live import LiveError
+
+LEVEL_TOKENS = {"critical": 100, "standard": 300, "full": 600}
+PRECEDENCE = "the newest user message wins"
+_TURNS_READ = 14
+
+
+@dataclass(frozen=True, slots=True)
+class Situation:
+    """Where a block is asked for, and about what."""
+
+    project: str
+    branch: str
+    present: Present
+    session: Session | None = None
+    focus: str = ""
+    in_focus: Sequence[Node] = ()
+    """The current nodes about the focus, best first."""
+    live_errors: Sequence[LiveError] = ()
+
+
+def resume_block(
+    graph: Graph, index: Index, situation: Situation, *, budget_tokens: int, count: TokenCounter
+) -> str:
+    """Empty if nothing is remembered or nothing fits."""
+    items = resume_items(graph, index, situation)
+    return fit(sections.SECTIONS, items, budget_tokens, count)
+
+
+def resume_items(graph: Graph, index: Index, situation: Situation) -> list[Item]:
+    """All that a block might say, whatever its budget."""
+    scope = _scope(graph, situation)
+    lead, turns, told = _lead(graph, scope)
+    items = []
+    if lead:
+        work = Work(graph, Replacements(graph, index), scope, lead, turns, told, situation.present)
+        items += work_items(work, situation.live_errors, situation.in_focus)
+    items += knowledge_items(graph, lead, situation.branch, situation.present, situation.in_focus)
+    return [*_header(situation, lead, graph.newest_at()), *items] if items else []
+
+
+def _scope(graph: Graph, situation: Situation) -> Scope:
+    if situation.session:
+        return session_scope(situation.session)
+    scope = current_scope(graph, situation.branch)
+    cited = {each.session for node in situation.in_focus for each in node.evidence}
+    if not cited:
+        return scope
+    if about := [session for session in scope.sessions if session.id in cited]:
+        return Scope(about, scope.now)
+    by_time = sorted(situation.in_focus, key=lambda node: -node.latest.at)
+    last = next(filter(None, (graph.session(node.latest.session) for node in by_time)), None)
+    return Scope([last], scope.now) if last else scope
+
+
+def _lead(graph: Graph, scope: Scope) -> tuple[Session | None, list[Turn], list[Step]]:
+    """The session to continue. One that only said hello or made a commit is passed over."""
+    for session in scope.sessions:
+        turns = graph.last_turns(session.id, _TURNS_READ)
+        if (told := steps(turns)) or session.turns > _TURNS_READ:
+            return session, turns, told
+    if not scope.sessions:
+        return None, [], []
+    return scope.sessions[0], graph.last_turns(scope.sessions[0].id, _TURNS_READ), []
+
+
+def _header(situation: Situation, lead: Session | None, newest_at: float) -> list[Item]:
+    branch = (lead and lead.branch) or situation.branch
+    where = f"branch {clip(branch, 80)}" if branch else ""
+    moved = situation.branch not in ("", branch)
+    if moved:
+        where += f" (now on {clip(situation.branch, 80)})"
+    parts = (
+        (75, clip(situation.project, 60)),
+        (97 if moved else 76, where),
+        (
+            77,
+            f"{assistant_name(lead.assistant)}, {day(lead.updated_at, newest_at)}" if lead else "",
+        ),
+        (78, f"focus: {clip(situation.focus, 60)}" if situation.in_focus else ""),
+        (98, PRECEDENCE),
+    )
+    return [Item(sections.HEADER, [part], always=True) for part in parts]

@@ -1,0 +1,131 @@
+"""What a resume block says of the repository: pins, rules, decisions, dead ends and facts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from tokenmizer_lsp.model.facts import Node, Session
+from tokenmizer_lsp.model.view import Graph
+from tokenmizer_lsp.recall import sections
+from tokenmizer_lsp.recall.fitting import Item, Section
+from tokenmizer_lsp.recall.gist import shorten, substance, tidy
+from tokenmizer_lsp.recall.history import successor
+from tokenmizer_lsp.recall.scope import Present
+from tokenmizer_lsp.text.display import clip
+
+_IN_FORCE = ("active", "contested")
+_FACT_TYPES = ("environment", "dependency", "project", "concept")
+_MAX_READ = 60
+_MAX_OFFERED = 24
+_SHARED_BRANCHES = ("", "main", "master")
+
+
+def knowledge_items(
+    graph: Graph, lead: Session | None, branch: str, present: Present, in_focus: Sequence[Node]
+) -> list[Item]:
+    session = lead.id if lead else ""
+    branch = branch or (lead.branch if lead else "")
+    offered: set[str] = set()
+
+    def fresh(nodes: Iterable[Node]) -> Iterator[tuple[int, Node]]:
+        unseen = {node.id: node for node in nodes if node.current and node.id not in offered}
+        kept = list(unseen.values())[:_MAX_OFFERED]
+        offered.update(node.id for node in kept)
+        return enumerate(kept)
+
+    def elsewhere(node: Node) -> str:
+        made_on = {evidence.branch for evidence in node.evidence}
+        if not branch or branch in made_on or not made_on.isdisjoint(_SHARED_BRANCHES):
+            return ""
+        return f" [on {clip(node.latest.branch, 40)}]"
+
+    def item(section: Section, node: Node, worth: float) -> Item:
+        section = sections.CONTESTED if node.status == "contested" else section
+        return _stated(section, node, worth, elsewhere(node))
+
+    def own(node: Node) -> bool:
+        return any(evidence.session == session for evidence in node.evidence)
+
+    items = []
+    for place, node in fresh(graph.nodes(pinned=True, limit=_MAX_READ)):
+        pin = _stated(sections.PINNED, present(node), 96 - place / 2, elsewhere(node))
+        items.append(Item(pin.section, pin.wordings, always=True))
+    for place, node in fresh(node for node in in_focus if node.type == "decision"):
+        items.append(item(sections.RULES if node.rule else sections.DECIDED, node, 91 - 4 * place))
+    rules = graph.nodes(statuses=_IN_FORCE, rules=True, limit=_MAX_READ)
+    for place, node in fresh(sorted(rules, key=lambda node: (not own(node), -node.importance))):
+        worth = (94, 83, 72)[place] if place < 3 else 70 - 3 * place
+        items.append(item(sections.RULES, node, worth))
+    of_session = _ranked(_decisions(graph, session)) if session else []
+    for place, node in fresh(of_session):
+        worth = 81 if place == 0 else 70 - 3 * place
+        items.append(item(sections.DECIDED, node, worth - 25 * bool(in_focus)))
+    start = max(70 - 4 * len(of_session), 46) - 25 * bool(in_focus)
+    for place, node in fresh(_related(graph, session)):
+        items.append(item(sections.DECIDED, node, start - 3 * place))
+    for place, node in fresh(node for node in in_focus if node.value):
+        items.append(item(sections.FACTS, node, 80 - 6 * place))
+    facts = graph.nodes(_FACT_TYPES, statuses=["active"], limit=_MAX_READ)
+    stated = [node for node in facts if node.value and node.latest.speaker != "tool"]
+    for place, node in fresh(stated):
+        items.append(item(sections.FACTS, node, (54 if own(node) else 40) - 5 * place))
+    return [*items, *_dead_ends(graph, session, of_session)]
+
+
+def _decisions(graph: Graph, session: str = "", files: Sequence[str] = ()) -> list[Node]:
+    return graph.nodes(
+        ["decision"], statuses=_IN_FORCE, session=session, files=files, limit=_MAX_READ
+    )
+
+
+def _related(graph: Graph, session: str) -> list[Node]:
+    """Decisions about the files that the session edited, then the newest of the rest."""
+    edited = graph.nodes(["file"], statuses=["edited"], session=session, limit=8) if session else []
+    about = _decisions(graph, files=[node.label for node in edited]) if edited else []
+    return [*_ranked(about), *_ranked(_decisions(graph))]
+
+
+def _ranked(newest_first: Sequence[Node]) -> list[Node]:
+    def worth(place: int, node: Node) -> float:
+        by_user = any(evidence.speaker == "user" for evidence in node.evidence)
+        recency = 1 - place / max(len(newest_first), 10)
+        return node.importance + 0.1 * by_user + 0.15 * recency + 0.03 * bool(node.rationale)
+
+    return [node for _, node in sorted(enumerate(newest_first), key=lambda pair: -worth(*pair))]
+
+
+def _stated(section: Section, node: Node, worth: float, suffix: str) -> Item:
+    label = tidy(node.label)
+    wordings = [(worth, shorten(label, 100) + suffix)]
+    if node.rationale and not substance(node.rationale) <= substance(label):
+        reason = tidy(node.rationale)
+        wordings += [
+            (worth - 22, f"{shorten(label, 100)} ({shorten(reason, 60)}){suffix}"),
+            (worth - 50, f"{shorten(label, 160)} ({shorten(reason, 140)}){suffix}"),
+        ]
+    else:
+        wordings.append((worth - 35, shorten(label, 160) + suffix))
+    return Item(section, wordings)
+
+
+def _dead_ends(graph: Graph, session: str, in_force: Sequence[Node]) -> Iterator[Item]:
+    """What was tried or offered and then given up, so that nobody proposes it again."""
+    retired = graph.nodes(["decision"], statuses=["superseded", "invalidated"], limit=12)
+    retired.sort(key=lambda node: node.latest.session != session)
+    named: list[set[str]] = []
+    for place, node in enumerate(node for node in retired if not node.value):
+        worth = (61 if node.latest.session == session else 45) - 9 * place
+        label, new = shorten(tidy(node.label), 70), successor(node, graph)
+        named.append(substance(node.label))
+        # The old choice's own rationale argued for it. The new one's says what was gained.
+        reason = f" (now {shorten(tidy(new.label), 50)})" if new and new not in in_force else ""
+        yield Item(sections.DROPPED, [(worth, label), (worth - 30, label + reason)], always=True)
+    turned_down = [
+        tidy(option)
+        for node in in_force
+        for option in node.rejected
+        if option.lower() not in node.label.lower()
+        and not any(substance(option) <= words for words in named)
+    ]
+    for place, option in enumerate(list(dict.fromkeys(turned_down))[:6]):
+        yield Item(sections.DROPPED, [(49 - 7 * place, shorten(option, 60))], always=True)

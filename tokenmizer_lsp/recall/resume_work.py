@@ -1,0 +1,213 @@
+"""What a resume block says of the work in hand. Worths run from 0 to 100."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from tokenmizer_lsp.model.events import Event
+from tokenmizer_lsp.model.facts import Evidence, Node, Session
+from tokenmizer_lsp.model.turns import Turn
+from tokenmizer_lsp.model.view import Graph
+from tokenmizer_lsp.recall import sections
+from tokenmizer_lsp.recall.delivery import delivery
+from tokenmizer_lsp.recall.fitting import Item, Section
+from tokenmizer_lsp.recall.gist import shorten, substance, tidy
+from tokenmizer_lsp.recall.history import Replacements
+from tokenmizer_lsp.recall.scope import Present, Scope, open_tasks, unresolved_errors
+from tokenmizer_lsp.recall.story import Step
+from tokenmizer_lsp.text.display import assistant_name, day, one_line
+from tokenmizer_lsp.workspace.live import LiveError
+
+_MAX_LISTED = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Work:
+    graph: Graph
+    replacements: Replacements
+    scope: Scope
+    session: Session
+    turns: Sequence[Turn]
+    steps: Sequence[Step]
+    present: Present
+
+    def nodes(self, node_type: str, *statuses: str, limit: int = _MAX_LISTED) -> list[Node]:
+        return self.graph.nodes(
+            [node_type], statuses=statuses, session=self.session.id, limit=limit
+        )
+
+    def owns(self, node: Node) -> bool:
+        return any(evidence.session == self.session.id for evidence in node.evidence)
+
+    def outdated(self, text: str, event: Event) -> bool:
+        return self.replacements.held_in(text, Evidence.of(event, "user", "")) is not None
+
+
+def work_items(work: Work, live: Sequence[LiveError], in_focus: Sequence[Node]) -> list[Item]:
+    files = _edited_files(work)
+    cancelled = [substance(node.label) for node in work.nodes("task", "cancelled")]
+    return [
+        *_last_step(work),
+        *_goal(work, cancelled),
+        *_open_work(work, [error for error in live if error.path in files]),
+        *_git(work),
+        *_earlier(work, cancelled),
+        *_other_sessions(work),
+        *_files(work, files, in_focus),
+    ]
+
+
+def _said(section: Section, text: str, *sizes: tuple[float, int], suffix: str = "") -> Item:
+    """An item worth so much at each of these lengths."""
+    return Item(section, [(worth, shorten(text, chars) + suffix) for worth, chars in sizes])
+
+
+def _last_step(work: Work) -> Iterator[Item]:
+    if not work.steps:
+        return
+    step = work.steps[-1]
+    state = step.state + (", since changed" if work.outdated(step.request, step.event) else "")
+    sizes = ((100, 30), (99, 70), (71, 130), (30, 260))
+    wordings = [(worth, f"{shorten(step.request, chars)} ({state})") for worth, chars in sizes]
+    yield Item(sections.REQUEST, wordings, always=True)
+    if step.result and step.result_event and not work.outdated(step.result, step.result_event):
+        section = sections.STOPPED if step.state == "unfinished" else sections.RESULT
+        worth = 90 if step.state == "unfinished" else 74
+        said = _said(section, step.result, (worth, 110), (58, 180), (28, 280))
+        yield Item(section, said.wordings, always=True)
+    if step.question:
+        yield _said(sections.ASKED, step.question, (82, 110), (45, 200))
+    for place, text in enumerate(list(dict.fromkeys(step.loose_ends))[:3]):
+        yield _said(sections.NOTED, text, (69 - 10 * place, 130), (35, 220))
+
+
+def _goal(work: Work, cancelled: Sequence[set[str]]) -> Iterator[Item]:
+    for goal in work.nodes("goal", "active", limit=1):
+        words = substance(goal.label)
+        if _among(words, cancelled) or work.replacements.held_in(goal.label, goal.evidence[0]):
+            continue
+        if work.steps and work.steps[-1].event.id == goal.evidence[0].event:
+            continue
+        done = _among(words, [substance(node.label) for node in work.nodes("task", "completed")])
+        yield _said(sections.GOAL, tidy(goal.label), (84, 80), (52, 160), suffix=" (done)" * done)
+
+
+def _among(words: set[str], others: Sequence[set[str]]) -> bool:
+    return any(len(words & other) > 0.6 * max(len(words), len(other)) for other in others)
+
+
+def _open_work(work: Work, live: Sequence[LiveError]) -> Iterator[Item]:
+    def whose(node: Node) -> str:
+        return f" ({assistant_name(node.latest.assistant)}, {day(node.updated_at, work.scope.now)})"
+
+    tasks = open_tasks(work.graph, work.scope)
+    own = sorted(
+        filter(work.owns, tasks),
+        key=lambda task: (
+            task.status == "pending",
+            -task.updated_at,
+            task.latest.order,
+            task.label,
+        ),
+    )
+    for place, task in enumerate(own[:_MAX_LISTED]):
+        mark = {"in_progress": " (in progress)", "failed": " (failed)"}.get(task.status, "")
+        worth = (92, 80, 72)[place] if place < 3 else 64 - 2 * place
+        yield _said(sections.NEXT, tidy(task.label), (worth, 80), (worth - 35, 160), suffix=mark)
+    for place, task in enumerate([task for task in tasks if not work.owns(task)][:5]):
+        text = f"to do: {tidy(task.label)}"
+        yield _said(sections.OTHERS, text, (48 - 6 * place, 90), suffix=whose(task))
+    places: Counter[tuple[bool, str]] = Counter()
+    for error in unresolved_errors(work.graph, work.scope, work.present):
+        place = places[work.owns(error), error.status]
+        places[work.owns(error), error.status] += 1
+        if place >= _MAX_LISTED:
+            continue
+        if not work.owns(error):
+            if error.status == "open":
+                text = f"failing: {tidy(error.label)}"
+                yield _said(sections.OTHERS, text, (50 - 6 * place, 90), suffix=whose(error))
+        elif error.status == "open":
+            yield _error(sections.FAILING, error, (93, 73)[place] if place < 2 else 58 - 3 * place)
+        else:
+            yield _error(sections.UNVERIFIED, error, 56 - 12 * place)
+    for place, seen in enumerate(live[:3]):
+        where = f" at {one_line(seen.path)}:{seen.line + 1} (in the editor)"
+        yield _said(sections.FAILING, seen.message, (79 - 15 * place, 80), suffix=where)
+
+
+def _error(section: Section, error: Node, worth: float) -> Item:
+    where = ""
+    if error.files and error.files[0].rpartition("/")[2] not in error.label:
+        where = f" at {one_line(error.files[0])}" + (f":{error.line}" if error.line else "")
+    command = error.check.command if error.check else ""
+    ran = f"{shorten(command, 50)}: " if command and command not in error.label else ""
+    return Item(
+        section,
+        [
+            (worth, shorten(error.label, 80)),
+            (worth - 12, ran + shorten(error.label, 80) + where),
+            (worth - 45, ran + shorten(error.label, 160) + where),
+        ],
+    )
+
+
+def _git(work: Work) -> Iterator[Item]:
+    sent = delivery(work.turns)
+    if sent.commits:
+        name, subject = sent.commits[-1]
+        brief = f"committed {name[:8]}"
+        wordings = [(70, brief), (60, f'{brief} "{shorten(subject, 72)}"')]
+        yield Item(sections.GIT, wordings, always=True)
+    states = (
+        "pushed" * sent.pushed,
+        f"PR #{sent.pull_request}" if sent.pull_request else "",
+        "edited since" * bool(sent.commits and sent.edited_since),
+    )
+    for state in filter(None, states):
+        yield Item(sections.GIT, [(70, state)], always=True)
+    for place, (_, subject) in enumerate(sent.commits[-2::-1][:5]):
+        yield _said(sections.DONE, subject, (50 - 6 * place, 72))
+
+
+def _earlier(work: Work, cancelled: Sequence[set[str]]) -> Iterator[Item]:
+    done = [step for step in reversed(work.steps[:-1]) if step.state == "done"]
+    for place, step in enumerate(done[:8]):
+        told = step.result if len(substance(step.result)) >= 3 else step.request
+        event = step.result_event or step.event
+        if not (_among(substance(step.request), cancelled) or work.outdated(told, event)):
+            yield _said(sections.DONE, told, (62 - 7 * place, 90), (26 - place, 160))
+    for place, task in enumerate(work.nodes("task", "completed")):
+        if not work.replacements.held_in(task.label, task.latest):
+            yield _said(sections.DONE, tidy(task.label), (44 - 2 * place, 80))
+
+
+def _other_sessions(work: Work) -> Iterator[Item]:
+    others = [session for session in work.scope.sessions if session.id != work.session.id]
+    for place, session in enumerate(others[:4]):
+        for goal in work.graph.nodes(["goal"], statuses=["active"], session=session.id, limit=1):
+            if not work.replacements.held_in(goal.label, goal.evidence[0]):
+                when = day(session.updated_at, work.scope.now)
+                source = f" ({assistant_name(session.assistant)}, {when})"
+                yield _said(sections.OTHERS, tidy(goal.label), (38 - 6 * place, 70), suffix=source)
+
+
+def _edited_files(work: Work) -> list[str]:
+    """The session's files by their present names: those of the last request, then the most edited."""
+    edits = Counter[str]()
+    for age, step in enumerate(reversed(work.steps)):
+        for path, times in Counter(step.edited).items():
+            edits[path] += (100 * min(times, 4)) // (1 + 2 * age)
+    nodes = work.nodes("file", "edited", limit=40) or work.nodes("file", "mentioned")
+    nodes.sort(key=lambda node: -edits[node.label])
+    return [path for node in nodes for path in work.present(node).files[:1]]
+
+
+def _files(work: Work, edited: Sequence[str], in_focus: Sequence[Node]) -> Iterator[Item]:
+    about = [node for node in in_focus if node.type == "file"][:3]
+    focused = [path for node in about for path in work.present(node).files[:1]]
+    for place, path in enumerate(list(dict.fromkeys((*focused, *edited)))[:_MAX_LISTED]):
+        worth = (73, 57, 47)[place] if place < 3 else 42 - 2 * place
+        yield Item(sections.FILES, [(worth, one_line(path))], always=True)

@@ -1,0 +1,31 @@
+"""The lines of a resume block, in the order in which they are shown."""
+
+from __future__ import annotations
+
+from tokenmizer_lsp.recall.fitting import Section
+
+HEADER = Section("", " · ")
+REQUEST = Section("Last request")
+RESULT = Section("Result")
+STOPPED = Section("Stopped at")
+ASKED = Section("Asked you")
+GOAL = Section("Goal")
+NEXT = Section("Next")
+FAILING = Section("Failing")
+UNVERIFIED = Section("Failed, not rerun since")
+NOTED = Section("Noted")
+GIT = Section("Git", "; ")
+RULES = Section("Rules")
+PINNED = Section("Pinned")
+DECIDED = Section("Decided")
+CONTESTED = Section("Unsettled")
+DROPPED = Section("Dropped")
+FACTS = Section("Facts")
+DONE = Section("Done earlier")
+OTHERS = Section("Other sessions")
+FILES = Section("Files", ", ")
+
+SECTIONS = (
+    HEADER, REQUEST, RESULT, STOPPED, ASKED, GOAL, NEXT, FAILING, UNVERIFIED, NOTED, GIT,
+    RULES, PINNED, DECIDED, CONTESTED, DROPPED, FACTS, DONE, OTHERS, FILES,
+)  # fmt: skip
