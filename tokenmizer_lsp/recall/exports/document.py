@@ -9,6 +9,24 @@ from tokenmizer_lsp.model.facts import Edge
 
 PublicNode = dict[str, Any]
 
+TYPE_HEADINGS = {
+    "decision": "Decisions",
+    "goal": "Goals",
+    "task": "Tasks",
+    "error": "Errors",
+    "file": "Files",
+    "test": "Tests",
+    "dependency": "Dependencies",
+    "endpoint": "Endpoints",
+    "schema": "Schemas",
+    "api": "APIs",
+    "environment": "Environment",
+    "concept": "Concepts",
+    "project": "Projects",
+    "agent": "Agents",
+}
+"""Every node type, in the order that exports list them."""
+
 
 class PublicEdge(TypedDict):
     source: str

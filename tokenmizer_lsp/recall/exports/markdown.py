@@ -1,0 +1,72 @@
+"""The memory as a document to read: what is current first, then the history."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from tokenmizer_lsp.model.facts import RETIRED
+from tokenmizer_lsp.recall.exports.document import TYPE_HEADINGS, Document, PublicNode
+from tokenmizer_lsp.text.display import assistant_name, day, markdown_text, one_line
+
+_MAX_FILES = 5
+
+
+def to_markdown(document: Document, project: str) -> str:
+    nodes = {node["id"]: node for node in document["nodes"]}
+    sections: dict[str, list[PublicNode]] = {"Rules": []}
+    sections |= {heading: [] for heading in (*TYPE_HEADINGS.values(), "History")}
+    for node in nodes.values():
+        sections[_heading(node)].append(node)
+    lines = [f"# Memory of {_text(project)}"]
+    if not nodes:
+        lines += ["", "Nothing is remembered yet."]
+    for heading, members in sections.items():
+        if heading == TYPE_HEADINGS["file"]:
+            members.sort(key=lambda node: node["label"])
+        if members:
+            lines += ["", f"## {heading}", ""]
+            lines += (line for node in members for line in _entry(node, nodes))
+    return "\n".join(lines) + "\n"
+
+
+def _heading(node: PublicNode) -> str:
+    if node["status"] in RETIRED:
+        return "History"
+    return "Rules" if node["rule"] else TYPE_HEADINGS[node["type"]]
+
+
+def _entry(node: PublicNode, nodes: dict[str, PublicNode]) -> Iterator[str]:
+    status = "" if node["status"] == "active" else node["status"].replace("_", " ")
+    notes = [f"{node['type']}, {status}" if node["status"] in RETIRED else status]
+    notes += ["pinned" if node["pinned"] else "", *map(_source, node["evidence"][-1:])]
+    # The label is never first on its line, where "1." would start a list.
+    yield f"- **{_text(node['label'])}** ({'; '.join(filter(None, notes))})"
+    if node["type"] == "file":
+        return
+    if node["rationale"]:
+        yield f"  - Why: {_text(node['rationale'])}"
+    if node["rejected"]:
+        yield f"  - Instead of: {_text(', '.join(node['rejected']))}"
+    for word, key in (
+        ("Replaces", "replaces"),
+        ("Replaced by", "replacedBy"),
+        ("Conflicts with", "conflictsWith"),
+    ):
+        yield from (f"  - {word}: {_text(nodes[i]['label'])}" for i in node[key] if i in nodes)
+    if files := node["files"]:
+        more = f" and {len(files) - _MAX_FILES} more" if len(files) > _MAX_FILES else ""
+        yield f"  - Files: {_text(', '.join(files[:_MAX_FILES]))}{more}"
+    if node["type"] == "decision":
+        for item in node["evidence"][:1]:
+            if one_line(item["quote"]).rstrip(".") != node["label"].rstrip("."):
+                yield f"  - The {item['speaker']} said: “{_text(item['quote'])}”"
+
+
+def _source(evidence: dict[str, str]) -> str:
+    then = datetime.fromisoformat(evidence["at"]).astimezone()
+    return f"{_text(assistant_name(evidence['assistant']))}, {day(then.timestamp())} {then.year}"
+
+
+def _text(text: str) -> str:
+    return markdown_text(one_line(text))
