@@ -1,0 +1,36 @@
+"""Every reader, and which of them reads a given file."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from tokenmizer_lsp.errors import UserError
+from tokenmizer_lsp.transcripts.chat import Chat
+from tokenmizer_lsp.transcripts.claude_code import ClaudeCode
+from tokenmizer_lsp.transcripts.codex import Codex
+from tokenmizer_lsp.transcripts.reader import Reader
+from tokenmizer_lsp.transcripts.streams import head_of
+
+_HEAD_BYTES = 1 << 20
+
+# The first that recognises a file reads it, so the loosest shapes come last.
+READERS: tuple[Reader, ...] = (
+    ClaudeCode(),
+    Codex(),
+    Chat(),
+)
+
+
+def reader_for(path: Path) -> Reader:
+    """The reader for this file, told from its content."""
+    try:
+        head = head_of(path, _HEAD_BYTES)
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror or error}.") from None
+    if not head.strip():
+        raise UserError(f"{path} is empty.")
+    for reader in READERS:
+        if reader.recognises(path, head):
+            return reader
+    known = ", ".join(reader.assistant for reader in READERS)
+    raise UserError(f"{path} is not a transcript in a known format ({known}).")
