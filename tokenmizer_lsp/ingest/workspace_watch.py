@@ -82,10 +82,16 @@ class WorkspaceWatcher(events.FileSystemEventHandler):
             if event.is_synthetic:
                 pass  # The move of its folder says it all.
             elif source and target:
-                self._first_names[target] = self._first_names.pop(source, source)
+                self._note_move(source, target, event.is_directory)
             elif source and event.event_type == events.EVENT_TYPE_CREATED:
                 self._first_names[source] = None
             self._activity.notify()
+
+    def _note_move(self, source: str, target: str, is_folder: bool) -> None:
+        known = self._first_names if is_folder else ()
+        inside = [name for name in known if name.startswith(f"{source}/")]
+        for name in (*inside, source):
+            self._first_names[target + name[len(source) :]] = self._first_names.pop(name, name)
 
     def _name(self, reported: str | bytes) -> str | None:
         name = paths.relative(os.fsdecode(reported), "", self._roots)

@@ -45,7 +45,7 @@ _INTERJECTION = re.compile(
 _PROCEDURE = re.compile(
     r"(?:now,? |first,? |next,? |then,? |but )*(?:let me|let's|i'll|i will|i need to|i'm|i am)"
     r"(?: also| first| now| just)? (?:re-?)?(?:read|check|look|see|verify|run|find|search|inspect)"
-    r"|(?:all |the )?(?:\w+ )?(?:tests?|builds?|lint|checks?) (?:now |still |all )?(?:pass|are green)",
+    r"|(?:all |the )?(?:\w+ )?(?:tests?|builds?|lint|checks?) (?:now |still |all )?pass",
     re.IGNORECASE,
 )
 _NARRATION = re.compile(

@@ -34,7 +34,7 @@ class Anchor(NamedTuple):
     written: bool
     """False for an unchanged line that only helps to find its neighbours."""
     closers: int
-    """How many lines of bare punctuation, such as `}`, follow it."""
+    """How many lines of bare punctuation, such as `}`, follow it, if the edit added any."""
 
 
 def squeezed_lines(text: str) -> list[bytes]:
@@ -86,13 +86,19 @@ _Line = tuple[bytes, bool, int]
 def _stretches(hunk: Hunk) -> Iterator[list[_Line]]:
     lines: list[bytes] = []
     closers: list[int] = []
+    opening = 0
     for essence, squeezed in zip(essences(hunk.new), squeezed_lines(hunk.new), strict=True):
         if essence:
             lines.append(essence)
             closers.append(0)
         elif squeezed and closers:
             closers[-1] += 1
-    written = _written([essence for essence in essences(hunk.old) if essence], lines)
+        elif squeezed:
+            opening += 1
+    old = [essence for essence in essences(hunk.old) if essence]
+    if sum(closers) <= sum(map(bool, squeezed_lines(hunk.old))) - len(old) - opening:
+        closers = [0] * len(lines)
+    written = _written(old, lines)
     spans: list[list[int]] = []
     for index in (index for index, is_new in enumerate(written) if is_new):
         if spans and index - CONTEXT_LINES <= spans[-1][1]:

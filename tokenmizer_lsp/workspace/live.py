@@ -2,10 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tokenmizer_lsp.text.words import terms
+
 MAX_ERRORS_PER_FILE = 100
+_MAX_COMPARED_CHARS = 400
+_MIN_SHARE = 0.8
+_QUOTED_NAME = re.compile(r"""(?<!\w)['"`‘]([^'"`‘’\n]{1,80})['"`’]""")
+_PLACE_OR_CODE = re.compile(r"\S+\.\w+[:(]\d+[\d:,)]*|\b[A-Z]{1,4}\d{3,5}\b|\[[\w-]+\]")
+_SEVERITY = frozenset(terms("error warning not no"))
 
 
 class LiveError(NamedTuple):
@@ -33,3 +41,21 @@ class LiveDiagnostics:
 
     def errors(self) -> list[LiveError]:
         return sorted(error for errors in self._by_path.copy().values() for error in errors)
+
+
+def same_error(one: str, other: str, *, same_line: bool = False) -> bool:
+    """Whether two tools' messages tell of one fault.
+
+    They must quote the same names. On the same line, that and one more word in common is enough,
+    since tools word a fault differently; elsewhere nearly all words must agree.
+    """
+    one, other = (_PLACE_OR_CODE.sub(" ", text[:_MAX_COMPARED_CHARS]) for text in (one, other))
+    names, other_names = set(_QUOTED_NAME.findall(one)), set(_QUOTED_NAME.findall(other))
+    if not (names <= other_names or other_names <= names):
+        return False
+    words, other_words = set(terms(one)) - _SEVERITY, set(terms(other)) - _SEVERITY
+    shared = words & other_words
+    if same_line and names & other_names and shared - set(terms(" ".join(names | other_names))):
+        return True
+    measure = min if same_line else max
+    return len(shared) >= max(2, _MIN_SHARE * measure(len(words), len(other_words)))

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from tokenmizer_lsp import locations
+from tokenmizer_lsp.workspace import log_file
 
 Move = tuple[str, str]
 """The old and the new root-relative name of a file or a folder."""
 
 LOG_FILE = "renames.jsonl"
-GIT_CACHE_FILE = "git-renames.json"
+GIT_CACHE_FILE = "git-renames.jsonl"
 _GIT_COMMITS = 1000
 _GIT_TIMEOUT_S = 10
 _MAX_NAMES = 64
@@ -59,26 +57,15 @@ def _reachable(path: str, steps: dict[str, list[str]]) -> Iterator[str]:
 
 
 def record(data_folder: Path, moves: Iterable[Move]) -> None:
-    """Add to the log in one appending write, so that processes need no lock."""
-    # The leading line break ends any line that a killed process left unfinished.
-    if lines := "".join(f"\n{json.dumps(move)}" for move in moves):
-        with suppress(OSError):
-            locations.make_private(data_folder)
-            file = os.open(data_folder / LOG_FILE, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-            try:
-                os.write(file, lines.encode())
-            finally:
-                os.close(file)
+    log_file.append(data_folder / LOG_FILE, moves)
 
 
 def recorded(data_folder: Path) -> list[Move]:
-    moves = []
-    with suppress(OSError):
-        for line in (data_folder / LOG_FILE).read_bytes().splitlines():
-            with suppress(ValueError, TypeError):
-                old, new = json.loads(line)
-                moves.append((str(old), str(new)))
-    return moves
+    return _read(data_folder / LOG_FILE)
+
+
+def _read(path: Path) -> list[Move]:
+    return [(str(old), str(new)) for old, new in log_file.read(path, width=2)]
 
 
 def in_git(root: Path, data_folder: Path) -> list[Move]:
@@ -88,34 +75,21 @@ def in_git(root: Path, data_folder: Path) -> list[Move]:
     head = (_git(root, "rev-parse", "--verify", "-q", "HEAD") or "").strip()
     if not head:
         return []
-    known_head, moves = "", list[Move]()
-    with suppress(OSError, ValueError, TypeError):
-        cached_head, cached = json.loads((data_folder / GIT_CACHE_FILE).read_bytes())
-        known_head, moves = str(cached_head), [(str(old), str(new)) for old, new in cached]
+    # The first row names the commit up to which the rest were read.
+    (known_head, _), *moves = _read(data_folder / GIT_CACHE_FILE) or [("", "")]
     options = ("-M", "--diff-filter=R", "--name-status", "-z", "--no-ext-diff", "--no-textconv")
     if known_head != head:
         log = ("log", "--reverse", "--format=", "--no-show-signature", f"-n{_GIT_COMMITS}")
         since = [f"^{known_head}"] if known_head.isalnum() else []
         listed = _git(root, *log, *options, "--ignore-missing", head, *since, "--")
         moves = list(dict.fromkeys([*moves, *_parsed(listed)]))
-        with suppress(OSError):
-            _replace(data_folder / GIT_CACHE_FILE, json.dumps([head, moves]))
+        log_file.replace(data_folder / GIT_CACHE_FILE, [(head, ""), *moves])
     return [*moves, *_parsed(_git(root, "diff", "--cached", *options))]
 
 
 def _parsed(listed: str | None) -> list[Move]:
     fields = (listed or "").split("\0")
     return list(zip(fields[1::3], fields[2::3], strict=False))
-
-
-def _replace(path: Path, text: str) -> None:
-    import tempfile
-
-    locations.make_private(path.parent)
-    descriptor, scratch = tempfile.mkstemp(dir=path.parent)
-    with os.fdopen(descriptor, "w") as file:
-        file.write(text)
-    os.replace(scratch, path)
 
 
 def _git(root: Path, *arguments: str) -> str | None:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tokenmizer_lsp.text.decoding import decode
-from tokenmizer_lsp.workspace import paths, renames
+from tokenmizer_lsp.workspace import log_file, paths, renames
 from tokenmizer_lsp.workspace.ignored import IgnoredFolders
 from tokenmizer_lsp.workspace.renames import Move, Renames
 
@@ -20,6 +20,10 @@ MAX_FILE_BYTES = 2_000_000
 MAX_LISTED_FILES = 300_000
 _SURVEY_LIFE_S = 120
 _PATIENCE_S = 3.0
+
+
+def with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 @dataclass(slots=True)
@@ -48,12 +52,15 @@ class Tree:
         self.root = root
         self.version = 0
         """Changes when a name may have come to mean another file."""
+        self.buffers: dict[str, str] = {}
+        """The text of the files that are open in the editor, saved or not."""
         self._real_root = os.path.realpath(root)
         self._data_folder = data_folder
         self._moves, self._generation = moves, generation
         self._survey = _Survey(IgnoredFolders(root))
         self._survey_due = 0.0
         self._surveyed = threading.Event()
+        self._listing = threading.Lock()
         self._local = threading.local()
         self._renames: tuple[object, Renames] = (None, Renames(()))
 
@@ -83,6 +90,13 @@ class Tree:
         except OSError:
             return None
         return None if "\0" in text else text
+
+    def shown_text(self, path: str) -> str | None:
+        """The text as the user sees it, with line feeds alone."""
+        if (text := self.buffers.get(path)) is not None:
+            return text
+        text = self.text(path)
+        return text and with_line_feeds(text)
 
     def locate(self, recorded: str) -> str | None:
         """Today's path: the name itself, else where it moved, else the one path that ends in it."""
@@ -118,9 +132,9 @@ class Tree:
         renames.record(self._data_folder, moves)
         self.changed(name for move in moves for name in move)
 
-    def changed(self, changed_paths: Iterable[str]) -> None:
-        """Take note of files that were written, made or removed."""
-        survey = self._survey
+    def changed(self, changed_paths: Iterable[str]) -> bool:
+        """Take note of changed files and folders. True if a name may now mean another file."""
+        survey, version = self._survey, self.version
         for path in changed_paths:
             folder, _, base = path.rpartition("/")
             status = self._stat(path)
@@ -131,7 +145,14 @@ class Tree:
                 if folder in folders:
                     continue
                 folders.append(folder)
+            elif status:
+                continue
             self.version += 1
+        return self.version != version
+
+    @property
+    def is_being_listed(self) -> bool:
+        return self._listing.locked()
 
     @contextmanager
     def hurried(self, patience_s: float = 0) -> Iterator[None]:
@@ -156,10 +177,7 @@ class Tree:
         return next(filter(self.exists, moves.later(path)), None)
 
     def _current_renames(self) -> Renames:
-        try:
-            log_size = (self._data_folder / renames.LOG_FILE).stat().st_size
-        except OSError:
-            log_size = 0
+        log_size = log_file.size(self._data_folder / renames.LOG_FILE)
         survey = self._survey
         key = (log_size, self._generation(), survey.moves)
         if key != self._renames[0]:
@@ -169,7 +187,7 @@ class Tree:
 
     def _current_survey(self) -> _Survey:
         now = time.monotonic()
-        if now >= self._survey_due:
+        if now >= self._survey_due and self._listing.acquire(blocking=False):
             self._survey_due = now + _SURVEY_LIFE_S
             threading.Thread(target=self._take_survey, name="tree survey", daemon=True).start()
         if not self._surveyed.is_set():
@@ -199,4 +217,5 @@ class Tree:
         finally:
             self._survey = survey
             self.version += 1
+            self._listing.release()
             self._surveyed.set()

@@ -1,0 +1,311 @@
+"""The memory as seen from the code. Answers are kept until the graph or the text changes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
+
+from tokenmizer_lsp.model.events import Edit, Event, Frame
+from tokenmizer_lsp.model.facts import Node
+from tokenmizer_lsp.model.turns import Turn
+from tokenmizer_lsp.recall import story
+from tokenmizer_lsp.recall.cards import Card, EarlierFix, Style, Subject
+from tokenmizer_lsp.recall.story import Story
+from tokenmizer_lsp.store.search import SearchIndex
+from tokenmizer_lsp.text.words import terms
+from tokenmizer_lsp.workspace.authorship import Authorship
+from tokenmizer_lsp.workspace.live import same_error
+from tokenmizer_lsp.workspace.marks import Lines, Marks
+from tokenmizer_lsp.workspace.references import reference_at
+
+if TYPE_CHECKING:
+    from tokenmizer_lsp.commands.memory import Memory
+
+CURRENT_DECISIONS = ("active", "contested")
+MAX_DECISIONS_PER_FILE = 200
+MAX_EDITS_PER_FILE = 400
+MAX_OPEN_ERRORS = 200
+_MAX_CACHED = 2000
+_MAX_FRAMES = 8
+
+T = TypeVar("T")
+
+
+class Place(NamedTuple):
+    path: str
+    line: int
+    """From 0."""
+    column: int = 0
+    """In characters, from 0."""
+
+
+class PlacedError(NamedTuple):
+    node: Node
+    place: Place
+
+
+@dataclass(slots=True)
+class _Shared:
+    marks: Marks
+    stamp: object = None
+    answers: dict[Hashable, Any] | None = None
+
+
+_SHARED: WeakKeyDictionary[Memory, _Shared] = WeakKeyDictionary()
+_lines = lru_cache(maxsize=16)(Lines)
+_authorship = lru_cache(maxsize=8)(Authorship)
+
+
+@lru_cache(maxsize=16)
+def _owners(fingerprints: tuple[str, ...], text: str) -> dict[int, int]:
+    return _authorship(fingerprints).attribute(text)
+
+
+@lru_cache(maxsize=16)
+def split_lines(text: str) -> list[str]:
+    return text.split("\n")
+
+
+class Lookup:
+    """Made afresh for each request. Paths are today's, and lines count from 0."""
+
+    def __init__(self, memory: Memory) -> None:
+        self.memory = memory
+        self.branch = memory.checkout.branch()
+        shared = _SHARED.get(memory) or _SHARED.setdefault(memory, _Shared(Marks(memory.folder)))
+        stamp = (memory.generation(), memory.tree.version, self.branch)
+        answers = shared.answers
+        if answers is None or shared.stamp != stamp or len(answers) > _MAX_CACHED:
+            answers = {}
+            shared.answers, shared.stamp = answers, stamp
+        self._answers, self._marks = answers, shared.marks
+
+    def style(self, *, markdown: bool = False, link: Callable[[str], str] | None = None) -> Style:
+        newest_at = self._kept("newest", self.memory.store.newest_at)
+        return Style(newest_at, markdown, link, self.branch)
+
+    def line_text(self, path: str, line: int) -> str:
+        lines = split_lines(self.memory.tree.shown_text(path) or "")
+        return lines[line] if 0 <= line < len(lines) else ""
+
+    def decisions(self, path: str) -> list[Node]:
+        """A file's current decisions: the pinned, those that are chiefly about it, the newest."""
+
+        def find() -> list[Node]:
+            names = self._names(path)
+            found = self.memory.store.nodes(
+                ["decision"], statuses=CURRENT_DECISIONS, files=names, limit=MAX_DECISIONS_PER_FILE
+            )
+            return sorted(found, key=lambda node: (not node.pinned, node.files[0] not in names))
+
+        return self._kept(("decisions", path), find)
+
+    def edits(self, path: str) -> list[Event]:
+        return self._kept(
+            ("edits", path), lambda: self.memory.store.edits(self._names(path), MAX_EDITS_PER_FILE)
+        )
+
+    def writers(self, path: str) -> Mapping[int, Event]:
+        """The edit that wrote each line that an assistant wrote."""
+        if not (edits := self.edits(path)) or not (text := self.memory.tree.shown_text(path)):
+            return {}
+        known: tuple[str, dict[int, Event]] | None = self._answers.get(("writers", path))
+        if not known or known[0] != text:
+            bodies = (each.body for each in edits)
+            anchors = tuple(body.anchors if isinstance(body, Edit) else "" for body in bodies)
+            known = text, {line: edits[index] for line, index in _owners(anchors, text).items()}
+            self._answers["writers", path] = known
+        return known[1]
+
+    def origin(self, path: str, line: int) -> Story | None:
+        edit = self.writers(path).get(line)
+        return self.story(edit) if edit else None
+
+    def story(self, edit: Event) -> Story:
+        def tell() -> Story:
+            turns = self.memory.store.window_of(edit.id, story.TURNS_SEARCHED)
+            return story.story_of(edit, turns, self.asking_turns(edit))
+
+        return self._kept(("story", edit.id), tell)
+
+    def asking_turns(self, event: Event) -> list[Turn]:
+        """For a sub-agent's event: the main thread's turns up to that time."""
+        turn = self.memory.store.turn_at(event.session, event.at) if event.agent else None
+        return self.memory.store.window_of(turn.events[0].id, story.TURNS_SEARCHED) if turn else []
+
+    def fixed(self, edit: Event, path: str) -> list[Node]:
+        def resolved(**condition: Any) -> list[Node]:
+            return self.memory.store.nodes(["error"], statuses=["resolved"], limit=100, **condition)
+
+        here = self._kept(("resolved in", path), lambda: resolved(files=self._names(path)))
+        then = self._kept(("resolved by", edit.session), lambda: resolved(session=edit.session))
+        return story.fixed_by(edit, list({node.id: node for node in (*here, *then)}.values()))
+
+    def line_decisions(self, path: str, line: int, told: Story | None) -> list[Node]:
+        """Those recorded at this very line, then the file's that were made along with it."""
+        in_file = self.decisions(path)
+        at_line = [
+            node
+            for node in in_file
+            if node.line and (place := self.place_of(node)) and place[:2] == (path, line)
+        ]
+        if not told:
+            return at_line
+        events = set(told.event_ids)
+        along = [
+            node
+            for node in in_file
+            if node not in at_line and any(each.event in events for each in node.evidence)
+        ]
+        return at_line + _closest_first(along, self.line_text(path, line))
+
+    def card(self, path: str, line: int, column: int | None = None, *, whole_file: bool) -> Card:
+        told = self.origin(path, line)
+        decisions = self.line_decisions(path, line, told)
+        if whole_file:
+            own = {node.id for node in decisions}
+            others = [node for node in self.decisions(path) if node.id not in own]
+            decisions += _closest_first(others, self.line_text(path, line))
+        return Card(
+            story=told,
+            fixed=self.fixed(told.edit, path) if told else (),
+            earlier_fix=self._earlier_fix(path, line),
+            subject=None if column is None else self._subject(path, line, column),
+            decisions=decisions,
+        )
+
+    def open_errors(self) -> dict[str, list[Node]]:
+        """This branch's open errors, newest first, by their file; "" for those with none."""
+
+        def find() -> dict[str, list[Node]]:
+            by_path: dict[str, list[Node]] = {}
+            memory = self.memory
+            for node in memory.store.nodes(["error"], statuses=["open"], limit=MAX_OPEN_ERRORS):
+                here = not self.branch or node.latest.branch in ("", "HEAD", self.branch)
+                if here and memory.present(node).status == "open":
+                    frame = self._deepest_frame(node)
+                    path = memory.tree.locate(frame.path) if frame else None
+                    by_path.setdefault(path or "", []).append(node)
+            return by_path
+
+        return self._kept("open errors", find)
+
+    def errors_in(self, path: str) -> list[PlacedError]:
+        """A file's open errors, without those whose line is gone."""
+        placed = ((node, self.place_of(node)) for node in self.open_errors().get(path, ()))
+        return [PlacedError(node, place) for node, place in placed if place]
+
+    def place_of(self, node: Node) -> Place | None:
+        frame = self._deepest_frame(node)
+        return self._followed(node, frame) if frame else None
+
+    def callers(self, node: Node) -> list[Place]:
+        """Where an error's other frames are now."""
+        deepest = self._deepest_frame(node)
+        frames = node.failure.frames[:_MAX_FRAMES] if node.failure else ()
+        places = (self._followed(node, each) for each in frames if each != deepest and each.line)
+        return list(dict.fromkeys(filter(None, places)))
+
+    def search(self, words: Sequence[str], node_type: str, limit: int) -> list[Node]:
+        store = self.memory.store
+        index = SearchIndex(store.db, store.nodes_numbered)
+        return index.nodes(dict.fromkeys(words, 1.0), [node_type], limit) if words else []
+
+    def _kept(self, key: Hashable, work: Callable[[], T]) -> T:
+        if key not in self._answers:
+            self._answers[key] = work()
+        answer: T = self._answers[key]
+        return answer
+
+    def _names(self, path: str) -> list[str]:
+        return self._kept(("names", path), lambda: self.memory.tree.names(path))
+
+    def locate(self, recorded: str) -> str | None:
+        return self._kept(("path", recorded), lambda: self.memory.tree.locate(recorded))
+
+    def _deepest_frame(self, node: Node) -> Frame | None:
+        if node.failure and node.failure.frames:
+            return next((each for each in node.failure.frames if self.locate(each.path)), None)
+        # A file that is merely named along with a stated error is not where it is.
+        return (
+            Frame(node.files[0], node.line) if node.files and (node.line or node.failure) else None
+        )
+
+    def _followed(self, node: Node, frame: Frame) -> Place | None:
+        path = self.locate(frame.path)
+        text = self.memory.tree.shown_text(path) if path else None
+        if not path or text is None:
+            return None
+        if not frame.line:
+            return Place(path, 0)
+        seen = node.latest if node.type == "error" else node.evidence[0]
+        key = f"{seen.event} {frame.line} {frame.path}"
+        line = self._marks.follow(key, _lines(text), frame.line - 1, frame.code)
+        return None if line is None else Place(path, line, max(frame.column - 1, 0))
+
+    def _subject(self, path: str, line: int, column: int) -> Subject | None:
+        named = reference_at(self.memory.tree, path, self.line_text(path, line), column)
+        if named.path and named.path != path:
+            decisions, edits = self.decisions(named.path), self.edits(named.path)
+            errors = len(self.errors_in(named.path))
+            if decisions or errors or edits:
+                return Subject(
+                    named.path, decisions, errors, self.story(edits[0]) if edits else None
+                )
+        elif name := named.dependency:
+            decisions = self._kept(("about", name), lambda: self._decisions_about(name))
+            return Subject(name, decisions) if decisions else None
+        return None
+
+    def _decisions_about(self, dependency: str) -> list[Node]:
+        found = self.search(terms(dependency), "decision", 40)
+        return [node for node in found if node.current and _is_subject(dependency, node)]
+
+    def _earlier_fix(self, path: str, line: int) -> EarlierFix | None:
+        messages = [each.message for each in self.memory.live.in_file(path) if each.line == line]
+        for node, place in self.errors_in(path):
+            if place.line == line and node.failure:
+                messages.append(node.failure.message)
+        fixes = (self._kept(("fix", each), lambda: self._fix_of(each)) for each in messages[:3])  # noqa: B023
+        return next(filter(None, fixes), None)
+
+    def _fix_of(self, message: str) -> EarlierFix | None:
+        alike = [
+            node
+            for node in self.search(terms(message)[:12], "error", 20)
+            if node.status == "resolved"
+            and node.fixed_by
+            and same_error(message, node.failure.message if node.failure else node.label)
+        ]
+        if not (error := max(alike, key=lambda node: node.resolved_at, default=None)):
+            return None
+        fixes = [each for each in error.fixed_by if each.quote in error.files] or error.fixed_by
+        paths = dict.fromkeys(self.locate(each.quote) or each.quote for each in fixes)
+        edit = self.memory.store.event(fixes[-1].event)
+        told = self.story(edit) if edit and isinstance(edit.body, Edit) else None
+        return EarlierFix(error, tuple(paths)[:3], told)
+
+
+@lru_cache(maxsize=2000)
+def _label_terms(label: str) -> frozenset[str]:
+    return frozenset(terms(label))
+
+
+def _closest_first(decisions: list[Node], line_text: str) -> list[Node]:
+    words = set(terms(line_text[:300]))
+    return sorted(decisions, key=lambda node: -min(len(words & _label_terms(node.label)), 3))
+
+
+def _is_subject(dependency: str, decision: Node) -> bool:
+    """Whether a decision chooses for or against a package, and does not just share a word."""
+    name = "[-_]".join(map(re.escape, re.split("[-_]", dependency)))
+    chosen = (
+        r"(?:^|`|\b(?:use|uses|using|adopt|add|keep|drop|remove|replace|pin|upgrade|chose|choose"
+        r"|with|to|on|over|of|than|not|no|via|from) (?:the )?)"
+    )
+    pattern = re.compile(rf"{chosen}{name}(?![\w-])", re.IGNORECASE)
+    return any(map(pattern.search, (decision.label, *decision.rejected)))

@@ -1,0 +1,120 @@
+"""The code lens and the code actions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from lsprotocol import types
+
+from tokenmizer_lsp.commands.handlers.code_lookup import Lookup
+from tokenmizer_lsp.commands.memory import Memory
+from tokenmizer_lsp.lsp.features.editor import Editor
+from tokenmizer_lsp.lsp.features.hover import LISTING_PATIENCE_S
+from tokenmizer_lsp.lsp.features.showing import SHOW_FILE, SHOW_TURN
+from tokenmizer_lsp.recall import cards
+from tokenmizer_lsp.text.display import clip
+
+KINDS = [types.CodeActionKind.QuickFix, types.CodeActionKind.Empty]
+_TITLE_CHARS = 60
+_MAX_COMMENT_LINES = 6
+_COMMENT = re.compile(r"\s*(?:#+ |//[/!]? ?|-- |;+ |/?\*+ |<!-- )(.*)")
+_BECAUSE = re.compile(r",? because ", re.IGNORECASE)
+
+
+def code_lenses(editor: Editor, params: types.CodeLensParams) -> list[types.CodeLens]:
+    uri = params.text_document.uri
+    located = editor.locate(uri)
+    if not located or not located.memory.settings.code_lens:
+        return []
+    memory, path = located
+    with memory.tree.hurried(LISTING_PATIENCE_S):
+        lookup = Lookup(memory)
+        counts = map(len, (lookup.decisions(path), lookup.errors_in(path), lookup.edits(path)))
+    if not (title := cards.tally(*counts)):
+        return []
+    name = "tokenmizer.ui.fileDecisions" if editor.host.command_links else SHOW_FILE
+    top = types.Range(types.Position(0, 0), types.Position(0, 0))
+    return [types.CodeLens(top, types.Command(title, name, [{"uri": uri}]))]
+
+
+def code_actions(
+    editor: Editor, params: types.CodeActionParams
+) -> list[types.Command | types.CodeAction]:
+    located = editor.locate(params.text_document.uri)
+    if not located:
+        return []
+    memory, path = located
+    with memory.tree.hurried(LISTING_PATIENCE_S):
+        lookup = Lookup(memory)
+        offered = [(KINDS[0], each) for each in _for_errors(editor, lookup, path, params.range)]
+        # Offered unasked, these would light the editor's bulb on nearly every line.
+        if params.context.trigger_kind != types.CodeActionTriggerKind.Automatic:
+            offered += [(KINDS[1], each) for each in _for_line(editor, lookup, path, params)]
+    if only := params.context.only:
+        offered = [(kind, command) for kind, command in offered if kind in only]
+    if not editor.can("text_document.code_action.code_action_literal_support"):
+        return [command for _, command in offered]
+    return [
+        types.CodeAction(command.title, kind=kind, command=command) for kind, command in offered
+    ]
+
+
+def _command(memory: Memory, title: str, name: str, **argument: Any) -> types.Command:
+    return types.Command(title, name, [{**argument, "workspace": memory.root.as_uri()}])
+
+
+def _open_turn(editor: Editor, memory: Memory, title: str, source_id: str) -> types.Command:
+    name = "tokenmizer.ui.openTurn" if editor.host.command_links else SHOW_TURN
+    return _command(memory, title, name, id=source_id)
+
+
+def _for_errors(
+    editor: Editor, lookup: Lookup, path: str, selection: types.Range
+) -> Iterator[types.Command]:
+    memory = lookup.memory
+    here = range(selection.start.line, selection.end.line + 1)
+    errors = [node for node, place in lookup.errors_in(path) if place.line in here]
+    for node in errors[: cards.MAX_DECISIONS] if memory.settings.diagnostics else ():
+        label = clip(node.label, _TITLE_CHARS)
+        yield _command(memory, f"Mark resolved: {label}", "tokenmizer.resolve", id=node.id)
+        yield _open_turn(editor, memory, f"Open the conversation: {label}", node.id)
+        yield _command(memory, f"Forget: {label}", "tokenmizer.forget", id=node.id)
+
+
+def _for_line(
+    editor: Editor, lookup: Lookup, path: str, params: types.CodeActionParams
+) -> Iterator[types.Command]:
+    memory, uri, line = lookup.memory, params.text_document.uri, params.range.start.line
+    card = lookup.card(path, line, whole_file=True)
+    if card.story:
+        yield _open_turn(
+            editor, memory, "Open the conversation that wrote this line", card.story.edit.id
+        )
+    if editor.host.command_links:
+        yield _command(
+            memory, "Record a decision here", "tokenmizer.ui.remember", uri=uri, line=line
+        )
+    elif comment := _comment(lookup, path, params.range):
+        # LSP cannot ask for text, so in a bare client the decision is written as a comment.
+        text, *reason = _BECAUSE.split(comment, 1)
+        yield _command(
+            memory, "Record this comment as a decision", "tokenmizer.remember",
+            text=text, uri=uri, line=line, **({"because": reason[0]} if reason else {}),
+        )  # fmt: skip
+    for node in card.decisions[: cards.MAX_DECISIONS]:
+        label, verb = clip(node.label, _TITLE_CHARS), "Unpin" if node.pinned else "Pin"
+        yield _command(memory, f"{verb}: {label}", "tokenmizer.pin", id=node.id, off=node.pinned)
+        yield _command(memory, f"Forget: {label}", "tokenmizer.forget", id=node.id)
+
+
+def _comment(lookup: Lookup, path: str, selection: types.Range) -> str:
+    """The text of the comment that starts at the selection, if it has a few words."""
+    words: list[str] = []
+    for line in range(selection.start.line, selection.start.line + _MAX_COMMENT_LINES):
+        found = _COMMENT.match(lookup.line_text(path, line)[:500])
+        if not found or not found[1].strip():
+            break
+        words += found[1].rstrip().removesuffix("*/").removesuffix("-->").split()
+    return " ".join(words) if len(words) >= 3 else ""

@@ -1,0 +1,148 @@
+"""Other servers' diagnostics: one that matches a remembered error stands in for it."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from tokenmizer_lsp.commands.handlers.code_lookup import Lookup, PlacedError
+from tokenmizer_lsp.commands.memory import Memory
+from tokenmizer_lsp.errors import UserError
+from tokenmizer_lsp.lsp.features.editor import SOURCE, Editor, Located
+from tokenmizer_lsp.lsp.features.hover import LISTING_PATIENCE_S
+from tokenmizer_lsp.model.facts import Node
+from tokenmizer_lsp.text.display import clip
+from tokenmizer_lsp.text.secrets import mask
+from tokenmizer_lsp.workspace.live import MAX_ERRORS_PER_FILE, LiveError, same_error
+from tokenmizer_lsp.workspace.tree import with_line_feeds
+
+_SETTLE_S = 1.0
+"""Servers clear their diagnostics for a moment while they check again."""
+_AFTER_CLOSE_S = 5.0
+"""Servers also clear those of a file that is closed, which fixes nothing."""
+_NEAR_LINES = 2
+_MAX_MESSAGE_CHARS = 400
+_ERROR, _WARNING = 1, 2
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class _File:
+    reported: list[LiveError] = field(default_factory=list)
+    """Errors and warnings: what fails a linter's run is often a warning in the editor."""
+    links: dict[str, tuple[Node, str]] = field(default_factory=dict)
+    """By a remembered error's id: that error, and the live message that stands in for it."""
+    closed_at: float = -_AFTER_CLOSE_S
+    timer: asyncio.TimerHandle | None = None
+
+
+class LiveLinks:
+    def __init__(
+        self, editor: Editor, republish: Callable[[Memory, set[str] | None], None]
+    ) -> None:
+        self._editor = editor
+        self._republish = republish
+        self._files: dict[Located, _File] = {}
+
+    def did_change(self, params: Any) -> None:
+        uri, diagnostics = _field(params, "uri"), _field(params, "diagnostics")
+        if not isinstance(uri, str) or not (located := self._editor.locate(uri)):
+            return
+        memory, path = located
+        graded = list(_understood(path, diagnostics))
+        memory.live.replace(path, [error for error, severity in graded if severity == _ERROR])
+        if not graded and located not in self._files:
+            return
+        state = self._files.setdefault(located, _File())
+        state.reported = [error for error, _ in graded]
+        with memory.tree.hurried(LISTING_PATIENCE_S):
+            for error in Lookup(memory).errors_in(path):
+                self.stands_in(located, error)
+        self.check_soon(located)
+        self._republish(memory, {path})
+
+    def stands_in(self, located: Located, error: PlacedError) -> bool:
+        """Whether a live diagnostic shows this error, or did until a moment ago."""
+        if not (state := self._files.get(located)):
+            return False
+        node = error.node
+        message = node.failure.message if node.failure else node.label
+        for live in state.reported:
+            distance = abs(live.line - error.place.line)
+            if distance <= _NEAR_LINES and same_error(
+                message, live.message, same_line=not distance
+            ):
+                state.links[node.id] = node, live.message
+                return True
+        return node.id in state.links and state.links[node.id][0].latest == node.latest
+
+    def did_close(self, located: Located) -> None:
+        if state := self._files.get(located):
+            state.closed_at = time.monotonic()
+            self.check_soon(located)
+
+    def check_soon(self, located: Located) -> None:
+        if (state := self._files.get(located)) and state.links:
+            if state.timer:
+                state.timer.cancel()
+            state.timer = asyncio.get_running_loop().call_later(_SETTLE_S, self._check, located)
+
+    def _check(self, located: Located) -> None:
+        (memory, path), state = located, self._files[located]
+        gone = [
+            node
+            for node, message in state.links.values()
+            if not any(live.message == message for live in state.reported)
+        ]
+        if time.monotonic() - state.closed_at < _AFTER_CLOSE_S:
+            for node in gone:
+                del state.links[node.id]
+            self._republish(memory, {path})
+        elif gone and _is_saved(memory, path):
+            resolving = asyncio.get_running_loop().run_in_executor(None, _resolve, memory, gone)
+            resolving.add_done_callback(lambda _: self._unlink(located, gone))
+
+    def _unlink(self, located: Located, errors: list[Node]) -> None:
+        for node in errors:
+            self._files[located].links.pop(node.id, None)
+        self._republish(located.memory, None)
+
+
+def _is_saved(memory: Memory, path: str) -> bool:
+    shown, saved = memory.tree.shown_text(path) or "", memory.tree.text(path) or ""
+    return shown.rstrip() == with_line_feeds(saved).rstrip()
+
+
+def _resolve(memory: Memory, errors: list[Node]) -> None:
+    for error in errors:
+        now = memory.store.node(error.id)
+        try:
+            if now and now.current and now.latest == error.latest:
+                memory.resolve(error.id)
+        except UserError as problem:
+            log.warning("Could not resolve %s: %s", error.id, problem)
+
+
+def _field(value: Any, name: str) -> Any:
+    # pygls gives the objects of a custom notification as named tuples.
+    return value.get(name) if isinstance(value, dict) else getattr(value, name, None)
+
+
+def _understood(path: str, diagnostics: Any) -> Iterator[tuple[LiveError, int]]:
+    """Each well-formed error or warning of another server, errors first."""
+    found = []
+    for each in diagnostics if isinstance(diagnostics, list) else ():
+        line = _field(_field(_field(each, "range"), "start"), "line")
+        message, severity = _field(each, "message"), _field(each, "severity") or _ERROR
+        source = str(_field(each, "source") or "")
+        well_formed = type(line) is int and line >= 0 and isinstance(message, str)
+        if well_formed and severity in (_ERROR, _WARNING) and source != SOURCE:
+            found.append((severity, line, message, source))
+    for severity, line, message, source in sorted(found)[:MAX_ERRORS_PER_FILE]:
+        shown = clip(mask(message[: 10 * _MAX_MESSAGE_CHARS]), _MAX_MESSAGE_CHARS)
+        yield LiveError(path, line, shown, clip(source, 40)), severity

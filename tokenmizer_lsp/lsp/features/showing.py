@@ -1,0 +1,103 @@
+"""Commands whose result is put on the screen, for clients that discard a command's result."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from tokenmizer_lsp import locations
+from tokenmizer_lsp.commands import dispatch
+from tokenmizer_lsp.commands.memory import Memory
+from tokenmizer_lsp.commands.table import Result
+from tokenmizer_lsp.errors import BadArgument, UserError
+from tokenmizer_lsp.lsp.features.editor import Editor
+from tokenmizer_lsp.model.events import stable_id
+from tokenmizer_lsp.text.display import printable
+
+SHOW_FILE = "tokenmizer.showFile"
+SHOW_TURN = "tokenmizer.showTurn"
+COMMANDS = {
+    SHOW_FILE: "file",
+    SHOW_TURN: "turn",
+    "tokenmizer.showResume": "resume",
+    "tokenmizer.showWhy": "why",
+    "tokenmizer.showSearch": "search",
+    "tokenmizer.showErrors": "errors",
+    "tokenmizer.showStatus": "status",
+}
+"""Each takes the argument of the command that it shows."""
+
+DOCUMENTS_FOLDER = "documents"
+_MAX_DOCUMENTS = 20
+_MAX_SHORT_CHARS = 160
+_MAX_MESSAGE_CHARS = 2000
+_REPLY_TIMEOUT_S = 5
+_LINK = re.compile(r"\]\(")
+
+
+async def run_and_show(editor: Editor, name: str, arguments: tuple[Any, ...]) -> None:
+    try:
+        given = arguments[0] if arguments and arguments[0] else {}
+        if not isinstance(given, dict) or len(arguments) > 1:
+            raise BadArgument(f"{name}: the argument must be one JSON object")
+        argument = dict(given)
+        memory = _memory(editor, argument.pop("workspace", None) or argument.get("uri"))
+        result = await asyncio.to_thread(dispatch.run, memory, name, argument)
+    except UserError as error:
+        _message(editor, str(error), types.MessageType.Error)
+    else:
+        await show(editor, memory, name, result)
+
+
+async def show(editor: Editor, memory: Memory, name: str, result: Result) -> None:
+    """A short result is a message. A long one is a read-only document, if the client opens one."""
+    text = printable(str(result.get("text", ""))).strip()
+    is_short = len(text) <= _MAX_SHORT_CHARS and "\n" not in text
+    if not is_short and editor.can("window.show_document.support"):
+        with suppress(OSError, JsonRpcException, TimeoutError):
+            path = _write(memory, name, text)
+            params = types.ShowDocumentParams(path.as_uri(), take_focus=True)
+            asked = editor.server.window_show_document_async(params)
+            reply = await asyncio.wait_for(asked, _REPLY_TIMEOUT_S)
+            if reply and reply.success:
+                return
+    if len(text) > _MAX_MESSAGE_CHARS:
+        text = f"{text[:_MAX_MESSAGE_CHARS]}…\n(`tokenmizer-lsp {name}` prints the rest)"
+    if text:
+        _message(editor, text, types.MessageType.Info)
+
+
+def _memory(editor: Editor, named: object) -> Memory:
+    host = editor.host
+    memory = host.memory_for(named) if isinstance(named, str) else next(iter(host.memories()), None)
+    if not memory:
+        raise UserError(f"no workspace folder holds {named}" if named else "no folder is open")
+    return memory
+
+
+def _message(editor: Editor, text: str, level: types.MessageType) -> None:
+    # Some editors make links, even to commands, of Markdown in a message.
+    editor.server.window_show_message(types.ShowMessageParams(level, _LINK.sub("] (", text)))
+
+
+def _write(memory: Memory, name: str, text: str) -> Path:
+    """Named by its content, so that an editor never shows a stale copy."""
+    folder = memory.folder / DOCUMENTS_FOLDER
+    locations.make_private(folder)
+    path = folder / f"{name}-{stable_id(text)[:8]}.{'md' if name == 'turn' else 'txt'}"
+    with suppress(FileExistsError):
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o400)
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(f"{text}\n".encode("utf-8", "replace"))
+    others = sorted((each for each in folder.iterdir() if each != path), key=os.path.getmtime)
+    for old in others[:-_MAX_DOCUMENTS]:
+        old.chmod(0o600)  # Windows does not delete a read-only file.
+        old.unlink()
+    return path

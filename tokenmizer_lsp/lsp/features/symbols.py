@@ -1,0 +1,54 @@
+"""Current decisions as workspace symbols, each at its line or at the top of its file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lsprotocol import types
+
+from tokenmizer_lsp.commands.handlers.code_lookup import CURRENT_DECISIONS, Lookup, Place
+from tokenmizer_lsp.commands.memory import Memory
+from tokenmizer_lsp.lsp.features.editor import Editor
+from tokenmizer_lsp.lsp.features.hover import LISTING_PATIENCE_S
+from tokenmizer_lsp.text.display import one_line
+from tokenmizer_lsp.text.words import terms
+
+_MAX_SYMBOLS = 50
+_MAX_CANDIDATES = 200
+
+
+def workspace_symbols(
+    editor: Editor, params: types.WorkspaceSymbolParams
+) -> list[types.SymbolInformation]:
+    found: list[types.SymbolInformation] = []
+    for memory in editor.host.memories():
+        if memory.enabled:
+            with memory.tree.hurried(LISTING_PATIENCE_S):
+                found += _symbols(editor, memory, params.query[:200])
+    return found
+
+
+def _symbols(editor: Editor, memory: Memory, query: str) -> Iterator[types.SymbolInformation]:
+    lookup, typed = Lookup(memory), query.lower().split()
+    # The last word may be half typed, which the index does not find but the newest may show.
+    candidates = [*lookup.search(terms(query), "decision", _MAX_CANDIDATES)]
+    candidates += memory.store.nodes(
+        ["decision"], statuses=CURRENT_DECISIONS, limit=_MAX_CANDIDATES
+    )
+    matching = {
+        node.id: node
+        for node in candidates
+        if node.current and node.files and all(word in node.label.lower() for word in typed)
+    }
+    for node in list(matching.values())[:_MAX_SYMBOLS]:
+        if path := next(filter(None, map(lookup.locate, node.files)), None):
+            place = (lookup.place_of(node) if node.line else None) or Place(path, 0)
+            start = types.Position(place.line, 0)
+            yield types.SymbolInformation(
+                location=types.Location(
+                    editor.uri_of(memory, place.path), types.Range(start, start)
+                ),
+                name=one_line(node.label),
+                kind=types.SymbolKind.String,
+                container_name="decision",
+            )
