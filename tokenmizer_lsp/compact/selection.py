@@ -1,0 +1,242 @@
+"""Choosing the lines to show, most needed first, and writing them out with the cuts marked."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from tokenmizer_lsp.compact import signals
+from tokenmizer_lsp.compact.cuts import lines_cut, lines_stood_for, shortened
+from tokenmizer_lsp.compact.lines import Lines, indent, without_ruling
+from tokenmizer_lsp.compact.rule_format import Window
+from tokenmizer_lsp.compact.signals import FAILURE, WARNING
+
+_MARK_CHARS = 26
+_LINE_CHARS = 240
+_FAILURE_LINE_CHARS = 600
+_FEW_LINES_CHARS = 2_400
+_WINDOW_CHARS_PER_LINE = 70
+_CONTEXT_DISTANCE = 16
+_CONTEXT_CHARS = 1_200
+_FAILURE_CHARS_AFTER_SUCCESS = 400
+_TALLY_LINES, _TALLY_CHARS = 40, 300
+_WARNING_CHARS = 400
+_ODD_LINE_CHARS = 600
+_CHAIN_CHARS = 1_200
+_SAME_SHAPE_FAILURES = 20
+
+
+class Selection:
+    def __init__(self, lines: Lines, max_chars: int) -> None:
+        self._lines = lines
+        self._live = lines.live()
+        self._room = max_chars - _MARK_CHARS
+        self._line_chars = min(
+            max(_LINE_CHARS, _FEW_LINES_CHARS // max(1, len(self._live))), max_chars // 3
+        )
+        self._failure_chars = min(max(self._line_chars, _FAILURE_LINE_CHARS), max_chars // 3)
+        self._failures: list[int] = []
+        self.shown: dict[int, str] = {}
+
+    def add(self, numbers: Iterable[int], budget_chars: float = float("inf")) -> None:
+        """Show these lines, in this order of need, as far as the budget goes."""
+        lines, shown = self._lines, self.shown
+        for number in numbers:
+            if number in shown:
+                continue
+            failed = lines.severities[number] == FAILURE
+            limit = self._failure_chars if failed else self._line_chars
+            text = shortened(without_ruling(lines.texts[number]), limit)
+            alone = number - 1 not in shown and number + 1 not in shown
+            cost = len(text) + 1 + _MARK_CHARS * alone
+            if cost > self._room or budget_chars <= 0:
+                return
+            shown[number] = text
+            self._room -= cost
+            budget_chars -= cost
+
+    def add_failures(self, *, succeeded: bool) -> None:
+        """Every kind of failure once before any twice, so that a flood cannot hide a rare one.
+
+        What a command prints on its way to success, such as the errors that its tests provoke,
+        is sampled.
+        """
+        texts, severities = self._lines.texts, self._lines.severities
+        seen: Counter[str] = Counter()
+        seen_texts: set[str] = set()
+        ranked: list[tuple[int, int]] = []
+        for number in self._live:
+            if severities[number] != FAILURE:
+                continue
+            text = texts[number]
+            # Two tests can fail with the same message, each under its own heading.
+            follows_news = ranked and number - ranked[-1][1] <= 4 and text != texts[ranked[-1][1]]
+            if text in seen_texts and (succeeded or not follows_news):
+                continue
+            seen_texts.add(text)
+            shape = signals.shape(text)
+            seen[shape] += 1
+            if seen[shape] <= _SAME_SHAPE_FAILURES or signals.POSITION.match(text):
+                ranked.append((seen[shape], number))
+        self._failures = [number for times, number in ranked if times <= 3]
+        if succeeded:
+            self.add(_rarest_first(self._failures, texts), _FAILURE_CHARS_AFTER_SUCCESS)
+            return
+        in_order = [number for _, number in sorted(ranked)]
+        # The verdict usually comes last, and must not be crowded out.
+        self.add([*in_order[:1], *self._failures[-1:], *self._live[-1:], *in_order])
+
+    def add_window(self, window: Window, *, by_size: bool) -> None:
+        """`by_size` narrows the window where lines are long."""
+        head, tail = window
+        live = self._live
+        per_line = _WINDOW_CHARS_PER_LINE if by_size else float("inf")
+        size = sum(min(len(self._lines.texts[number]), self._line_chars) for number in live)
+        if head == tail == 0 or (len(live) <= head + tail and size <= per_line * (head + tail)):
+            self.add(live)
+            return
+        if tail:
+            self.add(reversed(live[-tail:]), tail * per_line)
+        if head:
+            self.add(live[:head], head * per_line)
+
+    def add_tallies(self) -> None:
+        texts = self._lines.texts
+        ending = reversed(self._live[-_TALLY_LINES:])
+        self.add((n for n in ending if signals.TALLY.search(texts[n], 0, 200)), _TALLY_CHARS)
+
+    def add_context(self) -> None:
+        """What surrounds each failure: most for the first, which often causes the others."""
+        blocks = [list(self._around(failure)) for failure in self._failures[:200]]
+        ranked = [
+            (distance + rank, number)
+            for rank, block in enumerate(filter(None, blocks))
+            for distance, number in block
+        ]
+        self.add((number for _, number in sorted(ranked)), _CONTEXT_CHARS)
+
+    def add_warnings(self) -> None:
+        lines = self._lines
+        warnings = [number for number in self._live if lines.severities[number] == WARNING]
+        self.add(_rarest_first(warnings, lines.texts), _WARNING_CHARS)
+
+    def add_odd_lines(self, *, chained: bool) -> None:
+        """The first line of each kind: what stands out of a log, and where a command starts."""
+        texts = self._lines.texts
+        numbers = [n for n, text in enumerate(texts) if text and n not in self._lines.noise]
+        firsts = _rarest_first(numbers, texts)
+        if chained or len(firsts) * 5 < len(numbers):
+            self.add(firsts, _CHAIN_CHARS if chained else _ODD_LINE_CHARS)
+
+    def add_labelled(self, labels: frozenset[str]) -> None:
+        """The lines that a chain echoes between its commands, and their neighbours."""
+        live = self._live
+        places = [at for at, n in enumerate(live) if self._lines.texts[n].strip() in labels]
+        near = (at + step for step in (0, 1, -1, 2, 3) for at in places)
+        self.add((live[at] for at in near if 0 <= at < len(live)), _CHAIN_CHARS)
+
+    def _around(self, failure: int) -> Iterator[tuple[float, int]]:
+        lines = self._lines
+        texts, left = lines.texts, indent(lines.texts[failure])
+        # One diagnostic to a line: only what is indented under it belongs to it.
+        one_line = bool(signals.POSITION.match(texts[failure]))
+        distance = frames = 0
+        for number in range(failure + 1, min(len(texts), failure + 200)):
+            text = texts[number]
+            if not text or lines.noise.get(number) == "library frames":
+                continue
+            beside = indent(text) <= left
+            if number in lines.noise or distance > 3 * _CONTEXT_DISTANCE or (one_line and beside):
+                break
+            if lines.severities[number] == FAILURE:
+                break
+            is_frame = bool(signals.FRAME.match(text))
+            frames += is_frame
+            distance += 2 if beside else 1
+            if is_frame and frames == 1:
+                yield min(distance, 3), number
+            elif distance <= _CONTEXT_DISTANCE and not (one_line and number in lines.spare):
+                yield distance, number
+            if frames == 2 and not text.lstrip().startswith("File "):
+                break
+        for distance in () if one_line else (1, 2, 3):
+            number = failure - distance
+            if number < 0 or not texts[number] or number in lines.noise:
+                break
+            yield 3 * distance, number
+
+    def written(self) -> str:
+        also_at, moved = self._repeated_messages()
+        unmarked = moved | self._lines.noted
+        out: list[str] = []
+        done = 0
+        for number in [*sorted(self.shown.keys() - moved), len(self._lines.texts)]:
+            if done < number:
+                out += self._gap([n for n in range(done, number) if n not in unmarked])
+            if number in self.shown:
+                out.append(self.shown[number])
+            if number in also_at:
+                out.append(_also_at(also_at[number]))
+            done = number + 1
+        return "\n".join(out).strip("\n")
+
+    def _repeated_messages(self) -> tuple[dict[int, dict[str, list[str]]], set[int]]:
+        """The other places of each diagnostic's message, and the lines that this replaces."""
+        firsts: dict[str, int] = {}
+        places: dict[int, dict[str, list[str]]] = {}
+        moved = set()
+        for number in sorted(self.shown):
+            text = self._lines.texts[number]
+            position = signals.POSITION.match(text)
+            if not position or text[:1].isspace():
+                continue
+            first = firsts.setdefault(text[position.end() :], number)
+            has_detail = self.shown.get(number + 1, "")[:1].isspace()
+            if first != number and not has_detail and len(text) - position.end() > 30:
+                in_file = places.setdefault(first, {}).setdefault(position["path"], [])
+                in_file.append(position["place"].rstrip(":"))
+                moved.add(number)
+        return places, moved
+
+    def omitted(self) -> str:
+        """The text that is not shown and is not known to be noise."""
+        lines = self._lines
+        return "\n".join(
+            text
+            for number, text in enumerate(lines.texts)
+            if number not in lines.noise and self.shown.get(number) != text
+        )
+
+    def _gap(self, numbers: list[int]) -> list[str]:
+        texts = [self._lines.texts[number] for number in numbers]
+        if not any(texts):
+            return texts[:1]
+        noise = self._lines.noise
+        kinds = [noise.get(number, "") for number in numbers if self._lines.texts[number]]
+        joined = "\n".join(texts)
+        harmless = not noise.keys() & numbers or not any(map(str.isalnum, joined))
+        if len(joined) < _MARK_CHARS and harmless:
+            return texts
+        named = list(dict.fromkeys(filter(None, kinds)))[:3]
+        if named and not all(kinds):
+            named[-1] += " and more"
+        if len(texts) > 20:
+            failures = {
+                self._lines.texts[n] for n in numbers if self._lines.severities[n] == FAILURE
+            }
+            if unseen := len(failures.difference(self.shown.values())):
+                named.append(f"{unseen:,} with errors")
+        return [lines_cut(sum(map(lines_stood_for, texts)), named)]
+
+
+def _also_at(places: dict[str, list[str]]) -> str:
+    listed = "; ".join(path + " ".join(in_file) for path, in_file in places.items())
+    return f"  [and {sum(map(len, places.values())):,} more at {listed}]"
+
+
+def _rarest_first(numbers: list[int], texts: list[str]) -> list[int]:
+    """The first line of each outline."""
+    outlines = [signals.outline(texts[number]) for number in numbers]
+    totals = Counter(outlines)
+    firsts = dict(zip(reversed(outlines), reversed(numbers), strict=True))
+    return [firsts[key] for key in sorted(firsts, key=lambda key: (totals[key], firsts[key]))]
