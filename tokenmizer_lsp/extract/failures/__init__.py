@@ -1,0 +1,42 @@
+"""What a command's record says: which checks ran, how each ended, and what they found."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from msgspec.structs import replace
+
+from tokenmizer_lsp.compact.shell import commands
+from tokenmizer_lsp.extract.checks import Place
+from tokenmizer_lsp.extract.failures.steps import steps_of
+from tokenmizer_lsp.extract.failures.verdicts import runs_of
+from tokenmizer_lsp.extract.shell_files import files_changed, files_read
+from tokenmizer_lsp.model.events import Command, Failure
+
+Verdict = Literal["passed", "failed", "unknown"]
+
+
+def examined(body: Command, place: Place) -> Command:
+    """The command with its digest fields filled in. It must still have its whole output."""
+    line = commands(body.command)
+    steps = steps_of(body, line, place)
+    runs, failures = runs_of(body, steps) if steps else ((), ())
+    verdict: Verdict = "unknown"
+    if runs:
+        verdict = "passed" if all(run.passed for run in runs) else "failed"
+    return replace(
+        body,
+        verdict=verdict,
+        failures=failures,
+        runs=runs,
+        changes=files_changed(body, line, place),
+        reads=files_read(body, line, place),
+    )
+
+
+def judge(
+    command: str, output: str, exit_code: int | None, place: Place
+) -> tuple[Verdict, tuple[Failure, ...]]:
+    """`unknown` for a command that checks nothing, or whose result the record does not show."""
+    judged = examined(Command(command, output, exit_code), place)
+    return judged.verdict, judged.failures

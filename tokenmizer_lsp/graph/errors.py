@@ -1,0 +1,106 @@
+"""What became of an error: still open, unverified since its code changed, or resolved."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from tokenmizer_lsp.extract.checks.coverage import concerns, disproves
+from tokenmizer_lsp.extract.checks.table import PROGRAM, TOOLS
+from tokenmizer_lsp.extract.outline import is_prose_file
+from tokenmizer_lsp.extract.tools.files import MOVED_TO
+from tokenmizer_lsp.extract.tools.runs import COMPLETE
+from tokenmizer_lsp.model.events import Failure
+from tokenmizer_lsp.model.facts import Evidence, Fact
+
+MAX_FIXING_EDITS = 5
+_BY_UNIT = frozenset({"go build", "cc", "cargo build", "javac", "cargo test"})
+"""These stop at the first package, file or crate that fails, and say nothing of the next."""
+
+
+class Outcome(NamedTuple):
+    status: Literal["open", "unverified", "resolved"]
+    resolved_at: float = 0
+    fixed_by: tuple[Evidence, ...] = ()
+
+
+def outcome(error: Fact, later_runs: Iterable[Fact], later_edits: Iterable[Fact]) -> Outcome:
+    """`error` is the newest failure of its node, so no later run reported it again."""
+    closing: Fact | None = None
+    is_doubtful = False
+    for run in later_runs if error.check else ():
+        if run.evidence.event != error.evidence.event and _closes(run, error):
+            if _on_branch(run, error):
+                closing = run
+                break
+            # A session that moves to a new branch takes its uncommitted work along.
+            is_doubtful |= run.evidence.session == error.evidence.session
+
+    near: dict[str, Evidence] = {}
+    others: dict[str, Evidence] = {}
+    for edit in later_edits:
+        if closing and edit.when[:2] > closing.when[:2]:
+            break
+        is_same_session = edit.evidence.session == error.evidence.session
+        if edit.evidence.event == error.evidence.event or not (
+            is_same_session or _on_branch(edit, error)
+        ):
+            continue
+        if not closing and _removes(edit, error):
+            return Outcome("resolved", edit.evidence.at, (edit.evidence,))
+        if edit.key in error.files or (error.failure and concerns(edit.key, error.failure)):
+            near.setdefault(edit.key, edit.evidence)
+        elif is_same_session and not is_prose_file(edit.key):
+            others.setdefault(edit.key, edit.evidence)
+    if closing:
+        fixed_by = tuple((near or others).values())[:MAX_FIXING_EDITS]
+        return Outcome("resolved", closing.evidence.at, fixed_by)
+    is_changed = near or (others and error.check and not error.files)
+    return Outcome("unverified" if is_changed or is_doubtful else "open")
+
+
+def _on_branch(fact: Fact, error: Fact) -> bool:
+    branches = fact.evidence.branch, error.evidence.branch
+    return branches[0] == branches[1] or not all(branches)
+
+
+def _removes(edit: Fact, error: Fact) -> bool:
+    """The failing test or script is gone for good, and with it any way to run it again."""
+    is_gone = edit.status == "deleted" and not edit.rationale.startswith(MOVED_TO)
+    return is_gone and error.files[-1:] == (edit.key,) and _on_branch(edit, error)
+
+
+def _closes(run: Fact, error: Fact) -> bool:
+    if not (run.check and error.check and disproves(run.check, error.check, error.failure)):
+        return False
+    if run.status == "passed":
+        return True
+    return bool(
+        run.value == COMPLETE
+        and run.failure
+        and error.failure
+        and _got_past(run, run.failure, error.failure)
+    )
+
+
+def _got_past(run: Fact, new: Failure, old: Failure) -> bool:
+    """Whether a run whose earliest failure is `new` would have reported `old`, were it still there."""
+    if not (old.tool and new.tool):
+        return False
+    if old.tool not in TOOLS:
+        # A program that now fails further down its own script has got past the earlier line.
+        before, now = old.frames[-1:], new.frames[-1:]
+        return bool(run.check and run.check.tool == PROGRAM and before and now) and (
+            now[0].path == before[0].path
+            and now[0].line > before[0].line
+            and now[0].code not in ("", before[0].code)
+        )
+    if new.tool != old.tool:
+        return new.tool in TOOLS and old.tool in TOOLS[new.tool].proves
+    if TOOLS[old.tool].kind == "test" and not new.test:
+        return False
+    if old.tool not in _BY_UNIT:
+        return True
+    unit = posixpath.dirname if old.tool == "go build" else str
+    return bool(old.frames) and unit(old.frames[0].path) in map(unit, run.files)
