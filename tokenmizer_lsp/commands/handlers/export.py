@@ -18,9 +18,9 @@ def export(memory: Memory, *, format: str = "json") -> Result:
     document = graph_document(map(memory.as_json, memory.store.nodes()), memory.store.edges())
     match format:
         case "markdown":
-            return {"text": to_markdown(document, memory.root.name)}
+            return {"text": to_markdown(document, memory.checkout.name)}
         case "mermaid":
             return {"text": to_mermaid(document)}
         case "html":
-            return {"text": to_page(document, memory.root.name)}
+            return {"text": to_page(document, memory.checkout.name)}
     return dict(document)

@@ -15,7 +15,15 @@ from tokenmizer_lsp.model.facts import RETIRED
 from tokenmizer_lsp.recall.exports.document import TYPE_HEADINGS, Document
 from tokenmizer_lsp.text.display import assistant_name, one_line
 
-_SCRIPTS = ("memory.js", "layout.js", "graph.js", "timeline.js", "panel.js", "main.js")
+_SCRIPTS = (
+    "memory.js",
+    "layout.js",
+    "overlay.js",
+    "graph.js",
+    "timeline.js",
+    "panel.js",
+    "main.js",
+)
 
 # This distribution is never imported: it only delivers vis-network's own build, which opens with
 # its copyright and licence notice. The digest is that of `dist/vis-network.min.js` on npm.

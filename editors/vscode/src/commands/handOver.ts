@@ -17,10 +17,14 @@ export async function resume({ server, documents }: Context, target: Target = {}
   const items = await Promise.all(
     TIERS.map(async (tier) => {
       const argument = { level: tier.level, session: session?.id };
-      const { text, tokens } = await server.ask("resume", argument, workspace);
-      return { ...tier, text, description: counted(tokens, "token") };
+      const { text, tokens, explanation } = await server.ask("resume", argument, workspace);
+      return { ...tier, text, explanation, description: counted(tokens, "token") };
     }),
   );
+  if (items.every((item) => !item.text)) {
+    void vscode.window.showInformationMessage(items[0]?.explanation ?? "Nothing to resume.");
+    return;
+  }
   const tier = await vscode.window.showQuickPick(items, { title: "Resume" });
   if (!tier) return;
   await documents.showText(`Resume (${tier.level})`, tier.text);

@@ -46,7 +46,7 @@ type Command<Argument, Result = object> = {
 };
 
 export interface Commands {
-  resume: Command<{ level: Level; session?: string }, { tokens: number }>;
+  resume: Command<{ level: Level; session?: string }, { tokens: number; explanation?: string }>;
   why: Command<
     { query?: string; uri?: string; line?: number },
     { answers: MemoryNode[]; origin: { event: string } | null }

@@ -1,26 +1,15 @@
-// The graph, drawn by vis-network. Labels are drawn here instead, at a constant size and most
-// important first, so that they stay readable and apart at any zoom.
+// The graph, drawn by vis-network.
 
 const MAX_SIMULATED_NODES = 200;
-const MAX_LABELS = 70;
-const LABEL_CHARS = 38;
-const LABEL_HEIGHT = 16;
-const MARKED_EDGES = { supersedes: "decision", conflicts_with: "error", fixes: "task" };
 
 const themeColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(name);
 const radiusOf = (node) =>
-  (node.type === "decision" ? 10 : 6) + Math.min(9, 1.3 * Math.sqrt(node.links.length));
-
-function shortLabel({ label, type }, maxChars) {
-  const chars = [...label];
-  if (chars.length <= maxChars) return label;
-  return type === "file"
-    ? "…" + chars.slice(1 - maxChars).join("")
-    : chars.slice(0, maxChars - 1).join("") + "…";
-}
+  (node.type === "decision" ? 9 : 5) + Math.min(8, 1.3 * Math.sqrt(node.links.length));
 
 class GraphView {
-  nodes = [];
+  /** The nodes shown, most important first. */
+  nodes = new Set();
+  hidesFarLinks = false;
   selected = null;
   hovered = null;
 
@@ -31,9 +20,9 @@ class GraphView {
       {},
       {
         layout: { improvedLayout: false, randomSeed: 1 },
-        nodes: { shape: "dot", borderWidth: 2, borderWidthSelected: 4 },
-        edges: { smooth: false, hoverWidth: 0, selectionWidth: 1.2 },
-        interaction: { hover: true, hoverConnectedEdges: false },
+        nodes: { shape: "dot", borderWidth: 2, chosen: false },
+        edges: { smooth: false, chosen: false },
+        interaction: { hover: true, hoverConnectedEdges: false, selectConnectedEdges: false },
         physics: {
           solver: "forceAtlas2Based",
           forceAtlas2Based: { springLength: 110, centralGravity: 0.012 },
@@ -44,7 +33,7 @@ class GraphView {
     this.network.on("click", ({ nodes }) => onSelect(nodesById.get(nodes[0]) ?? null));
     this.network.on("hoverNode", ({ node }) => (this.hovered = nodesById.get(node)));
     this.network.on("blurNode", () => (this.hovered = null));
-    this.network.on("afterDrawing", (context) => this.drawLabels(context));
+    this.network.on("afterDrawing", (context) => this.drawOverlay(context));
     this.network.on("stabilizationIterationsDone", () => {
       this.network.setOptions({ physics: { enabled: false } });
       this.settle();
@@ -54,48 +43,50 @@ class GraphView {
   show(nodes) {
     const places = layOut(nodes);
     const small = nodes.length <= MAX_SIMULATED_NODES;
+    const placeOf = (id) => places.get(nodesById.get(id));
+    const edges = memory.edges.filter(({ source, target }) => placeOf(source) && placeOf(target));
+    // Thousands of links between islands would be a grey fog, so they wait for a selection.
+    const drawn = edges.filter(
+      ({ source, target }) => small || placeOf(source).island === placeOf(target).island,
+    );
+    this.hidesFarLinks = drawn.length < edges.length;
     this.colours = Object.fromEntries(
       ["page", "text", "muted", "edge"].map((name) => [name, themeColour(`--${name}`)]),
     );
-    this.nodes = [...nodes].sort(byPriority);
-    this.hovered = null;
+    // The library redraws while its data is half replaced, when no node has a place.
+    this.nodes = new Set();
     this.container.setAttribute("aria-busy", "true");
     this.network.setOptions({
       physics: { enabled: small && nodes.length > 0 },
       interaction: { hideEdgesOnDrag: !small, hideEdgesOnZoom: !small },
     });
     this.network.setData({
-      nodes: nodes.map((node) => ({ ...places.get(node), ...this.nodeStyle(node) })),
-      edges: memory.edges
-        .filter((edge) => [edge.source, edge.target].every((id) => places.has(nodesById.get(id))))
-        .map((edge) => this.edgeStyle(edge, small)),
+      nodes: nodes.map((node) => this.nodeStyle(node, places.get(node))),
+      edges: drawn.map((edge) => this.edgeStyle(edge, small)),
     });
+    this.nodes = new Set([...nodes].sort(byPriority));
     if (!small || !nodes.length) this.settle();
   }
 
-  nodeStyle(node) {
+  nodeStyle(node, { x, y }) {
     const border = COLOURS[node.type];
-    const background = node.retired ? this.colours.page : border;
-    const marked = { background, border: this.colours.text };
-    const color = { background, border, highlight: marked, hover: marked };
-    return { id: node.id, size: radiusOf(node), color };
+    const color = { border, background: node.retired ? this.colours.page : border };
+    return { id: node.id, x, y, size: radiusOf(node), color };
   }
 
-  edgeStyle({ source, target, type }, small) {
-    const marked = COLOURS[MARKED_EDGES[type]];
+  edgeStyle({ source, target, type }, withArrow) {
     const directed = type !== "related_to" && type !== "conflicts_with";
     return {
       from: source,
       to: target,
-      width: marked ? 2 : 1,
-      color: { color: marked ?? this.colours.edge, highlight: marked ?? this.colours.text },
-      ...(small && directed && { arrows: { to: { enabled: true, scaleFactor: 0.55 } } }),
+      width: EDGE_COLOURS[type] ? 2 : 1,
+      color: EDGE_COLOURS[type] ?? this.colours.edge,
+      ...(withArrow && directed && { arrows: { to: { enabled: true, scaleFactor: 0.55 } } }),
     };
   }
 
   settle() {
     this.fit();
-    this.select(this.selected);
     this.container.setAttribute("aria-busy", "false");
   }
 
@@ -104,59 +95,43 @@ class GraphView {
     this.network.moveTo({ scale: this.network.getScale() * 0.92 });
   }
 
-  select(node, { reveal = false } = {}) {
+  select(node, { reveal }) {
     this.selected = node;
-    const shown = this.nodes.includes(node);
-    this.network.selectNodes(shown ? [node.id] : []);
-    if (shown && reveal && (this.network.getScale() < 0.5 || !this.onScreen(node))) {
-      this.network.focus(node.id, { scale: Math.max(0.9, this.network.getScale()) });
-    }
-  }
-
-  /** A node's place in the container, if it is in sight. */
-  onScreen(node, { clientWidth, clientHeight } = this.container) {
-    const at = this.network.canvasToDOM(this.network.getPosition(node.id));
-    return at.x > 0 && at.y > 0 && at.x < clientWidth && at.y < clientHeight ? at : null;
-  }
-
-  drawLabels(context) {
-    if (!this.nodes.length) return;
-    const { clientWidth, clientHeight } = this.container;
     const scale = this.network.getScale();
-    const shown = new Set(this.nodes);
-    const neighbours = this.selected?.links.map((link) => link.other) ?? [];
-    const taken = [];
+    if (reveal && this.nodes.has(node) && (scale < 0.3 || !inside(this.mark(node), this.size))) {
+      this.network.focus(node.id, { scale: Math.max(0.9, scale) });
+    }
+    this.network.redraw();
+  }
+
+  get size() {
+    return { width: this.container.clientWidth, height: this.container.clientHeight };
+  }
+
+  mark(node) {
+    const { x, y } = this.network.canvasToDOM(this.network.getPosition(node.id));
+    return { node, x, y, radius: radiusOf(node) * this.network.getScale() };
+  }
+
+  drawOverlay(context) {
+    const look = { size: this.size, colours: this.colours };
+    const emphasised = [this.hovered, this.selected].filter((node) => this.nodes.has(node));
+    let labelled = this.nodes;
     context.save();
     context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-    Object.assign(context, { textBaseline: "middle", lineWidth: 4, lineJoin: "round" });
-    context.strokeStyle = this.colours.page;
-    const free = (left, y, width) =>
-      taken.every(
-        (box) =>
-          Math.abs(box.y - y) >= LABEL_HEIGHT ||
-          left > box.right + 8 ||
-          left + width < box.left - 8,
-      );
-    for (const node of new Set([this.hovered, this.selected, ...neighbours, ...this.nodes])) {
-      const at = shown.has(node) && this.onScreen(node, { clientWidth, clientHeight });
-      if (!at) continue;
-      const offset = radiusOf(node) * scale + LABEL_HEIGHT * 0.7;
-      const rows = [at.y + offset, at.y - offset].filter((y) => free(at.x, y, 0));
-      if (!rows.length) continue;
-      const marked = node === this.hovered || node === this.selected;
-      const text = shortLabel(node, marked ? 2 * LABEL_CHARS : LABEL_CHARS);
-      context.font = `${marked ? 600 : 400} 12px system-ui, sans-serif`;
-      const { width } = context.measureText(text);
-      const left = Math.max(4, Math.min(at.x - width / 2, clientWidth - width - 4));
-      const y = rows.find((y) => free(left, y, width));
-      if (y === undefined) continue;
-      context.fillStyle = node.retired ? this.colours.muted : this.colours.text;
-      context.strokeText(text, left, y);
-      context.fillText(text, left, y);
-      // In a far view of a large graph, more than a few labels would hide its shape.
-      if (taken.push({ left, right: left + width, y }) >= MAX_LABELS * Math.min(1, scale * 2))
-        break;
+    if (this.nodes.has(this.selected)) {
+      const links = this.selected.links.filter((link) => this.nodes.has(link.other));
+      const around = links.map((link) => ({ ...this.mark(link.other), link }));
+      drawSpotlight(context, this.mark(this.selected), around, look);
+      labelled = links.map((link) => link.other).sort(byPriority);
     }
+    const marks = [...new Set([...emphasised, ...labelled])].map((node) => this.mark(node));
+    const inSight = marks.filter((mark) => inside(mark, look.size));
+    if (inSight.length) drawLabels(context, inSight, emphasised, look);
     context.restore();
   }
+}
+
+function inside({ x, y }, { width, height }) {
+  return x > 0 && y > 0 && x < width && y < height;
 }

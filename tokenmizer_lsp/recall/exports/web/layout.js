@@ -1,21 +1,21 @@
 // A layout in near-linear time, since a force simulation of thousands of nodes takes minutes:
 // closely linked nodes form round islands, and the islands are packed in rings, largest first.
 
-const NODE_SPACING = 24;
-const ISLAND_GAP = 26;
+const NODE_SPACING = 32;
+const ISLAND_GAP = 40;
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 
 function islandsOf(nodes) {
   const island = new Map(nodes.map((node) => [node, node]));
   for (let round = 0; round < 4; round++) {
     for (const node of nodes) {
-      // A neighbour's vote is shared among its links, or one hub would gather the whole graph.
+      // A hub's vote counts for less, or it would gather the whole graph.
       const votes = new Map();
       let best = null;
       for (const { other } of node.links) {
         const choice = island.get(other);
         if (!choice) continue;
-        votes.set(choice, (votes.get(choice) ?? 0) + 1 / other.links.length);
+        votes.set(choice, (votes.get(choice) ?? 0) + other.links.length ** -0.25);
         if (!best || votes.get(choice) > votes.get(best)) best = choice;
       }
       island.set(node, best ?? `unlinked ${node.type}`);
@@ -45,6 +45,7 @@ function layOut(nodes) {
     members.forEach((node, index) => {
       const distance = index && NODE_SPACING * Math.sqrt(index + 0.5);
       places.set(node, {
+        island: members,
         x: x + distance * Math.cos(index * GOLDEN_ANGLE),
         y: y + distance * Math.sin(index * GOLDEN_ANGLE),
       });

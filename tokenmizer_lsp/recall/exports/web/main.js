@@ -53,6 +53,7 @@ function render() {
   }
   if (state.view === "graph") graph.show(matches);
   else showTimeline(matches, select);
+  byId("far-links").hidden = !graph.hidesFarLinks;
   select(state.selected, { reveal: false });
 }
 

@@ -17,6 +17,11 @@ const COLOURS = {
   project: "#64869b",
   agent: "#8a8f98",
 };
+const EDGE_COLOURS = {
+  supersedes: COLOURS.decision,
+  conflicts_with: COLOURS.error,
+  fixes: COLOURS.task,
+};
 const PAGE_SIZE = 100;
 
 const byId = (id) => document.getElementById(id);

@@ -1,0 +1,165 @@
+"""Builds the real .vsix, installs it in code-server, and works the window as a user would."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.editors.browser import (
+    WAIT_MS,
+    chromium,
+    clean_environment,
+    expect,
+    loopback_only,
+    running,
+)
+from tests.support.programs import require, unavailable
+
+PROJECT = Path(__file__).parents[2]
+EXTENSION = PROJECT / "editors" / "vscode"
+ADDRESS = "127.0.0.1:8123"
+SETTINGS = {
+    "workbench.startupEditor": "none",
+    "workbench.colorTheme": "Dark Modern",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.reduceMotion": "on",
+    "chat.disableAIFeatures": True,
+    "editor.minimap.enabled": False,
+    "editor.fontSize": 15,
+    "files.autoSave": "off",
+    "git.enabled": False,
+    "security.workspace.trust.startupPrompt": "always",
+    "window.title": "${rootName}",
+}
+
+
+def run_in_extension(*command):
+    if not (EXTENSION / "node_modules").is_dir():
+        unavailable("`npm ci` has not been run in editors/vscode")
+    done = subprocess.run(command, cwd=EXTENSION, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+class Installation:
+    """The server program in ~/.local/bin, where `uv tool install` would put it."""
+
+    def __init__(self, home):
+        self.path = home / ".local" / "bin" / "tokenmizer-lsp"
+        self.path.parent.mkdir(parents=True)
+
+    def script(self, body):
+        self.path.write_text(f'#!/bin/sh\necho $$ > "$0.pid"\n{body}\n')
+        self.path.chmod(0o755)
+
+    def real(self, first="pass"):
+        program = f"{first}; from tokenmizer_lsp.cli.main import main; raise SystemExit(main())"
+        command = ["env", f"PYTHONPATH={PROJECT}", sys.executable, "-c", program]
+        self.script(f'exec {shlex.join(command)} "$@"')
+
+    def process_id(self):
+        return int(Path(f"{self.path}.pid").read_text())
+
+
+class Window:
+    def __init__(self, page, user_settings):
+        self.page = page
+        self.user_settings = user_settings
+        self.messages = page.locator(".notifications-toasts .notification-list-item")
+        self.editor = page.locator(".editor-group-container.active .view-lines")
+        self.tab = page.locator(".editor-group-container.active .tab.active")
+        self.status = page.locator('[id="tokenmizer-lsp.tokenmizer.summary"]')
+        self.input = page.locator(".quick-input-box input")
+
+    def at(self, selector, text):
+        # VS Code renders some spaces as no-break spaces.
+        pattern = re.compile(r"\s".join(map(re.escape, text.split(" "))))
+        return self.page.locator(selector, has_text=pattern).filter(visible=True)
+
+    def choice(self, text):
+        return self.at(".quick-input-list .monaco-list-row", text)
+
+    def row(self, text):
+        return self.at(".part.sidebar .monaco-list-row", text)
+
+    def message(self, text):
+        return self.messages.filter(has_text=text)
+
+    def press(self, button, *, in_message):
+        self.message(in_message).get_by_role("button", name=button, exact=True).click()
+
+    def run(self, command):
+        self.page.locator(".command-center-quick-pick").first.click()
+        self.input.fill(f">{command}")
+        self.page.locator(".quick-input-list .label-name").get_by_text(command, exact=True).click()
+
+    def answer(self, prompt, text):
+        expect(self.at(".quick-input-message", prompt)).to_be_visible()
+        self.input.fill(text)
+        self.input.press("Enter")
+
+    def open(self, path):
+        self.page.locator(".command-center-quick-pick").first.click()
+        self.input.fill(path)
+        self.choice(Path(path).name).first.click()
+        expect(self.tab).to_contain_text(Path(path).name)
+
+    def hover(self, text):
+        line = self.at(".editor-group-container.active .view-line > span", text).first
+        width = line.bounding_box()["width"]
+        for x in (width - 30, width - 26):
+            line.hover(position={"x": x, "y": 8})
+        return self.page.locator(".monaco-hover").filter(visible=True)
+
+    def webview(self):
+        return self.page.frame_locator("iframe.webview:visible").frame_locator("#active-frame")
+
+    def configure(self, settings):
+        self.user_settings.write_text(json.dumps(SETTINGS | settings))
+
+    def tidy(self):
+        self.page.keyboard.press("Escape")
+        self.run("Notifications: Clear All Notifications")
+        self.run("View: Close All Editor Groups")
+
+
+@contextmanager
+def vscode_window(home, folder):
+    """A window on a folder that has not yet been trusted."""
+    program, node = require("code-server"), require("node")
+    vsix, data = home / "tokenmizer.vsix", home / "code-server"
+    run_in_extension(node, "build.mjs", vsix)
+    (data / "User").mkdir(parents=True)
+    (data / "User" / "settings.json").write_text(json.dumps(SETTINGS))
+
+    # The extension must find only the server that the test installs, and conda's code-server
+    # needs the node that stands beside it.
+    tools = home / "tools"
+    tools.mkdir()
+    beside = Path(program).with_name("node")
+    (tools / "node").symlink_to(beside if beside.exists() else node)
+    folders = [path for path in os.get_exec_path() if not Path(path, "tokenmizer-lsp").exists()]
+    environment = clean_environment(home) | {
+        "PATH": os.pathsep.join([str(tools), *folders]),
+        "EXTENSIONS_GALLERY": "{}",
+        "VSCODE_CLI": "1",  # Keeps a login shell from replacing that PATH.
+    }
+    with loopback_only() as isolated:
+        command = [*isolated, program, "--user-data-dir", data, "--extensions-dir", data / "ext"]
+        subprocess.run([*command, "--install-extension", vsix], env=environment, check=True)
+        command += ["--auth", "none", "--bind-addr", ADDRESS]
+        command += ["--disable-telemetry", "--disable-update-check"]
+        options = {"env": environment, "cwd": home, "stdout": subprocess.PIPE}
+        with running(command, **options) as server, chromium(isolated, home) as browser:
+            assert any(b"listening on http" in line for line in server.stdout)
+            context = browser.new_context(
+                viewport={"width": 1280, "height": 760},
+                permissions=["clipboard-read", "clipboard-write"],
+            )
+            page = context.new_page()
+            page.set_default_timeout(WAIT_MS)
+            page.goto(f"http://{ADDRESS}/?folder={folder}")
+            yield Window(page, data / "User" / "settings.json")
