@@ -3,32 +3,78 @@
 from __future__ import annotations
 
 from tokenmizer_lsp.extract.statements.likeness import alike, refers, topic
+from tokenmizer_lsp.extract.statements.scene import STATED
+from tokenmizer_lsp.extract.statements.subjects import Subject
+from tokenmizer_lsp.extract.statements.values import bare_number, canonical, speaks_of_change
 from tokenmizer_lsp.model.facts import Fact, Relation
 
-STATED = "said:"
 MAX_KEYS = 8
+_OPEN = ("pending", "in_progress", "failed", "open")
 
 
 def match_keys(fact: Fact) -> set[str]:
     """Two facts of one type are compared only if they share one of these."""
     if fact.subject:
-        return {f"={fact.subject}"}
+        values = {f"value {bare_number(value)}" for value in (fact.value, *fact.rejected)}
+        return {fact.subject, *Subject.of_key(fact.subject).owner, *values}
     if fact.type == "task":
-        return {f"{fact.evidence.session}:{term}" for term in _telling(fact.label)}
+        return {f"{fact.evidence.session}:{term}" for term in _telling(fact)}
     if fact.type == "error" and fact.key.startswith(STATED):
-        return set(_telling(fact.label))
+        return set(_telling(fact))
     return set()
 
 
-def _telling(label: str) -> list[str]:
-    return sorted(topic(label), key=lambda term: (-len(term), term))[:MAX_KEYS]
+def _telling(fact: Fact) -> list[str]:
+    words = topic(fact.label or fact.context)
+    return sorted(words, key=lambda term: (-len(term), term))[:MAX_KEYS]
 
 
 def relate(older: Fact, newer: Fact) -> Relation | None:
     """What the newer of two facts of one type is to the older."""
-    if older.subject and older.subject == newer.subject:
-        return "same" if older.value == newer.value else "supersedes"
-    if newer.type in ("task", "error"):
-        closes = newer.status in ("cancelled", "resolved") and refers(newer.label, older.label)
-        return "same" if closes or alike(older.label, newer.label) else None
+    if older.subject and newer.subject:
+        return _relate_values(older, newer)
+    if newer.type == "task" and older.evidence.session == newer.evidence.session:
+        return "same" if _same_task(older, newer) else None
+    if newer.type == "error" and older.key.startswith(STATED) and newer.key.startswith(STATED):
+        return "same" if _restates(older, newer) else None
     return None
+
+
+def _relate_values(older: Fact, newer: Fact) -> Relation | None:
+    equal = canonical(older.value) == canonical(newer.value)
+    if older.subject == newer.subject:
+        return "same" if equal else "supersedes"
+    if equal:
+        return None
+    old, new = Subject.of_key(older.subject), Subject.of_key(newer.subject)
+    if not (new.abbreviates(old) or old.abbreviates(new)):
+        return None
+    if bare_number(older.value) in map(bare_number, newer.rejected):
+        return "supersedes"
+    # A shorter or fuller name means the same thing only if the sentence announces a change.
+    named = old.owner and new.owner and old.attribute == new.attribute
+    return "supersedes" if named and speaks_of_change(newer.evidence.quote) else None
+
+
+def _same_task(older: Fact, newer: Fact) -> bool:
+    if not older.label:
+        return False
+    if not newer.label:
+        if older.status not in _OPEN:
+            return False
+        if newer.status == "cancelled":
+            return refers(newer.context, older.label)
+        told = older.key.startswith(STATED) and len(topic(older.label)) > 1
+        return told and refers(older.label, newer.context)
+    if not (older.key.startswith(STATED) or newer.key.startswith(STATED)):
+        # Two items of a to-do list are two tasks, however close, unless one repeats the other.
+        return older.label.lower() == newer.label.lower()
+    return _restates(older, newer)
+
+
+def _restates(older: Fact, newer: Fact) -> bool:
+    if alike(older.label, newer.label):
+        return True
+    closes = older.status in _OPEN and newer.status not in _OPEN
+    named = len(topic(newer.label)) > 1 and refers(newer.label, older.label)
+    return closes and named

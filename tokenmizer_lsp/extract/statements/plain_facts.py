@@ -1,0 +1,149 @@
+"""Facts that have a subject and a value: settings, versions and the meanings of terms."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from tokenmizer_lsp.extract.sentences import Sentence, sentences
+from tokenmizer_lsp.extract.statements.scene import Scene, capitalised, closing, evidence
+from tokenmizer_lsp.extract.statements.subjects import Subject
+from tokenmizer_lsp.extract.statements.values import (
+    Value,
+    bare_number,
+    canonical,
+    speaks_of_change,
+    values_in,
+)
+from tokenmizer_lsp.model.facts import Fact, Link
+from tokenmizer_lsp.model.turns import Turn
+from tokenmizer_lsp.text.words import terms
+
+_TERM = r"(?P<mark>[\"“`*']{0,2})(?P<term>[A-Za-z][\w -]{1,30}?)[\"”`*']{0,2}"
+_DEFINITIONS = tuple(
+    re.compile(pattern)
+    for pattern in (
+        rf"(?:(?:Here|In this \w+|For us),? )?(?:[Tt]he term |[Aa]n? )?{_TERM}"
+        r" (?:here |now )?(?P<verb>means|refers to|stands for|is short for|is defined as"
+        r"|is our (?:name|term|word) for) (?P<meaning>.{6,140})",
+        rf"(?:By|When (?:I|we) say) {_TERM},? (?:I|we) (?P<verb>mean) (?P<meaning>.{{6,140}})",
+        rf"(?:We|I) (?P<verb>call) (?P<meaning>.{{6,100}}?) (?:an? |the )?(?=[\"“]){_TERM}",
+        rf"An? (?=[\"“*]){_TERM} (?P<verb>is) (?P<meaning>(?:an?|the|one) .{{6,140}})",
+    )
+)
+_DEFINING = re.compile(r" mean|refers to|stands for|short for|defined as| our | call |^An? [\"“*]")
+_PACKAGE = r"`?(?P<name>@?[A-Za-z][\w./-]{1,40}?)`?"
+_DEPENDENCY = re.compile(
+    rf"(?:(?:We|The project) depends? on|(?:I |We )?[Aa]dded(?= \S+ as a (?:dev )?dependency))"
+    rf" (?:the )?{_PACKAGE}(?: library| package| crate)?(?: as a (?:dev )?dependency)?(?: for .*)?\.?"
+)
+_REPORTED_CHANGE = re.compile(r"(?i)\b(?:now|set|changed|moved|bumped|raised|lowered|\w+graded)\b")
+
+
+def plain_facts(scene: Scene) -> Iterator[Fact]:
+    earlier = [value for turn in scene.window.before for _, value in _stated(turn, scene)]
+    newest: dict[tuple[str, str], Fact] = {}
+    for sentence, stated in _stated(scene.turn, scene):
+        value = _completed(stated, sentence, earlier)
+        if value is None:
+            continue
+        earlier.append(value)
+        if not value.past:
+            newest[sentence.event.id, value.subject.key] = _fact(value, sentence)
+    yield from newest.values()
+    for sentence in sentences(scene.turn):
+        if sentence.speaker == "user" or scene.narrated:
+            yield from _definition(sentence)
+            if "depend" in sentence.text and (match := _DEPENDENCY.fullmatch(sentence.text)):
+                name = match["name"]
+                if terms(name):
+                    yield Fact("dependency", name.lower(), name, evidence(sentence), confidence=0.8)
+
+
+def _stated(turn: Turn, scene: Scene) -> list[tuple[Sentence, Value]]:
+    memo = f"values {scene.narrated}"
+    if memo not in turn.memo:
+        said = sentences(turn)
+        # Among tool records, an assistant's numbers are mostly measurements and descriptions of
+        # code. Only the changes that it reports at the end are taken.
+        reported = [each for each in closing(turn) if _REPORTED_CHANGE.search(each.plain)]
+        if not scene.narrated:
+            said = [each for each in said if each.speaker == "user"] + reported
+        turn.memo[memo] = [
+            (sentence, value)
+            for sentence in said
+            if not sentence.is_question and sentence.form in ("prose", "item")
+            for value in values_in(_with_code_marks(sentence))
+            if value.subject.attribute or sentence.speaker == "user" or scene.narrated
+        ]
+    found: list[tuple[Sentence, Value]] = turn.memo[memo]
+    return found
+
+
+def _with_code_marks(sentence: Sentence) -> str:
+    if "`" in sentence.text and "](" not in sentence.text:
+        return " ".join(sentence.text.replace("**", "").replace("’", "'").split())
+    return sentence.unquoted
+
+
+def _completed(value: Value, sentence: Sentence, earlier: Sequence[Value]) -> Value | None:
+    """The value with the subject that "it" or "the timeout" stands for, if one was just named."""
+    subject = value.subject
+    if any(other.subject.key == subject.key != "/" for other in earlier):
+        return value
+    if speaks_of_change(sentence.plain) or sentence.speaker == "assistant":
+        meant = [
+            other
+            for other in earlier
+            if subject.abbreviates(other.subject) or (subject.key == "/" and other is earlier[-1])
+            if other.subject.key != "/" and (subject.attribute or _comparable(value, other))
+        ]
+        named = [other for other in meant if bare_number(other.text) == bare_number(value.former)]
+        if meant:
+            return value._replace(subject=(named or meant)[-1].subject)
+    return value if subject.attribute or (subject.owner and value.equated) else None
+
+
+def _comparable(one: Value, other: Value) -> bool:
+    units = [re.sub(r"[\d.]", "", canonical(value.text)) for value in (one, other)]
+    return units[0] == units[1] or (not units[0] and other.text[0].isdigit())
+
+
+def _fact(value: Value, sentence: Sentence) -> Fact:
+    subject = value.subject
+    versioned = subject.attribute == "version" and len(subject.owner) > 0
+    name = subject.shown.removesuffix(" version")
+    label = f"{capitalised(subject.shown)}: {value.text}"
+    return Fact(
+        "dependency" if versioned else "environment",
+        f"{subject.key}={canonical(value.text)}",
+        f"{name} version: {value.text}" if versioned else label,
+        evidence(sentence),
+        confidence=0.9 if sentence.speaker == "user" else 0.75,
+        rejected=(value.former,) if value.former else (),
+        subject=subject.key,
+        value=value.text,
+        context=sentence.plain.replace(value.former, "") if value.former else sentence.plain,
+        links=(Link("part_of", "project", "project"),),
+    )
+
+
+def _definition(sentence: Sentence) -> Iterator[Fact]:
+    if sentence.is_question or not _DEFINING.search(sentence.text):
+        return
+    for pattern in _DEFINITIONS:
+        if not (match := pattern.fullmatch(sentence.text.rstrip(". "))):
+            continue
+        term, meaning = match["term"], match["meaning"].replace("`", "").replace("**", "")
+        words = term.split()
+        # "A cold cache means a slow start" draws a consequence. A definition marks its term.
+        marked = match["mark"] or term.isupper() or sentence.text.startswith(("Here", "In this"))
+        if match["verb"] in ("means", "refers to") and not marked:
+            return
+        if len(words) <= 3 and all(map(terms, words)):
+            subject = Subject("meaning", frozenset(terms(term))).key
+            yield Fact(
+                "concept", f"{subject}={' '.join(terms(meaning))}", f"{term}: {meaning}",
+                evidence(sentence), confidence=0.8, subject=subject, value=meaning,
+            )  # fmt: skip
+        return

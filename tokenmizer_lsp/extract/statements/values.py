@@ -1,0 +1,318 @@
+"""Plain facts in a sentence: a port, a version, a limit, a region, a command, an owner."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from tokenmizer_lsp.extract.statements.subjects import CHANGING, Subject, subject_of
+from tokenmizer_lsp.text.words import stem
+
+MAX_SENTENCE_CHARS = 260
+
+_UNIT = (
+    r"ms|milliseconds?|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|weeks?|months?"
+    r"|years?|[kmgt]i?b|bytes|(?:kilo|mega|giga)bytes|k|px|rps|qps|rpm|percent"
+)
+_SPELLED = "one two three four five six seven eight nine ten"
+_COUNT = rf"\d+(?:[,_]\d{{3}})*(?:\.\d+)?|(?:{_SPELLED.replace(' ', '|')})(?= (?:{_UNIT}|times)\b)"
+_RATE = r"(?: ?[a-z]{3,12})?(?: per | an? |/)(?:second|sec|s|minute|min|hour|day)\b"
+_REGION = (
+    r"(?:us|eu|ap|sa|ca|me|af|europe|asia|australia)-(?:north|south|east|west|central){1,2}-?\d"
+    r"|(?:east|west|north|south|central)(?:us|europe)\d?"
+)
+_VALUE = (
+    rf"(?P<code>`[^`]{{1,100}}`)|(?<![\w.:/#@-])(?:(?P<address>[a-z]+://[^\s,]*[\w/])"
+    rf"|(?P<region>{_REGION})|(?P<rate>(?:{_COUNT})k?{_RATE})"
+    rf"|(?P<amount>[$€£](?:{_COUNT})|(?:{_COUNT})(?:%|[ -]?(?:{_UNIT})\b))"
+    rf"|(?P<dotted>v?\d+(?:\.(?:\d+|x)){{1,3}}|v\d+)|(?P<number>{_COUNT}))(?![\w/-]|[.:]\d)"
+)
+_NAME = r"@?[A-Z][\w-]+(?: [A-Z][a-z]+)?|@[\w/-]+|[Tt]he \w+ team"
+_THING = r"[\w' /.-]{2,50}?"
+_NOW = r"(?:now |currently |still )?"
+_RUNNERS = (
+    "npm|npx|pnpm|yarn|bun|make|just|cargo|go|pytest|python3?|uv|poetry|tox|nox|mvn|gradle|docker"
+    r"|bundle|rake|dotnet|mise|helm|kubectl|terraform|\./\S+"
+)
+_SETTINGS = (
+    "branch|level|name|bucket|host|hostname|url|domain|model|format|database|timezone|zone|prefix"
+    "|namespace|cluster|queue|topic|channel|directory|folder|image|provider|licen[cs]e|codename"
+    "|deadline|date|day|owner|maintainer|lead|contact|reviewer|region|locale|currency|registry"
+)
+
+
+class _Patterns:
+    def __init__(self) -> None:
+        def either_case(pattern: str) -> re.Pattern[str]:
+            return re.compile(pattern, re.IGNORECASE)
+
+        self.value = either_case(_VALUE)
+        self.unreal = either_case(
+            r"\b(?:if|unless|whether|suppose|imagine|assum\w+|maybe|perhaps|might|could|would|may"
+            r"|probably|e\.g|for (?:example|instance)|such as|consider\w*|thinking|wonder\w*|when"
+            r"|typically|usually|often|either|or|option|hypothetical\w*|says?|said|claims?|try"
+            r"|tried|plan(?:ning)? to|propos\w+|suggest\w*|recommend\w*|someday|eventually)\b|'d\b"
+            r"|^\W*(?:what|which|why|how|is|are|does|do|did|should|can)\b"
+        )
+        self.untrue = either_case(
+            r"\b(?:not|never|no|cannot|used to|previously|originally|formerly|before|will|can|old"
+            r"|going to|took|fail\w*|error|in use|until)\b|n't\b|'ll\b"
+        )
+        self.past = either_case(
+            r"\b(?:was|were)\b(?! (?:\w+ed|set|cut)\b)|\b(?:used to|previously|originally|no longer)\b"
+        )
+        self.former = either_case(
+            r",? ?\(?\b(?:(?:up |down )?from|instead of|rather than|not|\(was|previously"
+            r"|replacing) (?:port |version |on )?(?P<old>[\w.,$`/:-]*[\w`]"
+            rf"(?:%| ?(?:{_UNIT})\b)?(?: \d[\d.]*)?(?:{_RATE})?)\)?(?= to\b| now\b|\W*$)"
+        )
+        self.clause = either_case(
+            r"; |,? (?:and|but|while|whereas) |, (?=(?:it|now|the|so|we|which|use)\b)| [—–-] "
+        )
+        self.reason = either_case(r",? (?:because|since|so that|to avoid|due to|as of) .*| \(.*")
+        self.opening = re.compile(r"^[\w' ]{2,24}[:,] (?=\S+ \S+ \S)")
+        self.link = either_case(
+            r"(?:\b(?:is|are|be|'s|to|at|on|in|of|after|every|for|now|with|uses?|using|requires?"
+            r"|allows?|accepts?|retry|retries|retried|lasts?|port|version|region|least|most)|[:=])"
+            r"(?: (?:now|currently|still|only|back|again|an?|the|just))* ?$"
+        )
+        self.equating = either_case(
+            r"\b(?:is|are|(?:set|changed?|moved?|raised?|lower(?:ed)?|bump(?:ed)?|increased?"
+            r"|reduced?)\b.* to)(?: now| currently| still)? $"
+        )
+        self.at = either_case(r"\b(?:is|are|lives?|runs?|hosted|served|deployed)(?: now)? at $")
+        self.tail = either_case(
+            r"(?: (?:times|attempts|retries|region|[a-z]+s(?<!\bis)))?"
+            r"(?P<owner> (?:timeout|limit|ttl))?"
+            r"(?P<more> (?:for|as|in|on|per|is the|is our) [\w' -]{2,40}?)?"
+            r"(?:,? (?:now|again|instead|today|yesterday|these days|from now on|going forward"
+            r"|by default|please|(?:last|this) \w+|after all|locally|each))*\W*"
+        )
+        self.versioned = re.compile(
+            r"(?P<before>.*?)\b(?P<name>[A-Za-z][\w.+#-]*)(?: version)?(?P<to> (?:back )?(?:to|at))? $"
+        )
+        self.adopting = either_case(
+            r"\b(?:us(?:e|es|ing)|on|runs?|running|requires?|targets?|targeting|to|is"
+            r"|pinn?(?:ed)?|(?:up|down)graded?|bump(?:ed)?)\b"
+        )
+        self.owners = [
+            re.compile(pattern)
+            for pattern in (
+                rf"(?P<value>{_NAME}) {_NOW}(?:owns|maintains|(?:has )?(?:took|taken|takes) over"
+                rf"|is {_NOW}(?:responsible for|in charge of|the (?:new )?(?:owner|maintainer) of))"
+                rf"(?: ownership of)? (?P<of>{_THING})(?: now)?",
+                rf"(?P<of>{_THING}) (?:is {_NOW}(?:owned|maintained) by|{_NOW}belongs to)"
+                rf" (?P<value>{_NAME})(?: now)?",
+                rf"(?:Ownership of|We handed) (?P<of>{_THING}) (?:(?:has )?\w+ed |over )?to"
+                rf" (?P<value>{_NAME})",
+            )
+        ]
+        command = rf"(?P<value>`[^`]{{3,100}}`|(?:{_RUNNERS})\b[\w ./:=-]{{0,60}}?)"
+        self.commands = [
+            either_case(pattern + r"(?: now| instead| from now on)?")
+            for pattern in (
+                rf"(?P<of>{_THING}) command (?:is {_NOW}|(?:has )?changed to ){command}",
+                rf"the command (?:to|for|that) (?P<of>{_THING}) is {_NOW}{command}",
+                rf"(?:we |you )?{_NOW}(?P<of>(?:run|build|deploy|start|test|lint)\b[\w' -]{{0,40}}?)"
+                rf" (?:with|using|via) {command}",
+                rf"(?P<of>{_THING}) (?:is |are )?{_NOW}(?:runs?|builds?|built|deploy(?:s|ed)?"
+                rf"|start(?:s|ed)?) {_NOW}(?:with|using|via) {command}",
+                rf"to (?P<of>{_THING}),? (?:run|use) {command}",
+                rf"(?:use|run) {command} to (?P<of>(?:run|build|deploy|start|test|lint)\b.{{0,40}}?)",
+            )
+        ]
+        literal = (
+            r"`[^`]{1,80}`|[A-Z][\w.+-]*(?: [A-Z\d]\w*)?|\w+(?:[-_./:@]+\w+)+|#[\w-]+|/[\w/.-]+"
+        )
+        about = rf"(?P<of>(?:[\w'-]+ ){{0,4}}(?i:{_SETTINGS})(?: (?:of|for)(?: [\w-]+){{1,3}}?)?)"
+        self.setting = re.compile(
+            rf"{about} (?:is {_NOW}(?P<called>called |named |set to )?|(?:(?:has|was) )?(?:been )?"
+            rf"(?P<changed>(?:changed|moved|switched|renamed) )?(?:back )?(?P<to>to ))"
+            rf"(?:(?P<value>{literal})|(?P<word>[a-z]+))(?: now| again)?"
+        )
+
+
+_patterns = cache(_Patterns)
+_HINT = re.compile(
+    r"\d|`|://|own|maintain|belongs|responsible|charge of|over\b|handed|command|times\b"
+    rf"|\b(?:{_RUNNERS}|{_SETTINGS}|seconds|minutes|hours?|days|weeks?)\b"
+)
+_WORD_VALUED = ("branch", "level", "format", "name", "namespace", "queue", "bucket", "cluster")
+_NO_PRODUCT = frozenset(
+    """a an the to at on in is are be of for by from with use uses using port step line phase page
+    option item issue pr version it that this and than about now only all run runs section table
+    figure chapter level tier http status code error exit""".split()  # noqa: SIM905
+)
+_SECONDS = {"ms": 0.001, "mil": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600,
+            "hr": 3600, "hrs": 3600, "hou": 3600, "d": 86400, "day": 86400}  # fmt: skip
+
+
+class Value(NamedTuple):
+    subject: Subject
+    text: str
+    equated: bool = True
+    """The wording is "X is V" or "set X to V", which needs no known attribute to be a fact."""
+    former: str = ""
+    """The value that it is said to replace."""
+    past: bool = False
+    """It held once. That is no fact, but the next clause may go on about its subject."""
+
+
+def values_in(sentence: str) -> Iterator[Value]:
+    """The values that a sentence, with its code marks, states as holding."""
+    if len(sentence) > MAX_SENTENCE_CHARS or not _HINT.search(sentence):
+        return
+    patterns = _patterns()
+    if patterns.unreal.search(re.sub(r"`[^`]*`", "", sentence)):
+        return
+    for clause in _clauses(sentence.rstrip(".! ")):
+        former = ""
+        if match := patterns.former.search(clause):
+            former, clause = match["old"].strip("`"), clause.replace(match[0], "")
+        clause = patterns.reason.sub("", clause) if clause.count("`") < 2 else clause
+        clause, past = patterns.past.subn("is", clause)
+        if patterns.untrue.search(re.sub(r"`[^`]*`|(?i:no more than)", "", clause)):
+            continue
+        for wording in dict.fromkeys((patterns.opening.sub("", clause), clause)):
+            if value := _named(wording) or _measured(wording) or _setting(wording):
+                yield value._replace(former=former, past=bool(past))
+                break
+
+
+def _clauses(sentence: str) -> Iterator[str]:
+    start = 0
+    for match in _patterns().clause.finditer(sentence):
+        if sentence.count("`", 0, match.start()) % 2 == 0:
+            yield sentence[start : match.start()]
+            start = match.end()
+    yield sentence[start:]
+
+
+def _named(clause: str) -> Value | None:
+    patterns = _patterns()
+    for attribute, wordings in (("owner", patterns.owners), ("command", patterns.commands)):
+        for wording in wordings:
+            if not (match := wording.fullmatch(clause)):
+                continue
+            value, subject = match["value"].strip("`"), subject_of(match["of"], attribute)
+            if attribute == "command" and not re.match(rf"(?:{_RUNNERS})\b|[a-z][\w-]* \S", value):
+                continue
+            if subject and subject.shown != attribute and value not in ("It", "This", "That"):
+                return Value(subject, value)
+    return None
+
+
+def _setting(clause: str) -> Value | None:
+    match = _patterns().setting.fullmatch(clause)
+    if not match or (match["to"] and not (match["changed"] or speaks_of_change(match["of"]))):
+        return None
+    word = match["word"]
+    if word and not (match["called"] or match["to"]):
+        describes = word.endswith(("ed", "ing", "y")) or word in _STATES
+        if describes or not match["of"].lower().endswith(_WORD_VALUED):
+            return None
+    subject = subject_of(match["of"])
+    return Value(subject, (word or match["value"]).strip("`")) if subject else None
+
+
+_STATES = frozenset(
+    """fine good bad wrong right correct clean green red stale full gone new old broken up down
+    ahead behind ok open done live here there different same valid invalid clear slow""".split()  # noqa: SIM905
+)
+
+
+def _measured(clause: str) -> Value | None:
+    patterns = _patterns()
+    for match in patterns.value.finditer(clause):
+        text, form = match[0], match.lastgroup
+        if form == "code":
+            inner = patterns.value.fullmatch(text := text.strip("`"))
+            if not inner:
+                continue
+            form = inner.lastgroup
+        before, after = clause[: match.start()].replace("`", ""), clause[match.end() :]
+        tail = patterns.tail.fullmatch(after)
+        if not tail:
+            continue
+        more = (tail["owner"] or "") + (tail["more"] or "")
+        if form in ("dotted", "number") and (version := _version(before, text, more)):
+            return version
+        if not (patterns.link.search(before) or (not before and more.startswith(" is"))):
+            continue
+        implied = _implied(form, text, before)
+        subject = subject_of(f"{before} {more}" + " rate" * (form == "rate"), implied)
+        if subject and _suits(subject.attribute, form, text):
+            counted = re.match(r" [a-z]+s\b(?<!\bis)(?<!\bas)", after) if form == "number" else None
+            if counted and subject.attribute not in ("retries", "port"):
+                text += counted[0]
+            shown = " ".join(dict.fromkeys(subject.shown.split()))
+            equated = bool(patterns.equating.search(before))
+            if form != "address" or (subject.owner and (equated or patterns.at.search(before))):
+                return Value(subject._replace(shown=shown), text, equated)
+    return None
+
+
+def _implied(form: str | None, text: str, before: str) -> str:
+    if form in ("region", "address"):
+        return form
+    if form == "rate":
+        return "limit" if re.search(r"(?i)limit|allow|cap|max|throttl", before) else ""
+    placed = re.search(
+        r"(?i)\b(?:runs?|running|serv\w+|is|'s|now)(?: back)? on $|\bmoved?\b", before
+    )
+    return "port" if placed and text.isdigit() and 1024 <= int(text) < 65536 else ""
+
+
+def _suits(attribute: str, form: str | None, text: str) -> bool:
+    if attribute == "port":
+        return text.isdigit() and 0 < int(text) < 65536
+    if attribute in ("region", "address"):
+        return form == attribute
+    if attribute == "version":
+        return form in ("dotted", "number")
+    return attribute not in ("owner", "command")
+
+
+def _version(before: str, text: str, more: str) -> Value | None:
+    patterns = _patterns()
+    match = patterns.versioned.fullmatch(before)
+    if not match or match["name"].lower() in _NO_PRODUCT or "," in text:
+        return None
+    name, lead = match["name"], match["before"]
+    if match["to"]:
+        moved = re.search(r"(?i)\b(?:(?:up|down)grad|pin)", lead)
+        bumped = re.search(r"(?i)\b(?:bump|updat|roll|revert)", lead)
+        if not (moved or (bumped and (name[0].isupper() or not text.isdigit()))):
+            return None
+    elif not patterns.adopting.search(lead) or (text.isdigit() and not name[0].isupper()):
+        return None
+    alone = subject_of(name)
+    if not alone or not alone.owner or alone.attribute or (text.isdigit() and int(text) > 99):
+        return None
+    subject = subject_of(f"{lead} {name} {more}", "version")
+    return Value(subject, text) if subject else None
+
+
+def speaks_of_change(text: str) -> bool:
+    words = re.findall(r"[a-z]+", text.lower())
+    return any(word in ("now", "actually", "instead") or stem(word) in CHANGING for word in words)
+
+
+def canonical(value: str) -> str:
+    """The same for every spelling of one value: `60s`, `60 seconds` and `1 minute`."""
+    words = value.lower().split()
+    if words and words[0] in _SPELLED.split():
+        words[0] = str(_SPELLED.split().index(words[0]) + 1)
+    text = re.sub(r"(?<=\d)[,_](?=\d{3})|^v(?=\d)", "", " ".join(words))
+    match = re.fullmatch(rf"(\d+(?:\.\d+)?)[ -]?({_UNIT})", text)
+    if match and match[2][:3] in _SECONDS:
+        return f"{float(match[1]) * _SECONDS[match[2][:3]]:.10g}s"
+    return match[1] + match[2] if match else text
+
+
+def bare_number(value: str) -> str:
+    """`30` of `30 seconds`, since "from 30 to 60 seconds" leaves the first unit out."""
+    match = re.search(r"(?<![\w-])v?(\d[\d.,]*)", value)
+    return match[1] if match else value.lower()

@@ -1,0 +1,112 @@
+"""Training examples for the clause model: our own framings, and those of a labelled corpus."""
+
+from __future__ import annotations
+
+import json
+import random
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+from tokenmizer_lsp.extract.statements.model import KINDS, Kind
+from tokenmizer_lsp.model.events import stable_id
+
+DATA = Path(__file__).with_name("statements_data")
+FOLDS = 5
+_CHOICE = re.compile(r"\(([^()]*)\)")
+_SLOT = re.compile(r"\{(\w+)\}")
+_CORPUS_SLOTS: dict[str, tuple[Kind, str]] = {
+    "completed_tasks": ("done", "work"),
+    "pending_tasks": ("todo", "work"),
+    "decisions": ("choice", "option"),
+    "errors": ("error", "fault"),
+    "files": ("edit", "file"),
+}
+Fillers = dict[str, list[str]]
+
+
+class Framing(NamedTuple):
+    kind: Kind
+    pattern: str
+
+    @property
+    def fold(self) -> int:
+        return int(stable_id(self.pattern), 16) % FOLDS
+
+    @property
+    def words(self) -> str:
+        return re.sub(r"[(|)]", " ", _SLOT.sub(" ", self.pattern))
+
+
+class Example(NamedTuple):
+    kind: Kind
+    text: str
+    start: int
+    end: int
+    """The thing spoken of is `text[start:end]`."""
+
+
+def _sections(path: Path) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for line in path.read_text(encoding="utf-8").splitlines():
+        if line.startswith("["):
+            section = found[line.strip("[]")] = []
+        elif line and not line.startswith("#"):
+            section.append(line)
+    return found
+
+
+def own_framings() -> list[Framing]:
+    sections = _sections(DATA / "framings.txt")
+    return [Framing(kind, pattern) for kind in KINDS for pattern in sections[kind]]
+
+
+def own_fillers() -> Fillers:
+    fillers = {
+        slot: [item.strip() for line in lines for item in line.split(";")]
+        for slot, lines in _sections(DATA / "fillers.txt").items()
+    }
+    actions = [action.partition(" ") for action in fillers.pop("action")]
+    bare, ongoing, past = (
+        [f"{forms.split('|')[form]} {rest}" for forms, _, rest in actions] for form in range(3)
+    )
+    return {**fillers, "verb": bare, "past": past, "work": fillers["thing"] + ongoing}
+
+
+def corpus_framings(folder: Path) -> tuple[list[Framing], Fillers]:
+    """The sentences of a labelled corpus that recur around different labels, and those labels."""
+    seen: dict[Framing, set[str]] = defaultdict(set)
+    for path in sorted(folder.glob("*.json")):
+        session = json.loads(path.read_text(encoding="utf-8"))
+        labels = [(text, name) for name, texts in session["ground_truth"].items() for text in texts]
+        labels.sort(key=lambda label: -len(label[0]))
+        for message in session["messages"]:
+            for sentence in re.split(r"(?<=[.?!]) +", message["content"]):
+                for label, name in labels:
+                    if name in _CORPUS_SLOTS and (at := sentence.lower().find(label.lower())) >= 0:
+                        kind, slot = _CORPUS_SLOTS[name]
+                        pattern = f"{sentence[:at]}{{{slot}}}{sentence[at + len(label) :]}"
+                        seen[Framing(kind, pattern.rstrip("."))].add(label)
+                        break
+    recurring = {framing: labels for framing, labels in seen.items() if len(labels) >= 3}
+    fillers: Fillers = defaultdict(list)
+    for framing, found in recurring.items():
+        fillers[_SLOT.findall(framing.pattern)[0]] += found
+    return sorted(recurring), {slot: sorted(set(found)) for slot, found in fillers.items()}
+
+
+def example(framing: Framing, fillers: Fillers, chance: random.Random) -> Example:
+    text = _CHOICE.sub(lambda match: chance.choice(match[1].split("|")), framing.pattern)
+    text = " ".join(text.split())
+    if chance.random() < 0.2:
+        lowered = text if re.match(r"I\b|[A-Z]{2}", text) else text[0].lower() + text[1:]
+        text = f"{chance.choice(fillers['opening'])} {lowered}"
+    if chance.random() < 0.15 and not text.endswith("?"):
+        text = f"{text} {chance.choice(fillers['closing'])}".replace(" ,", ",")
+    start = end = len(text)
+    if slot := _SLOT.search(text):
+        thing = chance.choice(fillers[slot[1]])
+        text = text[: slot.start()] + thing + text[slot.end() :]
+        start, end = slot.start(), slot.start() + len(thing)
+    return Example(framing.kind, text[0].upper() + text[1:], start, end)
