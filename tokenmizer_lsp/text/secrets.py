@@ -104,7 +104,8 @@ def mask(text: str) -> str:
     for _ in range(4):
         if not (spans := sorted(_secrets(text))):
             break
-        pieces, position = [], 0
+        pieces: list[str] = []
+        position = 0
         for start, end in spans:
             if start >= position:
                 pieces += (text[position:start], MASK)

@@ -173,7 +173,7 @@ class _Parser(LineParser):
             if name.lstrip("/") not in _CLIENT_COMMANDS:
                 stands_alone = len(arguments.split()) > 3
                 self.out.prompt(origin, arguments if stands_alone else f"{name} {arguments}")
-        else:
+        elif not (message[:1] == "/" and message[1:].partition(" ")[0] in _CLIENT_COMMANDS):
             record_prompt(self.out, origin, message)
 
     def _own_command(self, message: str, origin: str) -> None:
@@ -239,7 +239,6 @@ class _Parser(LineParser):
             record_call(out, call, result)
         elif "structuredPatch" in details:
             # The call itself was lost, but the result says all that an edit needs.
-            self.state.calls.pop(call_id, None)
             hunks = tuple(
                 hunk_of(strings(p, "lines")) for p in children(details, "structuredPatch")
             )

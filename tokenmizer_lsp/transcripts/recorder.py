@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from msgspec import Struct
 
@@ -80,10 +80,17 @@ class Recorder:
             take(*arguments)
         except Malformed as error:
             self.problem("malformed", str(error))
-        except (TypeError, ValueError, LookupError, AttributeError, RecursionError):
+        except (
+            TypeError,
+            ValueError,
+            LookupError,
+            ArithmeticError,
+            AttributeError,
+            RecursionError,
+        ):
             self.problem("malformed", "a record of an unexpected shape")
 
-    def problem(self, kind: Any, cause: str) -> None:
+    def problem(self, kind: Literal["malformed", "oversized", "unknown"], cause: str) -> None:
         place = f"{self.where} {self.number}: " if self.where else ""
         self.problems.append(Problem(kind, place + cause))
 
@@ -109,6 +116,12 @@ class Recorder:
                 state.folder = state.cwd
                 if not self._belongs(state.folder):
                     raise Foreign
+
+    def settle(self, folder: str) -> None:
+        """The session's only folder, or none: then nothing later can make the session wanted."""
+        self.place(folder)
+        if not self.state.folder and not self._belongs(""):
+            raise Foreign
 
     def emit(self, origin: str, body: Body, *, cwd: str = "", revisable: bool = False) -> None:
         """Add an event. `origin` names its record in a way that a fork's copy keeps.
@@ -152,7 +165,9 @@ class Recorder:
 
     def now(self) -> float:
         state = self.state
-        return state.at if state.dated else max(state.at, self._modified_at)
+        if not state.dated:
+            state.at = max(state.at, self._modified_at)
+        return state.at
 
     def flush(self, cursor: Cursor, bytes_read: int, restarted: bool) -> Batch:
         batch = Batch(

@@ -5,9 +5,16 @@ from __future__ import annotations
 from pathlib import Path
 
 from tokenmizer_lsp.errors import UserError
+from tokenmizer_lsp.transcripts.aider import Aider
 from tokenmizer_lsp.transcripts.chat import Chat
 from tokenmizer_lsp.transcripts.claude_code import ClaudeCode
+from tokenmizer_lsp.transcripts.cline import Cline
 from tokenmizer_lsp.transcripts.codex import Codex
+from tokenmizer_lsp.transcripts.copilot_chat import CopilotChat
+from tokenmizer_lsp.transcripts.copilot_cli import CopilotCli
+from tokenmizer_lsp.transcripts.cursor import CursorEditor
+from tokenmizer_lsp.transcripts.gemini_cli import GeminiCli
+from tokenmizer_lsp.transcripts.opencode import OpenCode
 from tokenmizer_lsp.transcripts.reader import Reader
 from tokenmizer_lsp.transcripts.streams import head_of
 
@@ -15,8 +22,15 @@ _HEAD_BYTES = 1 << 20
 
 # The first that recognises a file reads it, so the loosest shapes come last.
 READERS: tuple[Reader, ...] = (
-    ClaudeCode(),
+    Aider(),
     Codex(),
+    CopilotCli(),
+    GeminiCli(),
+    ClaudeCode(),
+    CopilotChat(),
+    OpenCode(),
+    CursorEditor(),
+    Cline(),
     Chat(),
 )
 

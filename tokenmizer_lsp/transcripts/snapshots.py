@@ -29,7 +29,8 @@ class Seen(Struct, omit_defaults=True):
     """What earlier reads of one session gave."""
 
     stamp: str = ""
-    foreign: str = ""
+    foreign: str | None = None
+    """The folder of an unwanted session."""
     session: str = ""
     marks: list[tuple[int, int]] = []
     """Checksums of the first so many events, closer together towards the end."""
@@ -92,15 +93,15 @@ def reread(
     try:
         status = path.stat()
         stamp = stamp_of(status)
-        if seen.foreign:
-            if not belongs(seen.foreign):
+        if seen.foreign is None:
+            if seen.stamp == stamp:
                 return
-        elif seen.stamp == stamp:
+        elif not belongs(seen.foreign) and (seen.foreign or seen.stamp == stamp):
             return
         out = Recorder(assistant, State(), belongs, status.st_mtime)
         out.attempt(take, path, out)
     except Foreign:
-        yield Batch(Seen(foreign=out.state.folder).as_cursor(), out.state.folder, restarted=True)
+        yield Batch(Seen(stamp, out.state.folder).as_cursor(), out.state.folder, restarted=True)
     except Oversized:
         problem = Problem("oversized", f"larger than {MAX_DOCUMENT_BYTES >> 20} MB")
         seen.stamp = stamp
@@ -109,8 +110,8 @@ def reread(
         yield from unreadable(cursor, error)
     else:
         now = keep_changes(out, seen)
-        # The folder may be recorded in a neighbouring file that is not written yet.
-        now.stamp = stamp if out.state.folder or belongs("") else ""
+        now.stamp = stamp
+        now.foreign = None if out.state.folder or belongs("") else ""
         yield from in_batches(out, cursor, now.as_cursor(), status.st_size, restarted=True)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import io
 import os
+import re
 import stat
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +16,7 @@ from tokenmizer_lsp.text.decoding import encoding_of
 from tokenmizer_lsp.transcripts.reader import Batch, Cursor
 
 CHUNK_BYTES = 1 << 18
+_ABSOLUTE_PATH = re.compile(r'"((?:/|[A-Za-z]:)(?:[^"\\]|\\\\){1,400}+)"')
 _ZSTANDARD = b"\x28\xb5\x2f\xfd"
 
 
@@ -109,3 +111,14 @@ def files_under(folder: Path, *suffixes: str, depth: int) -> Iterator[Path]:
                 yield from files_under(folder / name, *suffixes, depth=depth - 1)
         elif name.endswith(suffixes):
             yield folder / name
+
+
+def folders_named_in(path: Path) -> list[str]:
+    """Every folder above an absolute path that the start of this JSON file mentions."""
+    head = head_of(path, 1 << 20).decode("utf-8", "replace")
+    folders: dict[str, None] = {}
+    for named in list(dict.fromkeys(_ABSOLUTE_PATH.findall(head)))[:200]:
+        named = named.replace("\\\\", "\\")
+        ends = [separator.start() for separator in re.finditer(r"[/\\]|$", named)]
+        folders.update(dict.fromkeys(named[:end] for end in ends if end))
+    return list(folders)

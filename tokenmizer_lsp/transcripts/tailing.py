@@ -137,8 +137,6 @@ def _batches(
         if last:
             piece = last[-_CHECKED_BYTES:]
             position.checks[1:] = [(position.offset - len(piece), len(piece), zlib.crc32(piece))]
-        if not position.state.dated and out.events:
-            position.state.at = out.events[-1].at
         cursor = msgspec.json.decode(msgspec.json.encode(position))
         return out.flush(cursor, position.offset - start, restarted=start == 0)
 

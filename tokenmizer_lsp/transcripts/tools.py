@@ -79,6 +79,14 @@ def is_shell(name: str) -> bool:
     return _TOOLS.get(_plain(name)) is _command
 
 
+def is_edit(name: str) -> bool:
+    return _TOOLS.get(_plain(name)) in (_write, _edit, _editor, _patch, _delete)
+
+
+def is_question(name: str) -> bool:
+    return _TOOLS.get(_plain(name)) is _question
+
+
 def exit_code_in(output: str) -> int | None:
     """The exit code that a host wrote on a line of its own, before or after the output."""
     found = _EXIT_CODE.match(output)
