@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.transcripts import DISCOUNT, make_repository
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -30,3 +32,9 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("TZ", "UTC")
     return folder
+
+
+@pytest.fixture
+def shop(tmp_path):
+    """A small git repository, in a folder whose name has a space and an accent."""
+    return make_repository(tmp_path / "café projects" / "shop", {"shop/discount.py": DISCOUNT})

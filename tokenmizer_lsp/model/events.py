@@ -65,19 +65,6 @@ class Failure(Record, frozen=True):
     tool: str = ""
 
 
-class Command(_Body, frozen=True):
-    """A shell command that ran, with its result. A refused call is not one."""
-
-    command: str
-    output: str = ""
-    exit_code: int | None = None
-    """None where the transcript does not say, or the command was interrupted."""
-    failures: tuple[Failure, ...] = ()
-    """Digest."""
-    verdict: Literal["passed", "failed", "unknown"] = "unknown"
-    """Digest: judged from the whole output, since a pipe can hide the exit code."""
-
-
 class Hunk(Record, frozen=True):
     """A stretch of a file before and after an edit, with any unchanged lines around it."""
 
@@ -99,6 +86,46 @@ class Edit(_Body, frozen=True):
     """Digest: the added lines that declare something, such as a function, route or dependency."""
     names: tuple[str, ...] = ()
     """Digest: the most telling identifiers in the added text."""
+
+
+class Check(Record, frozen=True):
+    """A command that verifies something, reduced to what tells one check from another."""
+
+    tool: str
+    cwd: str = ""
+    targets: tuple[str, ...] = ()
+    filters: tuple[str, ...] = ()
+    command: str = ""
+
+
+class Run(Record, frozen=True):
+    """One check that a command ran, and how it ended."""
+
+    check: Check
+    passed: bool
+    failures: tuple[int, ...] = ()
+    """Indexes into the command's failures."""
+    complete: bool = False
+    """Every failure is listed: nothing was cut off."""
+
+
+class Command(_Body, frozen=True):
+    """A shell command that ran, with its result. A refused call is not one."""
+
+    command: str
+    output: str = ""
+    exit_code: int | None = None
+    """None where the transcript does not say, or the command was interrupted."""
+    failures: tuple[Failure, ...] = ()
+    """Digest."""
+    verdict: Literal["passed", "failed", "unknown"] = "unknown"
+    """Digest: judged from the whole output, since a pipe can hide the exit code."""
+    runs: tuple[Run, ...] = ()
+    """Digest."""
+    changes: tuple[Edit, ...] = ()
+    """Digest: the files that it certainly moved, removed or wrote."""
+    reads: tuple[str, ...] = ()
+    """Digest: the files that it printed."""
 
 
 class Read(_Body, frozen=True):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, get_args
 
+from tokenmizer_lsp.model.events import Check as Check
 from tokenmizer_lsp.model.events import Event, Failure, Record, Speaker, stable_id
 
 NodeType = Literal[
@@ -54,16 +55,6 @@ class Link(Record, frozen=True):
     edge: EdgeType
     type: NodeType
     key: str
-
-
-class Check(Record, frozen=True):
-    """A command that verifies something, reduced to what tells one check from another."""
-
-    tool: str
-    cwd: str = ""
-    targets: tuple[str, ...] = ()
-    filters: tuple[str, ...] = ()
-    command: str = ""
 
 
 class Fact(Record, frozen=True):

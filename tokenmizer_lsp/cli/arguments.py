@@ -1,0 +1,115 @@
+"""A command's parameters as shell arguments."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+import sys
+from typing import Any
+
+from tokenmizer_lsp.commands.table import COMMANDS, MAX_OUTPUT_CHARS, Parameter
+from tokenmizer_lsp.errors import BadArgument, UserError
+
+_PATHS = ("uri", "path", "cwd")
+_SENTENCES = ("query", "text")
+
+
+def verb_parser(verb: str, description: str, *, json: bool = False) -> argparse.ArgumentParser:
+    """A parser with the options that verbs share."""
+    parser = argparse.ArgumentParser(prog=f"tokenmizer-lsp {verb}", description=description)
+    parser.add_argument(
+        "--workspace", metavar="DIR", type=_folder, default=".", help="default: this folder"
+    )
+    if json:
+        parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    return parser
+
+
+def _folder(name: str) -> str:
+    if not os.path.isdir(name):
+        raise argparse.ArgumentTypeError(f"{name!r} is not a folder")
+    return os.path.abspath(name)
+
+
+def flag(parameter: Parameter) -> str:
+    return "--" + re.sub("[A-Z]", lambda capital: f"-{capital[0].lower()}", parameter.name)
+
+
+def command_parser(name: str) -> argparse.ArgumentParser:
+    parser = verb_parser(name, COMMANDS[name].help, json=True)
+    for parameter in COMMANDS[name].parameters:
+        options: dict[str, Any] = {"help": parameter.help}
+        if parameter.positional:
+            many = parameter.kind is list or parameter.name in _SENTENCES
+            nargs = {(True, True): "+", (True, False): "*", (False, False): "?"}
+            parser.add_argument(
+                parameter.name, nargs=nargs.get((many, parameter.required)), **options
+            )
+            continue
+        if parameter.kind is bool:
+            options |= {"action": "store_true", "default": None}
+        elif parameter.kind is list:
+            options |= {"action": "extend", "type": lambda text: text.split(","), "metavar": "A,B"}
+        else:
+            options |= {"type": parameter.kind, "choices": parameter.choices or None}
+        spellings = dict.fromkeys((flag(parameter), f"--{parameter.name}"))
+        parser.add_argument(*spellings, dest=parameter.name, **options)
+    if name == "compact":
+        parser.add_argument("file", nargs="?", help="a file; without one, standard input")
+    return parser
+
+
+def command_argument(name: str, given: argparse.Namespace) -> dict[str, Any]:
+    """The command's JSON argument: paths made absolute, and lines counted from 0."""
+    values = ((one.name, getattr(given, one.name)) for one in COMMANDS[name].parameters)
+    argument = {key: value for key, value in values if value is not None and value != []}
+    for key in argument.keys() & _SENTENCES:
+        argument[key] = (
+            " ".join(argument[key]) if isinstance(argument[key], list) else argument[key]
+        )
+    if name == "why" and (place := _place(argument.get("query", ""), given.workspace)):
+        del argument["query"]
+        argument |= place
+    if name == "compact":
+        if given.file and given.file != "-":
+            argument["uri"] = os.path.abspath(given.file)
+        if "output" not in argument and (given.file or "uri" not in argument):
+            argument["output"] = _compact_input(given.file)
+    if "line" in argument:
+        if argument["line"] < 1:
+            raise BadArgument(f"{name}: lines count from 1")
+        argument["line"] -= 1
+    for key in argument.keys() & _PATHS:
+        argument[key] = _absolute(argument[key], given.workspace if key == "uri" else ".")
+    if "paths" in argument:
+        argument["paths"] = [_absolute(path, ".") for path in argument["paths"]]
+    return argument
+
+
+def _absolute(path: str, fallback_folder: str) -> str:
+    if path.startswith("file:"):
+        return path
+    fallback = os.path.join(fallback_folder, path)
+    return os.path.abspath(
+        fallback if os.path.exists(fallback) or not os.path.exists(path) else path
+    )
+
+
+def _place(query: str, workspace: str) -> dict[str, Any] | None:
+    """`PATH` or `PATH:LINE`, where the query names a file that exists."""
+    located = re.fullmatch(r"(.+?):(\d+)(?::\d+)?", query)
+    path = _absolute(located[1] if located else query, workspace)
+    if not os.path.isfile(path):
+        return None
+    return {"uri": path, "line": int(located[2])} if located else {"uri": path}
+
+
+def _compact_input(file: str | None) -> str:
+    from tokenmizer_lsp.text.decoding import decode
+
+    try:
+        with open(file if file and file != "-" else sys.stdin.fileno(), "rb") as stream:
+            return decode(stream.read(4 * MAX_OUTPUT_CHARS + 1))
+    except OSError as error:
+        raise UserError(f"{file}: {error.strerror}") from None

@@ -1,0 +1,60 @@
+"""Running a command of the table from the shell: through a server if one is there, else alone."""
+
+from __future__ import annotations
+
+import json
+import sys
+from contextlib import suppress
+
+from tokenmizer_lsp.cli.arguments import command_argument, command_parser
+from tokenmizer_lsp.cli.main import EXIT_NOTHING_FOUND, VERBS
+from tokenmizer_lsp.commands.table import COMMANDS, Result
+from tokenmizer_lsp.errors import BadArgument
+from tokenmizer_lsp.rpc import client
+from tokenmizer_lsp.text.display import printable
+from tokenmizer_lsp.workspace.identity import find_checkout
+
+
+def main(name: str, argv: list[str]) -> int:
+    if name in ("-h", "--help", "help"):
+        print(_usage())
+        return 0
+    if name not in COMMANDS:
+        raise BadArgument(f"there is no command {name!r}; see --help")
+    given = command_parser(name).parse_intermixed_args(argv)
+    result = call(given.workspace, name, command_argument(name, given))
+    if given.json or "text" not in result:
+        print(json.dumps(result, indent=2))
+    elif result["text"]:
+        print(printable(result["text"]).removesuffix("\n"))
+    elif "explanation" in result:
+        print(printable(result["explanation"]), file=sys.stderr)
+    return 0 if given.json else _exit_status(name, result)
+
+
+def call(folder: str, name: str, argument: object) -> Result:
+    with suppress(client.NoServer):
+        return client.call(find_checkout(folder).root, name, argument)
+    from tokenmizer_lsp.cli.alone import run_alone
+
+    return run_alone(folder, name, argument)
+
+
+def _exit_status(name: str, result: Result) -> int:
+    if name == "why" and not (result["answers"] or result["origin"]):
+        return EXIT_NOTHING_FOUND
+    return EXIT_NOTHING_FOUND if name == "search" and not result["nodes"] else 0
+
+
+def _usage() -> str:
+    def section(title: str, entries: dict[str, str]) -> str:
+        return "\n".join([title, *(f"  {name:13}{text}" for name, text in entries.items())])
+
+    return "\n\n".join(
+        [
+            "usage: tokenmizer-lsp [COMMAND] [ARGUMENTS] [--workspace DIR] [--json]",
+            section("commands:", {name: spec.help for name, spec in COMMANDS.items()}),
+            section("other verbs:", VERBS),
+            "`tokenmizer-lsp COMMAND --help` describes one.",
+        ]
+    )

@@ -1,0 +1,74 @@
+"""The program's entry point. Each verb's module is imported only when it is the one asked for."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+from tokenmizer_lsp import __version__
+from tokenmizer_lsp.errors import BadArgument, UserError
+
+EXIT_NOTHING_FOUND, EXIT_USAGE, EXIT_FAILED, EXIT_INTERRUPTED = 1, 2, 3, 130
+
+VERBS = {
+    "serve": "speak LSP on stdio (the default), or serve the socket alone",
+    "demo": "run the whole pipeline on a small bundled project",
+    "doctor": "say what was found, what was skipped and why",
+    "shell-init": "print the plugin for bash, zsh or fish",
+    "wrap": "run a command and compact its output",
+    "rules": "list, verify or explain the compaction rules",
+    "mcp": "serve the memory to an assistant over MCP",
+    "hook": "answer an assistant's hook",
+    "install": "set up the hooks and MCP in an assistant",
+    "uninstall": "remove them again",
+    "enrich": "have the configured model read old history",
+    "proxy": "serve an OpenAI-compatible proxy that remembers",
+}
+"""The verbs that are no commands. Each is the `main` of a module of its name in this package."""
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="replace", encoding=None if stream.isatty() else "utf-8")
+    try:
+        status = _run(sys.argv[1:])
+        sys.stdout.flush()
+    except UserError as error:
+        from tokenmizer_lsp.text.display import printable
+
+        print(f"tokenmizer-lsp: {printable(str(error))}", file=sys.stderr)
+        status = EXIT_USAGE if isinstance(error, BadArgument) else EXIT_FAILED
+    except KeyboardInterrupt:
+        status = EXIT_INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 0
+    sys.exit(status)
+
+
+def _run(argv: list[str]) -> int:
+    argv = _verb_first(argv)
+    verb = argv[0]
+    if verb in ("-V", "--version"):
+        print(f"tokenmizer-lsp {__version__}")
+        return 0
+    if verb in VERBS:
+        from importlib import import_module
+
+        module = import_module(f"{__package__}.{verb.replace('-', '_')}")
+        run: Callable[[list[str]], int] = module.main
+        return run(argv[1:])
+    from tokenmizer_lsp.cli import command
+
+    return command.main(verb, argv[1:])
+
+
+def _verb_first(argv: list[str]) -> list[str]:
+    """The options that every command shares may also come before the verb."""
+    at = 0
+    while at < len(argv) and argv[at].partition("=")[0] in ("--workspace", "--json", "--stdio"):
+        at += 2 if argv[at] == "--workspace" else 1
+    return [*argv[at : at + 1], *argv[:at], *argv[at + 1 :]] if argv[at:] else ["serve", *argv]

@@ -1,0 +1,41 @@
+"""Running a command of the table on a memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from tokenmizer_lsp.commands.handlers import code, corrections, export, recall, sources, status
+from tokenmizer_lsp.commands.memory import Memory
+from tokenmizer_lsp.commands.table import COMMANDS, Result, checked
+from tokenmizer_lsp.errors import UserError
+from tokenmizer_lsp.store.recovery import guarded
+
+_HANDLERS: tuple[Callable[..., Result], ...] = (
+    recall.resume, recall.why, recall.search, recall.sessions, recall.summary,
+    code.file, code.files, code.errors, code.turn,
+    corrections.remember, corrections.forget, corrections.pin, corrections.resolve,
+    sources.ingest, sources.backup, sources.restore,
+    export.export, status.status,
+)  # fmt: skip
+HANDLERS = {handler.__name__: handler for handler in _HANDLERS}
+_WORK_WHEN_OFF = ("status", "compact", "original")
+
+
+def run(memory: Memory, name: str, argument: object = None, *, catch_up: bool = False) -> Result:
+    """Raises UserError for anything that the user can put right.
+
+    `catch_up` first imports what is unread, for a caller with no server to do that.
+    """
+    keywords = checked(name, argument)
+    if not memory.enabled and name not in _WORK_WHEN_OFF:
+        raise UserError(status.turned_off(memory))
+
+    def work() -> Result:
+        if catch_up and memory.enabled and COMMANDS[name].reads_memory:
+            memory.ingest([], False)
+        result = HANDLERS[name](memory, **keywords)
+        if name == "resume" and not result["text"] and not memory.store.counts():
+            result["explanation"] = status.why_empty(memory)
+        return result
+
+    return guarded(memory.store, work)

@@ -1,0 +1,65 @@
+"""Everything that one turn yields."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+from tokenmizer_lsp.extract.decisions import decide
+from tokenmizer_lsp.extract.statements import stated_facts
+from tokenmizer_lsp.extract.tools import tool_facts
+from tokenmizer_lsp.model.events import Event, Statement
+from tokenmizer_lsp.model.facts import NODE_TYPES, Evidence, Fact, NodeType, Passage
+from tokenmizer_lsp.model.turns import Window
+from tokenmizer_lsp.text.words import terms
+
+T = TypeVar("T")
+_log = logging.getLogger(__name__)
+
+
+def extract(window: Window) -> tuple[list[Fact], list[Passage]]:
+    events = window.turn.events
+    ready = [_ready_fact(e, e.body) for e in events if isinstance(e.body, Statement)]
+    facts = [fact for fact in ready if fact.type in NODE_TYPES]
+    if len(ready) == len(events):
+        return facts, []
+    facts += _guarded(tool_facts, window) or []
+    if window.turn.abandoned or events[0].agent:
+        return facts, []
+    decided, passages = _guarded(decide, window) or ([], [])
+    return [*facts, *decided, *(_guarded(stated_facts, window) or [])], passages
+
+
+def _guarded(extractor: Callable[[Window], T], window: Window) -> T | None:
+    # One turn that trips an extractor must not hold up the rest of the history. Its events stay
+    # in the journal, so a mended extractor gets another chance.
+    try:
+        return extractor(window)
+    except Exception:
+        _log.exception("%s failed at event %s", extractor.__name__, window.turn.events[0].id)
+        return None
+
+
+def statement_key(statement: Statement) -> str:
+    return statement.label if statement.type == "file" else " ".join(terms(statement.label))
+
+
+def _ready_fact(event: Event, statement: Statement) -> Fact:
+    evidence = Evidence(
+        statement.about or event.id, event.assistant, event.session, statement.speaker,
+        event.at, statement.quote, event.order, event.branch,
+    )  # fmt: skip
+    return Fact(
+        cast(NodeType, statement.type),
+        statement_key(statement) or statement.label,
+        statement.label,
+        evidence,
+        status=statement.status,
+        confidence=statement.confidence,
+        rationale=statement.rationale,
+        files=statement.files,
+        line=statement.line,
+        rejected=statement.rejected,
+        replaces=statement.replaces,
+    )

@@ -1,0 +1,113 @@
+"""An event as the journal keeps it: secrets masked, paths relative, bulk reduced to its meaning."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from tokenmizer_lsp.compact.journal import for_journal
+from tokenmizer_lsp.extract.failures import examined
+from tokenmizer_lsp.extract.outline import outline
+from tokenmizer_lsp.ingest.placing import Place
+from tokenmizer_lsp.model.events import (
+    Answer,
+    Body,
+    Command,
+    Delegation,
+    Edit,
+    Event,
+    Failure,
+    Hunk,
+    Plan,
+    Prompt,
+    Prose,
+    Read,
+    Statement,
+    Todo,
+)
+from tokenmizer_lsp.text.secrets import mask
+from tokenmizer_lsp.workspace.anchors import fingerprint
+
+MAX_PROSE_CHARS = 100_000
+MAX_COMMAND_CHARS = 3000
+FAILED_OUTPUT_CHARS = 1200
+PASSED_OUTPUT_CHARS = 160
+OUTSIDE = ".."
+"""The `cwd` of an event that happened outside the repository."""
+
+CodeAt = Callable[[str, int, float], str]
+"""The text of a file's line as it was at a time, or nothing if that cannot be known."""
+
+
+def digest(event: Event, place: Place, code_at: CodeAt) -> Event | None:
+    """None for an event that concerns a file outside the repository, or an excluded one."""
+    cwd = place.relative(".", event.cwd)
+    body = _body(event, place, code_at)
+    return body and replace(event, body=body, cwd=OUTSIDE if cwd is None else cwd)
+
+
+def _body(event: Event, place: Place, code_at: CodeAt) -> Body | None:
+    def words(text: str) -> str:
+        return place.shortened(mask(text))[:MAX_PROSE_CHARS]
+
+    def located(path: str) -> str | None:
+        return place.relative(path, event.cwd)
+
+    match body := event.body:
+        case Prompt() | Prose() | Plan() | Todo():
+            return replace(body, text=words(body.text))
+        case Answer():
+            texts = map(words, (body.question, body.answer, body.detail))
+            return Answer(*texts, others=tuple(map(words, body.others)))  # type: ignore[misc]
+        case Delegation():
+            return replace(body, purpose=words(body.purpose))
+        case Statement():
+            label, quote, rationale = map(words, (body.label, body.quote, body.rationale))
+            files = tuple(filter(None, map(located, body.files)))
+            rejected = tuple(map(words, body.rejected))
+            return replace(
+                body, label=label, quote=quote, rationale=rationale, files=files, rejected=rejected
+            )
+        case Read():
+            path = located(body.path)
+            return Read(path) if path else None
+        case Edit():
+            return _edit(body, located)
+        case Command():
+            judged = examined(
+                Command(mask(body.command), mask(body.output), body.exit_code), located
+            )
+            return replace(
+                judged,
+                command=place.shortened(judged.command)[:MAX_COMMAND_CHARS],
+                output=_kept_output(judged, place),
+                failures=tuple(_with_code(f, event.at, place, code_at) for f in judged.failures),
+            )
+        case _:
+            return body
+
+
+def _edit(edit: Edit, located: Callable[[str], str | None]) -> Edit | None:
+    path = located(edit.path)
+    if not path:
+        return None
+    masked = tuple(Hunk(mask(hunk.old), mask(hunk.new)) for hunk in edit.hunks)
+    declared, names = outline(path, masked)
+    moved_to = (edit.moved_to and located(edit.moved_to)) or ""
+    return Edit(path, edit.change, (), moved_to, fingerprint(masked), declared, names)
+
+
+def _kept_output(command: Command, place: Place) -> str:
+    if command.verdict == "unknown" and not command.exit_code:
+        return ""
+    room = FAILED_OUTPUT_CHARS if command.verdict == "failed" else PASSED_OUTPUT_CHARS
+    return for_journal(command.command, place.shortened(command.output), command.exit_code, room)
+
+
+def _with_code(failure: Failure, at: float, place: Place, code_at: CodeAt) -> Failure:
+    frames = failure.frames
+    if frames and frames[0].line and not frames[0].code:
+        deepest = frames[0]
+        frames = (replace(deepest, code=mask(code_at(deepest.path, deepest.line, at))), *frames[1:])
+    return replace(failure, message=place.shortened(failure.message), frames=frames)

@@ -1,0 +1,98 @@
+"""Finding transcripts, and telling which of them have changed."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from tokenmizer_lsp.errors import UserError
+from tokenmizer_lsp.settings import Settings
+from tokenmizer_lsp.store.sources import Source
+from tokenmizer_lsp.transcripts.reader import Host, Reader
+from tokenmizer_lsp.transcripts.registry import READERS, reader_for
+from tokenmizer_lsp.workspace.identity import Checkout
+
+Found = tuple[Reader, Path]
+_SUFFIXES = (".json", ".jsonl", ".zst", ".db", ".vscdb", ".md")
+
+
+def signature(path: Path | str) -> str:
+    """Changes whenever a file does, or a database's write-ahead log. Empty if there is no file."""
+    name = str(path)
+    parts = []
+    for one in (name, f"{name}-wal") if name.endswith("db") else (name,):
+        try:
+            status = os.stat(one)
+        except OSError:
+            break
+        parts.append(f"{status.st_mtime_ns:020} {status.st_size} {status.st_ino}")
+    return " ".join(sorted(parts, reverse=True))
+
+
+class Discovery:
+    def __init__(self, checkout: Checkout, settings: Settings) -> None:
+        roots = tuple(Path(root) for root in checkout.worktree_roots())
+        self.host = Host(Path.home(), os.environ, roots)
+        self.readers = {
+            reader.assistant: reader
+            for reader in READERS
+            if reader.assistant not in settings.exclude_assistants
+        }
+        self._more_folders = [Path(name).expanduser() for name in settings.transcript_folders]
+
+    def folders(self) -> list[Path]:
+        own = (folder for reader in self.readers.values() for folder in reader.folders(self.host))
+        return [*own, *self._more_folders]
+
+    def unread(self, known: Mapping[str, Source]) -> list[Found]:
+        """The sources that have changed since they were read, newest first."""
+        candidates = {path: r for r in self.readers.values() for path in r.find(self.host)}
+        others = [Path(name) for name, source in known.items() if source.named]
+        others += [path for folder in self._more_folders for path in _files_under(folder)]
+        for path in others:
+            if path not in candidates and (found := self.source_of(path, known.get(str(path)))):
+                candidates[found[1]] = found[0]
+        changed = [
+            (now, path)
+            for path in candidates
+            if (now := signature(path)) and now != getattr(known.get(str(path)), "signature", "")
+        ]
+        return [(candidates[path], path) for _, path in sorted(changed, reverse=True)]
+
+    def source_of(self, changed: Path, known: Source | None) -> Found | None:
+        if known:
+            reader = self.readers.get(known.assistant)
+            return (reader, changed) if reader else None
+        for reader in self.readers.values():
+            if source := reader.source_of(changed, self.host):
+                return reader, source
+        if any(changed.is_relative_to(folder) for folder in self._more_folders):
+            return next(iter(self.named([str(changed)], [])), None)
+        return None
+
+    def named(self, paths: Iterable[str], problems: list[str]) -> list[Found]:
+        """The transcripts among these files and under these folders, told by their content."""
+        found = []
+        for name in paths:
+            path = Path(os.path.abspath(name))
+            if os.path.isdir(path):
+                inside = self.named(map(str, _files_under(path)), [])
+                problems += [] if inside else [f"{path}: there is no transcript in this folder"]
+                found += inside
+                continue
+            try:
+                reader = reader_for(path)
+            except UserError as error:
+                problems.append(str(error))
+                continue
+            if reader.assistant in self.readers:
+                found.append((reader, path))
+            else:
+                problems.append(f"{path}: {reader.assistant} is in the setting excludeAssistants")
+        return found
+
+
+def _files_under(folder: Path) -> Iterator[Path]:
+    for parent, _, names in os.walk(folder):
+        yield from (Path(parent, name) for name in sorted(names) if name.endswith(_SUFFIXES))

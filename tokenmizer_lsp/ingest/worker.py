@@ -1,0 +1,194 @@
+"""The process that watches and imports for a server, so that no request waits for either.
+
+It speaks JSON lines with `rpc.worker_client`, and ends when its standard input closes.
+"""
+
+from __future__ import annotations
+
+import json
+import logging
+import os
+import queue
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import IO, Any
+
+from tokenmizer_lsp import locations
+from tokenmizer_lsp.errors import UserError
+from tokenmizer_lsp.ingest.discovery import signature
+from tokenmizer_lsp.ingest.importer import Importer, Report
+from tokenmizer_lsp.ingest.transcript_watch import TranscriptWatcher
+from tokenmizer_lsp.ingest.workspace_watch import WorkspaceWatcher
+from tokenmizer_lsp.settings import Settings
+from tokenmizer_lsp.store.recovery import guarded
+from tokenmizer_lsp.store.store import Store
+from tokenmizer_lsp.workspace.identity import find_checkout
+
+TICK_S = 1.0
+RESCAN_S = 60.0
+RETRY_S = 5.0
+_SCAN_SHARE = 1 / 250
+"""Rescans are spaced so that they take no more than this share of a core."""
+_ACTIVE_SOURCES = 16
+_log = logging.getLogger(__name__)
+
+
+class Worker:
+    def __init__(self, root: str, settings: Settings, replies: IO[str]) -> None:
+        checkout = find_checkout(root)
+        self._root = Path(checkout.root)
+        self._store = Store(Path(locations.repository_folder(checkout.repository_id)))
+        self._importer = Importer(checkout, self._store, settings)
+        self._replies = replies
+        self.inbox: queue.SimpleQueue[dict[str, Any] | Path | set[Path] | None] = (
+            queue.SimpleQueue()
+        )
+        """A request, a changed transcript, changed workspace files, or None for a rescan."""
+        self._watcher: TranscriptWatcher | None = None
+        self._scan: Iterator[tuple[int, int]] | None = None
+        self._scan_due = self._tick_due = 0.0
+        self._active: dict[Path, str] = {}
+        self._generation = -1
+        self._problem = ""
+
+    def run(self) -> None:
+        self._watcher = TranscriptWatcher(self._importer.discovery.folders(), self.inbox.put)
+        self._send(watching="events")
+        threading.Thread(target=self._watch_workspace, daemon=True).start()
+        while True:
+            messages = self._wait()
+            self._attempt(lambda: self._handle_changes(messages))  # noqa: B023
+            for request in (message for message in messages if isinstance(message, dict)):
+                self._answer(request)
+            self._attempt(self._carry_on)
+
+    def _wait(self) -> list[dict[str, Any] | Path | set[Path] | None]:
+        messages = []
+        timeout = 0 if self._scan else max(0, self._tick_due - time.monotonic())
+        try:
+            messages.append(self.inbox.get(timeout=timeout))
+            while True:
+                messages.append(self.inbox.get_nowait())
+        except queue.Empty:
+            return messages
+
+    def _attempt(self, work: Callable[[], None]) -> None:
+        try:
+            guarded(self._store, work)
+        except UserError as error:
+            self._scan, self._scan_due = None, time.monotonic() + RETRY_S
+            self._send(progress=None)
+            self._tell_problem(str(error))
+
+    def _handle_changes(self, messages: list[Any]) -> None:
+        transcripts = {message for message in messages if isinstance(message, Path)}
+        files = {path for message in messages if isinstance(message, set) for path in message}
+        if None in messages or self._root in files:
+            self._scan_due = 0
+        if files:
+            self._send(files=sorted(map(str, files)))
+        if time.monotonic() >= self._tick_due:
+            self._tick_due = time.monotonic() + TICK_S
+            self._watch_transcripts()
+            # A file that its writer keeps open raises no event on some systems.
+            transcripts |= {p for p, seen in self._active.items() if signature(p) != seen}
+        self._active |= {path: signature(path) for path in transcripts & self._active.keys()}
+        self._importer.update(transcripts | files)
+        self._announce()
+
+    def _carry_on(self) -> None:
+        """Take one step of the scan, so that changes and requests are served during an import."""
+        started = time.process_time()
+        is_new = self._scan is None
+        if is_new and time.monotonic() < self._scan_due:
+            return
+        scan, self._scan = self._scan or self._importer.steps(Report()), None
+        if is_new:
+            self._scan_due = time.monotonic() + (RESCAN_S if self._watcher else TICK_S)
+        if step := next(scan, None):
+            self._scan = scan
+            self._send(progress=step)
+        else:
+            self._active = self._importer.latest_sources(_ACTIVE_SOURCES)
+            self._tell_problem("")
+            if is_new:
+                rest = (time.process_time() - started) / _SCAN_SHARE
+                self._scan_due = max(self._scan_due, time.monotonic() + rest)
+            else:
+                self._send(progress=None)
+        self._announce()
+
+    def _answer(self, request: dict[str, Any]) -> None:
+        def ingest() -> Report:
+            return self._importer.ingest(
+                request["paths"], request["rebuild"], lambda *step: self._send(progress=step)
+            )
+
+        try:
+            reply: dict[str, Any] = {"report": asdict(guarded(self._store, ingest))}
+        except UserError as error:
+            reply = {"error": str(error)}
+        self._scan_due = 0
+        self._send(progress=None)
+        self._attempt(self._announce)
+        self._send(reply=reply, id=request["id"])
+
+    def _watch_transcripts(self) -> None:
+        try:
+            if self._watcher and self._watcher.watch_new_folders():
+                self._scan_due = 0
+        except OSError as error:
+            self._watcher, self._scan_due = None, 0
+            self._send(watching=f"polling, because the file watcher failed: {error}")
+
+    def _watch_workspace(self) -> None:
+        try:
+            WorkspaceWatcher(self._root, self._store.folder, self.inbox.put).start()
+        except OSError as error:
+            _log.warning("%s is not watched: %s", self._root, error)
+
+    def _announce(self) -> None:
+        if (generation := self._store.generation()) != self._generation:
+            self._generation = generation
+            self._send(changed=True)
+
+    def _tell_problem(self, problem: str) -> None:
+        if problem != self._problem:
+            self._problem = problem
+            self._send(problem=problem)
+
+    def _send(self, **message: object) -> None:
+        self._replies.write(json.dumps(message) + "\n")
+        self._replies.flush()
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    first = sys.stdin.readline()
+    if not first:
+        return
+    start = json.loads(first)
+    worker = Worker(start["root"], Settings(**start["settings"]), replies)
+
+    def listen() -> None:
+        for line in sys.stdin:
+            worker.inbox.put(json.loads(line))
+        # An unfinished transaction rolls back, so there is nothing to wait for.
+        os._exit(0)
+
+    threading.Thread(target=listen, daemon=True).start()
+    try:
+        worker.run()
+    except BrokenPipeError:
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

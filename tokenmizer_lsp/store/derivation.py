@@ -1,0 +1,159 @@
+"""Bringing turns and facts up to date with the journal, from the first change onward."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from tokenmizer_lsp.extract.pipeline import extract
+from tokenmizer_lsp.graph.matching import match_keys, relate
+from tokenmizer_lsp.graph.validator import validated
+from tokenmizer_lsp.model.events import stable_id
+from tokenmizer_lsp.model.facts import Fact
+from tokenmizer_lsp.model.turns import TURNS_AFTER, TURNS_BEFORE, Window, split_turns, windows
+from tokenmizer_lsp.store import search
+from tokenmizer_lsp.store.codec import FACTS, PAYLOADS
+from tokenmizer_lsp.store.database import Database
+from tokenmizer_lsp.store.erasure import Eraser
+from tokenmizer_lsp.store.grouping import Regrouping
+from tokenmizer_lsp.store.journal import START, Position, rewinds, thread_events
+from tokenmizer_lsp.store.keys import key_number, number, role
+
+NOT_CONVERSATIONS = ("note", "record", "terminal")
+"""Sources of events that make no session, and from which no age counts back."""
+
+
+class Derivation:
+    """One transaction's update of everything derived."""
+
+    def __init__(self, database: Database) -> None:
+        self.regrouping = Regrouping(database)
+        self._database = database
+        self._db = database.db
+        self._eraser = Eraser(database)
+
+    def run(self, changed: Mapping[int, Position]) -> None:
+        for thread, position in changed.items():
+            self._derive(thread, position)
+        self.regrouping.finish()
+        self._database.advance_generation()
+
+    def _derive(self, thread: int, changed: Position) -> None:
+        session, assistant, stale = self._db.execute(
+            "SELECT session, assistant, stale FROM threads WHERE n = ?", (thread,)
+        ).fetchone()
+        first_changed = not stale and self._database.value(
+            "SELECT position FROM turns WHERE thread = ? AND (at, ord, event) < (?, ?, ?) "
+            "ORDER BY position DESC", thread, *changed,
+        )  # fmt: skip
+        first_extracted = max(0, (first_changed or 0) - TURNS_AFTER)
+        first_read = max(0, first_extracted - TURNS_BEFORE)
+        start = self._db.execute(
+            "SELECT at, ord, event FROM turns WHERE thread = ? AND position = ? AND position > 0",
+            (thread, first_read),
+        ).fetchone()
+        events = thread_events(self._database, thread, start or START)
+        count = first_read
+        for window in windows(split_turns(events, first_read, rewinds(self._database, thread))):
+            count += 1
+            if window.turn.index >= first_extracted:
+                self._store_turn(thread, window)
+        beyond = "SELECT n FROM turns WHERE thread = ? AND position >= ?"
+        for turn in self._database.column(beyond, thread, count):
+            self._replace_facts(turn, [])
+            search.index_passages(self._db, turn, [])
+            self._db.execute("DELETE FROM turns WHERE n = ?", (turn,))
+        if count:
+            self._db.execute("UPDATE threads SET stale = 0 WHERE n = ? AND stale", (thread,))
+        else:
+            self._db.execute("DELETE FROM threads WHERE n = ?", (thread,))
+        if assistant not in NOT_CONVERSATIONS:
+            self._summarise(session)
+
+    def _store_turn(self, thread: int, window: Window) -> None:
+        facts, passages = extract(window)
+        turn, first = window.turn, window.turn.events[0]
+        digest = stable_id(*passages) if passages else ""
+        number_, indexed = self._db.execute(
+            "SELECT n, passages FROM turns WHERE thread = ? AND position = ?", (thread, turn.index)
+        ).fetchone() or (None, "")
+        inserted = self._db.execute(
+            "INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (number_, thread, turn.index, first.at, first.order, first.id, turn.abandoned, digest),
+        )
+        number_ = number_ or inserted.lastrowid
+        assert number_ is not None
+        if digest != indexed:
+            search.index_passages(self._db, number_, passages)
+        valid = filter(None, map(validated, facts))
+        self._replace_facts(number_, [f for f in valid if not self._eraser.is_forgotten(f.id)])
+
+    def _replace_facts(self, turn: int, facts: list[Fact]) -> None:
+        wanted = {FACTS.encode(fact): fact for fact in facts}
+        stored = self._db.execute("SELECT n, data FROM facts WHERE turn = ?", (turn,))
+        for fact_number, data in stored.fetchall():
+            if not wanted.pop(data, None):
+                self._remove_fact(fact_number, FACTS.decode(data))
+        for data, fact in wanted.items():
+            self._add_fact(turn, fact, data)
+
+    def _add_fact(self, turn: int, fact: Fact, data: bytes) -> None:
+        key, evidence = key_number(fact.type, fact.key), fact.evidence
+        own = self._db.execute(
+            "INSERT INTO facts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+            (turn, key, evidence.at, evidence.order, evidence.event, role(fact), data),
+        ).lastrowid
+        self.regrouping.fact_changed(fact)
+        matches = [number(match) for match in match_keys(fact)]
+        if not matches:
+            return
+        candidates = self._db.execute(
+            "SELECT n, key, data FROM facts WHERE key != ? AND n IN "
+            f"(SELECT fact FROM matches WHERE match IN ({','.join('?' * len(matches))}))",
+            (key, *matches),
+        ).fetchall()
+        self._db.executemany("INSERT INTO matches VALUES (?, ?)", [(m, own) for m in matches])
+        when = fact.when
+        for other_number, other_key, other_data in candidates:
+            other = self.regrouping.decoded(other_data)
+            is_newer = other.when > when
+            if relation := relate(fact, other) if is_newer else relate(other, fact):
+                self._db.execute(
+                    "INSERT INTO relations VALUES (?1, ?2, ?3, ?4, ?5, ?6), "
+                    "(?3, ?4, ?1, ?2, ?5, NOT ?6)",
+                    (key, own, other_key, other_number, relation, is_newer),
+                )
+
+    def _remove_fact(self, own: int, fact: Fact) -> None:
+        key = key_number(fact.type, fact.key)
+        self._db.execute("DELETE FROM facts WHERE n = ?", (own,))
+        self._db.executemany(
+            "DELETE FROM matches WHERE match = ? AND fact = ?",
+            [(number(match), own) for match in match_keys(fact)],
+        )
+        related = self._db.execute(
+            "SELECT other_key, other_fact, fact FROM relations WHERE key = ? AND fact = ?",
+            (key, own),
+        ).fetchall()
+        self._db.execute("DELETE FROM relations WHERE key = ? AND fact = ?", (key, own))
+        self._db.executemany(
+            "DELETE FROM relations WHERE key = ? AND fact = ? AND other_fact = ?", related
+        )
+        self.regrouping.fact_changed(fact)
+        self.regrouping.keys_changed(other_key for other_key, _, _ in related)
+
+    def _summarise(self, session: str) -> None:
+        ends = (
+            "SELECT t.assistant, e.at, e.payload FROM threads t JOIN events e ON e.thread = t.n "
+            "WHERE t.session = ? AND t.agent = '' ORDER BY e.at {0}, e.ord {0} LIMIT 1"
+        )
+        first = self._db.execute(ends.format("ASC"), (session,)).fetchone()
+        if first is None:
+            self._db.execute("DELETE FROM sessions WHERE id = ?", (session,))
+            self._db.execute("DELETE FROM usage WHERE session = ?", (session,))
+            return
+        _, updated_at, payload = self._db.execute(ends.format("DESC"), (session,)).fetchone()
+        self._db.execute(
+            "INSERT OR REPLACE INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, (SELECT max(position) + 1 "
+            "FROM turns WHERE thread = (SELECT n FROM threads WHERE session = ?1 AND agent = '')))",
+            (session, first[0], first[1], updated_at, PAYLOADS.decode(payload)[1]),
+        )

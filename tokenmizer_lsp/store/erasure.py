@@ -1,0 +1,90 @@
+"""Keeping forgotten words out of the journal, without keeping the words."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from tokenmizer_lsp.model.events import Command, Edit, Event, Read, Record, Statement, stable_id
+from tokenmizer_lsp.store.database import Database
+
+# Fields that hold one of a fixed set of values, or an id.
+_NOT_TEXT = frozenset({"is", "change", "status", "verdict", "speaker", "type", "key", "anchors"})
+
+
+class Erasure(Record, frozen=True):
+    """A phrase to remove from one event or one session, known only by its hash."""
+
+    scope: str
+    opening: str
+    length: int
+    digest: str
+
+    @classmethod
+    def of(cls, scope: str, phrase: str) -> Erasure:
+        return cls(scope, phrase[:2], len(phrase), stable_id(phrase))
+
+    def applied(self, text: str) -> str:
+        at = text.find(self.opening)
+        while 0 <= at <= len(text) - self.length:
+            if stable_id(text[at : at + self.length]) == self.digest:
+                text = text[:at] + text[at + self.length :]
+            else:
+                at += 1
+            at = text.find(self.opening, at)
+        return text
+
+
+class Eraser:
+    """Valid for one transaction."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._until = database.meta("forgotten_until", float("-inf"))
+        self._any_forgotten = bool(database.value("SELECT 1 FROM forgotten"))
+        self._erasures: dict[str, list[Erasure]] = {}
+        for row in database.db.execute("SELECT * FROM erasures ORDER BY length DESC, digest"):
+            self._erasures.setdefault(row[0], []).append(Erasure(*row))
+
+    def is_forgotten(self, *ids: str) -> bool:
+        return self._any_forgotten and any(
+            self._database.value("SELECT 1 FROM forgotten WHERE id = ?", one) for one in ids
+        )
+
+    def scrubbed(self, event: Event) -> Event | None:
+        """What may be kept of an event."""
+        body = event.body
+        if isinstance(body, Statement):
+            if self.is_forgotten(event.id, body.about):
+                return None
+        elif event.at <= self._until or self.is_forgotten(event.id):
+            return None
+        erasures = [*self._erasures.get(event.session, ()), *self._erasures.get(event.id, ())]
+        if not erasures:
+            return event
+        erasures.sort(key=lambda erasure: -erasure.length)
+        left = msgspec.convert(_without(msgspec.to_builtins(body), erasures), type(body))
+        if left == body:
+            return event
+        if isinstance(left, Statement) or (isinstance(left, Edit | Read) and not left.path):
+            return None
+        if isinstance(left, Command):
+            if not left.command:
+                return None
+            changes = tuple(change for change in left.changes if change.path)
+            left = replace(left, output="", changes=changes, reads=tuple(filter(None, left.reads)))
+        return replace(event, body=left)
+
+
+def _without(value: Any, erasures: list[Erasure]) -> Any:
+    if isinstance(value, str):
+        for erasure in erasures:
+            value = erasure.applied(value)
+        return value
+    if isinstance(value, dict):
+        return {k: v if k in _NOT_TEXT else _without(v, erasures) for k, v in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without(item, erasures) for item in value]
+    return value
