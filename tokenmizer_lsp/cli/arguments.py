@@ -8,7 +8,7 @@ import re
 import sys
 from typing import Any
 
-from tokenmizer_lsp.commands.table import COMMANDS, MAX_OUTPUT_CHARS, Parameter
+from tokenmizer_lsp.commands.table import COMMANDS, Parameter
 from tokenmizer_lsp.errors import BadArgument, UserError
 
 _PATHS = ("uri", "path", "cwd")
@@ -106,10 +106,10 @@ def _place(query: str, workspace: str) -> dict[str, Any] | None:
 
 
 def _compact_input(file: str | None) -> str:
-    from tokenmizer_lsp.text.decoding import decode
+    from tokenmizer_lsp.compact.bounded import read_bounded
 
     try:
         with open(file if file and file != "-" else sys.stdin.fileno(), "rb") as stream:
-            return decode(stream.read(4 * MAX_OUTPUT_CHARS + 1))
+            return read_bounded(stream)
     except OSError as error:
         raise UserError(f"{file}: {error.strerror}") from None

@@ -87,6 +87,10 @@ class Fact(Record, frozen=True):
     links: tuple[Link, ...] = ()
     replaces: tuple[str, ...] = ()
     """Keys of the facts of this type that it is declared to replace."""
+    restates: tuple[str, ...] = ()
+    """Keys of the facts of this type that the dialogue shows it to say again in other words."""
+    rationale_confidence: float = 1.0
+    """How sure it is that the rationale is the reason for this fact."""
 
     @property
     def id(self) -> str:

@@ -17,7 +17,7 @@ from tokenmizer_lsp.text.secrets import mask
 
 # Folders and files beside the store that may hold copies of remembered text, or of paths.
 _COPIES = ("documents", "originals", "answers")
-_WORKSPACE_NOTES = ("renames.jsonl", "git-renames.json", "marks.json")
+_WORKSPACE_NOTES = ("renames.jsonl", "git-renames.jsonl", "marks.jsonl")
 
 
 def after_everything(memory: Memory) -> float:
