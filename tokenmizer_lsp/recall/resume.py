@@ -15,7 +15,7 @@ from tokenmizer_lsp.recall.index import Index
 from tokenmizer_lsp.recall.resume_knowledge import knowledge_items
 from tokenmizer_lsp.recall.resume_work import Work, work_items
 from tokenmizer_lsp.recall.scope import Present, Scope, current_scope, session_scope
-from tokenmizer_lsp.recall.story import Step, steps
+from tokenmizer_lsp.recall.requests import Step, steps
 from tokenmizer_lsp.text.display import assistant_name, clip, day
 from tokenmizer_lsp.text.tokens import TokenCounter
 from tokenmizer_lsp.workspace.live import LiveError

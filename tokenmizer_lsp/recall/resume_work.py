@@ -16,7 +16,7 @@ from tokenmizer_lsp.recall.fitting import Item, Section
 from tokenmizer_lsp.recall.gist import shorten, substance, tidy
 from tokenmizer_lsp.recall.history import Replacements
 from tokenmizer_lsp.recall.scope import Present, Scope, open_tasks, unresolved_errors
-from tokenmizer_lsp.recall.story import Step
+from tokenmizer_lsp.recall.requests import Step
 from tokenmizer_lsp.text.display import assistant_name, day, one_line
 from tokenmizer_lsp.workspace.live import LiveError
 

@@ -1,0 +1,157 @@
+"""The end of a session, read as requests and what came of each."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tokenmizer_lsp.extract.sentences import Sentence, split
+from tokenmizer_lsp.model.events import Answer, Command, Edit, Event, Plan, Prose
+from tokenmizer_lsp.model.turns import Turn
+from tokenmizer_lsp.recall.gist import substance, tidy
+
+State = Literal["done", "answered", "unfinished", "not started"]
+
+_GIST_CHARS = 260
+_MAX_READ_CHARS = 6000
+_OFFER = re.compile(
+    r"(?:(?:do you )?want me to|would you like (?:me )?to|(?:should|shall) (?:I|we)"
+    r"|if you (?:want|like),? I(?: can|'ll)|I can (?:also|next)) (?P<work>.+)",
+    re.IGNORECASE,
+)
+_UNDER_WAY = re.compile(
+    r"(?:(?:now|next|first|ok),? )?(?:let me(?! know)|I'll|I will|I(?:'m| am) (?:now )?\w+ing)\b",
+    re.IGNORECASE,
+)
+_GAVE_UP = re.compile(r"\bI (?:could ?n[o']t|can ?n?[o']t|was(?: not|n't) able|am unable)\b")
+_FINISHED = re.compile(r"(?:Done|Fixed|I(?:'ve)? \w+ed|[A-Z]\w+ed)\b")
+_LOOSE_END = re.compile(
+    r"\b(?:still (?:\w+ )?(?:fail|need|broken|open|pending|missing|red\b|hang|times? out)"
+    r"|not yet|pre-?existing|flaky|intermittent|known (?:issue|failure)|follow-up|remaining"
+    r"|unrelated (?:\w+ ){0,4}(?:fail|error|timeout)|untested|unverified|uncommitted"
+    r"|(?:did|have|has|could|was|were)(?: not|n't) (?:been )?"
+    r"(?:re-?)?(?:run|ran|test|verif|do\b|done|implement|address|fix|commit|push)"
+    r"|next step|you(?:'ll| will)? (?:still )?need to|left (?:\w+ ){0,5}(?:for|as is|alone))",
+    re.IGNORECASE,
+)
+_SETTLED = re.compile(r"\b(?:no|nothing|fixed|resolved|removed|now pass\w*)\b", re.IGNORECASE)
+_CHOICE = re.compile(r"(?:(?:do|implement|go with|use) )?(?:options? |#)?([1-9])\b", re.IGNORECASE)
+_APPROVAL = re.compile(r"\W*(?:yes|yeah|yep|ok|okay|sure|go ahead|do it|please do)\b", re.I)
+_ORDER = re.compile(r"(?:add|fix|remove|rename|use|write|update) (?!it\b|th(?:is|at|em)\b)", re.I)
+
+
+@dataclass(slots=True)
+class Step:
+    """A request, with the turns that only approved, retried or committed it."""
+
+    request: str
+    event: Event
+    state: State = "not started"
+    result: str = ""
+    result_event: Event | None = None
+    edited: list[str] = field(default_factory=list)
+    loose_ends: list[str] = field(default_factory=list)
+    question: str = ""
+    """What the assistant asked at the end, with no reply so far."""
+
+
+def steps(turns: Sequence[Turn]) -> list[Step]:
+    """The requests of these turns, oldest first."""
+    found: list[Step] = []
+    closing: list[Sentence] = []
+    for turn in turns:
+        if turn.prompt:
+            said = split(turn.prompt.text[:_MAX_READ_CHARS], turn.events[0], "user")
+            if request := _request(said) or _accepted(turn.prompt.text[:200], closing):
+                found.append(Step(request, turn.events[0]))
+        closing = _closing(turn)
+        if found:
+            _follow(found[-1], turn, closing)
+    return found
+
+
+def _closing(turn: Turn) -> list[Sentence]:
+    """The assistant's last message of a turn."""
+    for event in reversed(turn.events):
+        if isinstance(event.body, Prose):
+            return split(event.body.text[: 2 * _MAX_READ_CHARS], event, "assistant")
+    return []
+
+
+def _request(said: Sequence[Sentence]) -> str:
+    """What a prompt asks for, or nothing if it only approves, retries or asks for a commit."""
+    whole = tidy(" ".join(sentence.plain for sentence in said[:8]))
+    return _gist(said) or whole if len(substance(whole)) >= 2 or _ORDER.match(whole) else ""
+
+
+def _accepted(reply: str, closing: Sequence[Sentence]) -> str:
+    """The offer that a short reply such as `yes` or `option 2` took up."""
+    if choice := _CHOICE.match(tidy(reply)):
+        options = [each for each in closing if each.number == choice[1] and each.place == 0]
+        return tidy(options[-1].plain) if options and substance(options[-1].plain) else ""
+    for sentence in reversed(closing[-2:]) if _APPROVAL.match(reply) else ():
+        offer = _OFFER.match(sentence.plain)
+        if offer and len(substance(offer["work"])) >= 2 and " or " not in offer["work"]:
+            return offer["work"].rstrip("?.")
+    return ""
+
+
+def _gist(said: Sequence[Sentence]) -> str:
+    """The first sentences that say something, as one line."""
+    parts: list[str] = []
+    for sentence in said:
+        if parts and sentence.form in ("row", "heading"):
+            break
+        needed = 2 if sentence.form == "heading" else 1
+        if sentence.form == "row" or len(substance(sentence.plain)) < needed:
+            continue
+        text = sentence.plain if parts else tidy(sentence.plain)
+        parts.append(text if text[-1] in ".?!:;" else text + ";")
+        if sum(map(len, parts)) > _GIST_CHARS:
+            break
+    return tidy(" ".join(parts)).rstrip(";:")
+
+
+def _follow(step: Step, turn: Turn, closing: Sequence[Sentence]) -> None:
+    """Bring a step up to date with one more of its turns."""
+    acts = [
+        event.body
+        for event in turn.events
+        if isinstance(event.body, Prose | Command | Edit | Plan | Answer)
+    ]
+    changes = [change for act in acts if isinstance(act, Command) for change in act.changes]
+    edited = [act.moved_to or act.path for act in (*acts, *changes) if isinstance(act, Edit)]
+    step.edited += edited
+    step.question = ""
+    if not acts:
+        return
+    if edited:
+        step.loose_ends.clear()
+    step.loose_ends += [tidy(each.plain) for each in closing if _is_loose_end(each)]
+    ends_in_words = isinstance(acts[-1], Prose)
+    if ends_in_words:
+        asked = [each for each in closing[-3:] if each.is_question and substance(each.plain)]
+        step.question = asked[0].plain if asked else ""
+    if step.state == "done" and not edited:
+        return
+    if result := _gist(closing):
+        step.result, step.result_event = result, closing[0].event
+    opening, ending = (closing[0].plain, closing[-1].plain) if closing else ("", "")
+    if not ends_in_words or _UNDER_WAY.match(ending) or _GAVE_UP.search(opening):
+        step.state = "unfinished"
+    else:
+        step.state = "done" if step.edited or _FINISHED.match(opening) else "answered"
+
+
+def _is_loose_end(sentence: Sentence) -> bool:
+    found = _LOOSE_END.search(sentence.unquoted)
+    return (
+        found is not None
+        and sentence.form in ("prose", "item")
+        and not sentence.is_question
+        and not sentence.plain.endswith(":")
+        and len(substance(sentence.plain)) >= 3
+        and not _SETTLED.search(sentence.plain, 0, found.start())
+    )
