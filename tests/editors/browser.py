@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 from tests.support.programs import require, require_module, unavailable
 
-WAIT_MS = 90_000
+WAIT_MS = 1000 * int(os.environ.get("TOKENMIZER_TEST_WAIT_S", "90"))
 
 
 def clean_environment(home):

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
 from tests.editors.browser import (
     WAIT_MS,
@@ -59,6 +60,9 @@ class Installation:
         program = f"{first}; from tokenmizer_lsp.cli.main import main; raise SystemExit(main())"
         command = ["env", f"PYTHONPATH={PROJECT}", sys.executable, "-c", program]
         self.script(f'exec {shlex.join(command)} "$@"')
+
+    def has_run(self):
+        return Path(f"{self.path}.pid").exists()
 
     def process_id(self):
         return int(Path(f"{self.path}.pid").read_text())
@@ -114,6 +118,13 @@ class Window:
             line.hover(position={"x": x, "y": 8})
         return self.page.locator(".monaco-hover").filter(visible=True)
 
+    def menu(self, text):
+        # A menu ignores a click that comes the instant it opens.
+        self.page.get_by_role("menuitem", name=text).click(delay=300)
+
+    def clipboard(self):
+        return self.page.evaluate("navigator.clipboard.readText()")
+
     def webview(self):
         return self.page.frame_locator("iframe.webview:visible").frame_locator("#active-frame")
 
@@ -161,5 +172,5 @@ def vscode_window(home, folder):
             )
             page = context.new_page()
             page.set_default_timeout(WAIT_MS)
-            page.goto(f"http://{ADDRESS}/?folder={folder}")
+            page.goto(f"http://{ADDRESS}/?folder={quote(str(folder))}")
             yield Window(page, data / "User" / "settings.json")

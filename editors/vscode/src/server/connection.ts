@@ -2,7 +2,15 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { homedir } from "node:os";
 import { createInterface } from "node:readline";
 import * as vscode from "vscode";
-import { CloseAction, ErrorAction, LanguageClient } from "vscode-languageclient/node";
+import {
+  CloseAction,
+  ErrorAction,
+  LanguageClient,
+  MessageType,
+  ShowMessageNotification,
+  type ShowMessageParams,
+} from "vscode-languageclient/node";
+import { messageText } from "../text";
 import { PROGRAM } from "./locate";
 
 const START_TIMEOUT_MS = 60_000;
@@ -52,6 +60,7 @@ export class Connection {
         closed: () => ({ action: CloseAction.DoNotRestart, handled: true }),
       },
     });
+    this.client.onNotification(ShowMessageNotification.type, showMessage);
   }
 
   /** Nothing once the server has answered, or else the reason why it has not. */
@@ -79,6 +88,14 @@ export class Connection {
     this.process.stdin.end();
     if (!(await within(EXIT_TIMEOUT_MS, this.ended, ""))) this.process.kill("SIGKILL");
   }
+}
+
+/** Replaces the client's own handler, which would let a message carry a command link. */
+function showMessage({ type, message }: ShowMessageParams): void {
+  const text = messageText(message);
+  if (type === MessageType.Error) void vscode.window.showErrorMessage(text);
+  else if (type === MessageType.Warning) void vscode.window.showWarningMessage(text);
+  else void vscode.window.showInformationMessage(text);
 }
 
 function within<T>(milliseconds: number, promise: Promise<T>, otherwise: T): Promise<T> {

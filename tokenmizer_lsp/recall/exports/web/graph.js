@@ -1,6 +1,6 @@
 // The graph, drawn by vis-network.
 
-const MAX_SIMULATED_NODES = 200;
+const MAX_SIMULATED_NODES = 400;
 
 const themeColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(name);
 const radiusOf = (node) =>
@@ -9,7 +9,7 @@ const radiusOf = (node) =>
 class GraphView {
   /** The nodes shown, most important first. */
   nodes = new Set();
-  hidesFarLinks = false;
+  hidesLinks = false;
   selected = null;
   hovered = null;
 
@@ -25,7 +25,7 @@ class GraphView {
         interaction: { hover: true, hoverConnectedEdges: false, selectConnectedEdges: false },
         physics: {
           solver: "forceAtlas2Based",
-          forceAtlas2Based: { springLength: 110, centralGravity: 0.012 },
+          forceAtlas2Based: { springLength: 110, centralGravity: 0.008 },
           stabilization: { iterations: 200, fit: false },
         },
       },
@@ -45,11 +45,12 @@ class GraphView {
     const small = nodes.length <= MAX_SIMULATED_NODES;
     const placeOf = (id) => places.get(nodesById.get(id));
     const edges = memory.edges.filter(({ source, target }) => placeOf(source) && placeOf(target));
-    // Thousands of links between islands would be a grey fog, so they wait for a selection.
-    const drawn = edges.filter(
-      ({ source, target }) => small || placeOf(source).island === placeOf(target).island,
-    );
-    this.hidesFarLinks = drawn.length < edges.length;
+    // Links that would be a grey fog wait for a selection: those to the project, which nearly
+    // everything has, and in a large graph those between islands.
+    const drawn = edges
+      .filter(({ target }) => nodesById.get(target).type !== "project")
+      .filter(({ source, target }) => small || placeOf(source).island === placeOf(target).island);
+    this.hidesLinks = drawn.length < edges.length;
     this.colours = Object.fromEntries(
       ["page", "text", "muted", "edge"].map((name) => [name, themeColour(`--${name}`)]),
     );

@@ -53,7 +53,7 @@ function render() {
   }
   if (state.view === "graph") graph.show(matches);
   else showTimeline(matches, select);
-  byId("far-links").hidden = !graph.hidesFarLinks;
+  byId("hidden-links").hidden = !graph.hidesLinks;
   select(state.selected, { reveal: false });
 }
 

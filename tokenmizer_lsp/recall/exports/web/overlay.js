@@ -10,8 +10,8 @@ const CROWD = 400;
 const MAX_LABELS_IN_CROWD = 10;
 
 function shortLabel({ label, type }, maxChars) {
-  const chars = [...label];
-  if (chars.length <= maxChars) return label;
+  const chars = [...(type === "file" ? label.split("/").slice(-2).join("/") : label)];
+  if (chars.length <= maxChars) return chars.join("");
   return type === "file"
     ? "…" + chars.slice(1 - maxChars).join("")
     : chars

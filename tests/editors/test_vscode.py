@@ -1,0 +1,309 @@
+"""The real .vsix in code-server, against the real server. The tests share one window."""
+
+import json
+import os
+import re
+import runpy
+import signal
+from types import SimpleNamespace
+
+import pytest
+
+from tests.editors.browser import expect, screenshot
+from tests.editors.code_server import EXTENSION, Installation, run_in_extension, vscode_window
+from tests.editors.shop_story import make_shop
+from tests.support.programs import require
+from tokenmizer_lsp import __version__
+from tokenmizer_lsp.commands.table import COMMANDS
+from tokenmizer_lsp.settings import Settings, is_user_only
+
+MANIFEST = json.loads((EXTENSION / "package.json").read_text(encoding="utf-8"))
+SQLITE = "SQLite instead of Redis"
+HOSTILE = "Run [this](command:workbench.action.files.newUntitledFile) <b>now</b> $(bug)"
+
+
+def test_the_settings_are_those_of_the_server():
+    generated = runpy.run_path(str(EXTENSION / "generate_settings.py"))["configuration"]()
+    assert MANIFEST["contributes"]["configuration"] == generated, "run generate_settings.py"
+
+
+def test_a_repository_cannot_set_the_program_or_a_user_only_setting():
+    declared = MANIFEST["contributes"]["configuration"]["properties"]
+    guarded = [field.alias for name, field in Settings.model_fields.items() if is_user_only(name)]
+    assert {name for name in declared if declared[name]["scope"] == "machine"} == {
+        f"tokenmizer.{name}" for name in ("serverPath", *guarded)
+    }
+
+
+def test_the_extension_has_the_servers_version_and_knows_only_its_commands():
+    assert MANIFEST["version"] == __version__
+    used = re.findall(
+        r"^  (\w+): Command<", (EXTENSION / "src/server/protocol.ts").read_text(), re.M
+    )
+    assert used and set(used) <= set(COMMANDS)
+
+
+def test_the_lock_file_names_no_registry():
+    assert '"resolved"' not in (EXTENSION / "package-lock.json").read_text(encoding="utf-8")
+
+
+def test_the_source_is_typed_and_formatted():
+    run_in_extension(require("npm"), "run", "check")
+
+
+@pytest.fixture(scope="module")
+def scene(tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HOME", str(home))
+        shop = make_shop(home / "my café" / "shop")
+    server = Installation(home)
+    server.real()
+    with vscode_window(home, shop) as window:
+        window.page.get_by_role("button", name="No, I don't trust").click()
+        window.open("check.py")
+        window.page.wait_for_timeout(5000)
+        ran_untrusted = server.has_run()
+        window.run("Workspaces: Manage Workspace Trust")
+        window.page.get_by_role("button", name=re.compile("^Trust")).first.click()
+        yield SimpleNamespace(window=window, shop=shop, server=server, ran_untrusted=ran_untrusted)
+
+
+@pytest.fixture
+def window(scene, request):
+    window = scene.window
+    window.tidy()
+    expect(window.status.get_by_role("button")).to_have_attribute("aria-label", re.compile("decis"))
+    window.run("TokenMizer: Focus on Memory View")
+    expect(window.row(SQLITE)).to_be_visible()
+    yield window
+    screenshot(window.page, request.node.name)
+
+
+def record(window, text, because="", place=None):
+    window.run("TokenMizer: Record Decision")
+    window.answer("What was decided?", text)
+    window.answer("Why?", because)
+    if place:
+        window.choice(place).click()
+    expect(window.message("Recorded:")).to_be_visible()
+
+
+def forget(window, label):
+    window.row(label).click(button="right")
+    window.menu("Forget")
+    window.page.get_by_role("dialog").get_by_role("button", name="Forget").click()
+    expect(window.row(label)).to_have_count(0)
+
+
+def test_the_server_starts_only_once_the_folder_is_trusted(scene, window):
+    assert (scene.ran_untrusted, scene.server.has_run()) == (False, True)
+
+
+def test_the_view_the_status_bar_and_the_problems_panel_show_what_is_current(window):
+    for text in ("Reject expired codes", "KeyError: 'save10'", "Simplify the deployment"):
+        expect(window.row(text)).to_be_visible()
+    expect(window.row("Apply a code to the total")).to_have_count(0)
+    expect(window.page.locator(".part.sidebar").get_by_text(re.compile("^Redis"))).to_have_count(0)
+    expect(window.status.get_by_role("button")).to_have_attribute(
+        "aria-label", re.compile("2 open tasks, 1 open error")
+    )
+    window.run("Problems: Focus on Problems View")
+    problem = window.at(".markers-panel .monaco-list-row", "KeyError: 'save10'")
+    expect(problem).to_contain_text(re.compile(r"tokenmizer.*Ln 5"))
+    window.open("shop/store.py")
+    expect(window.at(".codelens-decoration", "decision")).to_be_visible()
+    expect(window.hover("db.execute(SCHEMA)")).to_contain_text(SQLITE)
+    screenshot(window.page, "vscode")
+    problem.dblclick()
+    expect(window.tab).to_contain_text("discount.py")
+    window.run("View: Toggle Panel Visibility")
+
+
+def test_a_hover_tells_the_lines_story_and_links_to_the_turn(window):
+    window.open("shop/store.py")
+    hover = window.hover("db.execute(SCHEMA)")
+    expect(hover).to_contain_text('for "Move the cart store to SQLite"')
+    hover.locator("a").first.click()
+    expect(window.webview().locator("body")).to_contain_text("there is no migration step")
+
+
+def test_the_lens_and_the_explorer_badge_name_a_files_decisions(window):
+    window.open("shop/store.py")
+    window.at(".codelens-decoration a", "decision").click()
+    window.choice(SQLITE).click()
+    expect(window.webview().locator("body")).to_contain_text("Simplify the deployment")
+    window.run("File: Focus on Files Explorer")
+    window.open("shop/store.py")
+    badged = window.row("store.py").locator(".monaco-icon-label")
+    expect(badged).to_have_attribute("aria-label", re.compile(f"Decided: .*{SQLITE}"))
+
+
+def test_why_searches_as_you_type_and_jumps_to_the_code(window):
+    window.run("TokenMizer: Why…")
+    expect(window.choice(SQLITE)).to_be_visible()
+    window.input.fill("why Kafka?")
+    expect(window.choice("No record")).to_be_visible()
+    window.input.fill("why did we drop Redis?")
+    expect(window.choice("").first).to_contain_text(SQLITE)
+    screenshot(window.page, "vscode-why")
+    window.input.press("Enter")
+    expect(window.tab).to_contain_text("store.py")
+
+
+def test_resume_shows_and_copies_a_tier_with_another_servers_error(window):
+    window.open("shop/rates.json")
+    window.page.keyboard.type("oops")
+    expect(window.page.locator(".squiggly-error").first).to_be_attached()
+    window.page.wait_for_timeout(2000)
+    window.run("TokenMizer: Resume…")
+    window.choice("Full").click()
+    expect(window.editor).to_contain_text(re.compile(r"Reject\sexpired\scodes"))
+    window.press("Copy", in_message="resume block")
+    expect(window.at(".statusbar-item", "Copied")).to_be_visible()
+    assert "shop/rates.json:1 (in the editor)" in window.clipboard()
+    window.open("shop/rates.json")
+    window.run("File: Revert File")
+
+
+def test_a_decision_is_recorded_pinned_replaced_and_forgotten(window):
+    window.open("shop/cart.py")
+    record(window, "Totals exclude tax", "tax differs by country", "This file")
+    expect(window.hover("def total_cents")).to_contain_text("tax differs by country")
+    row = window.row("Totals exclude tax")
+    row.hover()
+    row.get_by_role("button", name="Pin", exact=True).click()
+    expect(row.get_by_role("button", name="Unpin")).to_be_visible()
+    row.click(button="right")
+    window.menu("Replace with")
+    window.answer("What replaces", "Gross prices everywhere")
+    window.answer("Why?", "")
+    expect(row).to_have_count(0)
+    forget(window, "Gross prices everywhere")
+
+
+def test_an_imported_chats_task_is_resolved_from_the_view(scene, window):
+    chat = scene.shop.parent / "chat.json"
+    said = {"user": "Look over the invoices", "assistant": "TODO: paginate the invoice list"}
+    chat.write_text(json.dumps([{"role": role, "content": said[role]} for role in said]))
+    window.run("TokenMizer: Import Transcript")
+    expect(window.choice("check.py")).to_be_visible()
+    window.input.fill(str(chat))
+    expect(window.choice("chat.json")).to_be_visible()
+    window.input.press("Enter")
+    expect(window.message("from 1 transcript")).to_be_visible()
+    row = window.row("the invoice list")
+    row.hover()
+    row.get_by_role("button", name="Resolve").click()
+    expect(row).to_have_count(0)
+    forget(window, "Look over the invoices")
+
+
+def test_remembered_text_never_becomes_a_link_or_an_icon(window):
+    window.open("check.py")
+    record(window, HOSTILE, place="This file")
+    expect(window.message("Recorded:").locator(".notification-list-item-message a")).to_have_count(
+        0
+    )
+    hover = window.hover("assert apply_discount")
+    expect(hover).to_contain_text(HOSTILE)
+    expect(hover.locator("[data-href*=newUntitledFile], .codicon-bug")).to_have_count(0)
+    window.run("TokenMizer: Decisions for This File")
+    expect(window.choice("<b>now</b>")).to_contain_text("(bug)")
+    window.choice("<b>now</b>").click()
+    expect(window.webview().locator("body")).to_contain_text(HOSTILE)
+    expect(window.webview().locator("a")).to_have_count(0)
+    forget(window, "Run [this]")
+
+
+def test_the_graph_opens_in_the_editors_theme_and_leads_to_the_code(window):
+    window.run("TokenMizer: Show Graph")
+    graph = window.webview()
+    expect(graph.locator("html")).to_have_attribute("data-theme", "dark")
+    graph.locator("#panel .row", has_text=SQLITE).click()
+    screenshot(window.page, "vscode-graph")
+    graph.locator("button.link", has_text="shop/store.py").click()
+    expect(window.tab).to_contain_text("store.py")
+
+
+def test_a_checkpoint_is_taken_listed_and_shows_what_changed(window):
+    window.run("TokenMizer: Take Checkpoint")
+    expect(window.tab).to_contain_text("Checkpoint")
+    window.tidy()
+    record(window, "Invoices are numbered by year")
+    window.run("TokenMizer: Take Checkpoint")
+    expect(window.tab).to_contain_text("Checkpoint")
+    window.tidy()
+    window.run("TokenMizer: Checkpoints…")
+    expect(window.choice("session")).to_have_count(2)
+    window.choice("session").first.click()
+    expect(window.editor).to_contain_text(re.compile(r"Invoices\sare\snumbered"))
+    screenshot(window.page, "vscode-checkpoint")
+    forget(window, "Invoices are numbered")
+
+
+def test_a_selection_is_compacted_into_a_copy(window):
+    window.open("build.log")
+    for _ in range(60):
+        window.page.keyboard.press("Shift+ArrowDown")
+    window.run("TokenMizer: Compact Selection")
+    expect(window.tab).to_contain_text("Compacted")
+    window.press("Copy", in_message="Compacted")
+    expect(window.at(".statusbar-item", "Copied")).to_be_visible()
+    compacted = window.clipboard()
+    assert 1 <= compacted.count("step 0: waiting") < 10
+    assert "step 1" not in compacted
+
+
+def test_only_settings_that_the_user_set_override_the_repositorys_file(scene, window):
+    project_file = scene.shop / ".tokenmizer.toml"
+    lens = window.at(".codelens-decoration", "decision")
+    project_file.write_text("codeLens = false\n")
+    window.run("TokenMizer: Restart Server")
+    window.run("TokenMizer: Status")
+    expect(window.tab).to_contain_text("Status")
+    window.open("shop/store.py")
+    expect(window.hover("db.execute(SCHEMA)")).to_contain_text(SQLITE)
+    window.page.wait_for_timeout(2000)
+    expect(lens).to_have_count(0)
+    window.configure({"tokenmizer.codeLens": True})
+    expect(lens).to_be_visible()
+    project_file.unlink()
+    window.configure({})
+
+
+def test_a_crash_gives_one_message_and_a_restart(scene, window):
+    os.kill(scene.server.process_id(), signal.SIGKILL)
+    expect(window.row(SQLITE)).to_have_count(0)
+    expect(window.messages).to_contain_text(["stopped unexpectedly (SIGKILL)"])
+    expect(window.messages).to_have_count(1)
+    window.press("Restart", in_message="stopped unexpectedly")
+    expect(window.row(SQLITE)).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    ("fault", "message", "button"),
+    [
+        ("missing", "not found. Install it with: uv tool install", "Try Again"),
+        ("old", "is version 0.0.9, and this extension needs", "Try Again"),
+        ("broken", "did not start (exit code 3: no module named pygls)", "Restart"),
+    ],
+    ids=lambda value: value.split()[0],
+)
+def test_an_unusable_server_gives_one_message_and_a_way_back(scene, window, fault, message, button):
+    if fault == "missing":
+        scene.server.path.unlink()
+    elif fault == "old":
+        scene.server.real(first="import tokenmizer_lsp; tokenmizer_lsp.__version__ = '0.0.9'")
+    else:
+        scene.server.script("echo 'no module named pygls' >&2; exit 3")
+    try:
+        window.run("TokenMizer: Restart Server")
+        expect(window.message(message)).to_be_visible()
+        window.run("TokenMizer: Why…")
+        expect(window.status).to_contain_text("TokenMizer")
+        expect(window.messages).to_have_count(1)
+    finally:
+        scene.server.real()
+    window.press(button, in_message=message)
+    expect(window.row(SQLITE)).to_be_visible()
