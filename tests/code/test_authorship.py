@@ -67,7 +67,7 @@ def test_an_origin_survives_wrapping_joining_and_other_quotes():
 1\trate,err:=discountFor(
 1\t\tcart.Code,
 1\t\t'percent',
-1\t)
+ \t)
 1\tif err != nil { return 0, err }
  \treturn sum, nil
  }""",

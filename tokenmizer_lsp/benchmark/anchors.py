@@ -115,7 +115,7 @@ def _with_distinctive(lines: list[Line]) -> list[Line]:
 def shift(lines: list[Line], foreign: list[str], chance: random.Random) -> list[Line]:
     """Move a block, insert code from other files about every 15 lines, and alter 3% of lines."""
     first, second = sorted(chance.randrange(len(lines)) for _ in range(2))
-    result = []
+    result: list[Line] = []
     for line in (*lines[:first], *lines[second:], *lines[first:second]):
         if foreign and chance.random() < 1 / 15:
             start = chance.randrange(len(foreign))

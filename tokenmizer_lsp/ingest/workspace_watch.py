@@ -68,10 +68,8 @@ class WorkspaceWatcher(events.FileSystemEventHandler):
             self._observer.stop()
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
-        if isinstance(event, events.EventsLostEvent):
-            source, target = "", None
-        else:
-            source, target = self._name(event.src_path), self._name(event.dest_path)
+        lost = isinstance(event, events.EventsLostEvent)
+        source, target = "" if lost else self._name(event.src_path), self._name(event.dest_path)
         names = {name for name in (source, target) if name is not None}
         if not names:
             return

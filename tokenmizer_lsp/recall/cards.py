@@ -92,7 +92,10 @@ def story_lines(
     told = [_sentence(story.reason)] if story.reason else []
     if fixed:
         more = f", and {counted(len(fixed) - 1, 'other error')}" if len(fixed) > 1 else ""
-        told.append(_sentence(f"Fixed {clip(fixed[0].label, 120)}{more}"))
+        label = clip(fixed[0].label, 120).rstrip(".")
+        # An exception's name reads on from the verb; a sentence does not.
+        colon = "" if label.partition(" ")[0].endswith(":") else ":"
+        told.append(_sentence(f"Fixed{colon} {label}{more}"))
     return [head, style.text(" ".join(told))] if told else [head]
 
 

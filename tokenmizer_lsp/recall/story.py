@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tokenmizer_lsp.extract.sentences import Sentence, plain, split
-from tokenmizer_lsp.model.events import Edit, Event, Prompt, Prose
+from tokenmizer_lsp.model.events import Edit, Event, Plan, Prompt, Prose
 from tokenmizer_lsp.model.facts import MAX_RATIONALE_CHARS, Node
 from tokenmizer_lsp.model.turns import Turn
 from tokenmizer_lsp.text.display import clip
@@ -24,18 +24,24 @@ _EMPTY_WORDS = frozenset(
         """yes yeah yep yup ok okay sure go ahead continue proceed carry keep going good great fine
         sounds looks lgtm thanks thank cool nice perfect right correct agree agreed approve approved
         implement fix apply make change try next start work plan option one way them no not resume
+        give retry implementation shot
         alright address suggestion recommendation commit push"""
     )
 )
-_REASON = re.compile(
-    r"\b(?:because|since|so that|so (?:it|we|i|the|they|a|an|this|there|both|each|users?)\b"
-    r"|instead of|rather than|otherwise|in order to|due to|caused?|causes|culprit"
-    r"|to (?:avoid|prevent|keep|match|ensure|allow|support|handle|stop|preserve|make sure)"
-    r"|(?:issue|problem|bug|reason|fix|gap) (?:here )?(?:is|was)|no longer|never|missing|unused"
-    r"|(?:does|do|did|is|are|was|wo|ca|would)n't|cannot|(?:does|do|is|are) not|fails?|breaks?"
-    r"|needs?|must|expects?|requires?)\b",
+_CAUSE = re.compile(
+    r"\b(?:because|since|so that|[a-z,] so (?!far\b)\w+|instead of|rather than|otherwise"
+    r"|in order to|due to|caused?|causes|culprit"
+    r"|to (?:avoid|prevent|keep|ensure|allow|stop|preserve|make sure)"
+    r"|(?:issue|problem|bug|reason|fix|gap) (?:here )?(?:is|was))\b|\bso (?:it|the|we)\b",
     re.IGNORECASE,
 )
+# A fault or a constraint. It explains an edit that follows, though not one far away.
+_FINDING = re.compile(
+    r"\b(?:no longer|never|missing|unused|(?:does|do|did|is|are|was|wo|ca|would)n't|cannot"
+    r"|(?:does|do|is|are) not|fails?|breaks?|must|expects?|requires?|(?<!\bI )(?<!we )needs)\b",
+    re.IGNORECASE,
+)
+_FILE_NAME = re.compile(r"\b[\w-]{2,60}\.(?:[a-z]{1,4}|svelte)\b(?!\()")
 _INTERJECTION = re.compile(
     r"(?:(?:good|great|perfect|excellent|ok|okay|right|ah|oh|wait|actually|hmm|i see|got it|done"
     r"|found it|you're (?:absolutely )?right|good (?:catch|point|call))\s*[-—–,.:!]+\s*)+",
@@ -43,16 +49,13 @@ _INTERJECTION = re.compile(
 )
 # The assistant's account of its own procedure, which is no reason for any line.
 _PROCEDURE = re.compile(
-    r"(?:now,? |first,? |next,? |then,? |but )*(?:let me|let's|i'll|i will|i need to|i'm|i am)"
-    r"(?: also| first| now| just)? (?:re-?)?(?:read|check|look|see|verify|run|find|search|inspect)"
-    r"|(?:all |the )?(?:\w+ )?(?:tests?|builds?|lint|checks?) (?:now |still |all )?pass",
+    r"\b(?:let me|let's|i'll|i will|i need to|i'm|i am)(?: also| first| now| just)? (?:re-?)?"
+    r"(?:read|check|look|see|verify|run|find|search|inspect|get|confirm|examine|review)"
+    r"|^(?:all |the )?(?:\w+ )?(?:tests?|builds?|lint|checks?) (?:now |still |all )?pass",
     re.IGNORECASE,
 )
-_NARRATION = re.compile(
-    r"(?:now,? |first,? |next,? |then,? |finally,? |also,? )*"
-    r"(?:(?:let me|let's|i'll|i will|(?:i|we) (?:also )?need to)(?: also| now| just)? )?",
-    re.IGNORECASE,
-)
+_NARRATION = re.compile(r"^(?:now|first|next|then|also)\b|\b(?:let me|let's|i)\b", re.IGNORECASE)
+_SEQUENCE_WORDS = re.compile(r"(?:(?:now|first|next|then|finally|also),? )+", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,8 +84,12 @@ def request_of(turns: Sequence[Turn]) -> tuple[str, Sequence[Turn]]:
         if not turn.prompt or (turn.abandoned and turn is not turns[-1]):
             continue
         text = _gist(turn.prompt, turn.events[0])
-        if any(word not in _EMPTY_WORDS and len(word) > 1 for word in terms(text)):
+        telling = [word for word in terms(text) if word not in _EMPTY_WORDS and len(word) > 1]
+        # Words that come with a refusal steer the work that was asked for before.
+        if telling and not turn.prompt.refusal:
             return text, turns[index:]
+        if title := _plan_title(turns[max(index - 1, 0) : index + 1]):
+            return title, turns[max(index - 1, 0) :]
         fallback = fallback if fallback[0] else (text, turns[index:])
     return fallback
 
@@ -99,6 +106,15 @@ def fixed_by(edit: Event, resolved: Sequence[Node]) -> list[Node]:
     ]
 
 
+def _plan_title(turns: Sequence[Turn]) -> str:
+    """What a bare "go ahead" asks for, if a plan was on the table."""
+    bodies = (event.body for turn in reversed(turns) for event in reversed(turn.events))
+    plan = next((body for body in bodies if isinstance(body, Plan)), None)
+    if not plan or plan.approved is False or not plan.text.lstrip().startswith("#"):
+        return ""
+    return clip(plain(plan.text.lstrip("# \n").partition("\n")[0]), _MAX_REQUEST_CHARS)
+
+
 def _gist(prompt: Prompt, event: Event) -> str:
     said = split(prompt.text[:2000], event, "user")
     parts = [
@@ -110,45 +126,48 @@ def _gist(prompt: Prompt, event: Event) -> str:
         if len(text) >= 50 and len(text) + len(part) > _MAX_REQUEST_CHARS:
             break
         text = f"{text} {part}"
-    return clip(text, _MAX_REQUEST_CHARS).removesuffix(".").removesuffix(":")
+    return clip(text, _MAX_REQUEST_CHARS).rstrip(".:")
 
 
 def _reason(edit: Event, turn: Turn) -> str:
     """The assistant's sentence about this edit that best explains it, or nothing."""
     assert isinstance(edit.body, Edit)
     base_name = posixpath.basename(edit.body.path)
-    names = [name for name in edit.body.names if not (name.isalpha() and name.istitle())]
-    names = [name for name in names if "_" in name or not name.islower()]
-    topic = {*terms(" ".join((*edit.body.names, *edit.body.outline))), *terms(base_name)}
+    identifiers = [name for name in edit.body.names if "_" in name or not name[1:].islower()]
+    written = (*edit.body.names, *edit.body.outline, base_name.partition(".")[0])
+    topic = set(terms(" ".join(written)))
     best, best_score = "", 0.0
     for sentence, nearness in _said_around(edit, turn):
-        text = _INTERJECTION.sub("", sentence.plain, 1) if _opens(sentence) else sentence.plain
-        if sentence.form in ("heading", "row") or sentence.is_question or _PROCEDURE.match(text):
+        text = _without(_INTERJECTION, sentence.plain)
+        length = len(text.split())
+        if length < 4 or sentence.form in ("heading", "row") or sentence.is_question:
             continue
-        narration = _NARRATION.match(text)
-        gist = text[narration.end() :] if narration else text
-        shared = len(topic.intersection(terms(gist)))
-        named = base_name in gist or any(name in gist for name in names)
-        explains = bool(_REASON.search(gist))
-        about_it = named or nearness >= 2 or shared >= (1 if nearness else 3)
-        if not about_it or len(gist.split()) < (4 if explains else 9):
+        has_cause = bool(_CAUSE.search(text))
+        if not has_cause and not nearness:
             continue
-        if not explains and (gist != text or nearness < 2):
+        files = _FILE_NAME.findall(text)
+        names_file = base_name in text
+        named = names_file or any(name in text for name in identifiers)
+        shared = len(topic.intersection(terms(text)))
+        if (files and not names_file and nearness < 2) or _PROCEDURE.search(text):
             continue
-        score = 3 * explains + 1.5 * named + nearness + 0.4 * min(shared, 4) + 0.5 * (gist == text)
-        if score > best_score:
-            best, best_score = text, score
-    best = best.rstrip(":")
-    return clip(
-        best[:1].upper() + best[1:]
-        if best[:2].isalpha() and best.split()[0].isalpha() and best.split()[0].islower()
-        else best,
-        MAX_RATIONALE_CHARS,
-    )
+        if has_cause:
+            fits = named or (nearness == 2 and (shared or length < 16)) or (nearness and shared > 1)
+        elif _FINDING.search(text):
+            fits = named or shared >= 3 - nearness
+        else:
+            fits = nearness == 2 and shared > 1 and length > 7 and not _NARRATION.search(text)
+        score = 2 * has_cause + 1.5 * named + 1.5 * nearness + 0.4 * min(shared, 4)
+        if fits and score > best_score:
+            best, best_score = _without(_SEQUENCE_WORDS, text), score
+    return clip(best.rstrip(":"), MAX_RATIONALE_CHARS)
 
 
-def _opens(sentence: Sentence) -> bool:
-    return bool(_INTERJECTION.match(sentence.plain))
+def _without(opening: re.Pattern[str], text: str) -> str:
+    if not (found := opening.match(text)):
+        return text
+    first, space, rest = text[found.end() :].partition(" ")
+    return (first.capitalize() if first.isalpha() and first.islower() else first) + space + rest
 
 
 def _said_around(edit: Event, turn: Turn) -> Iterator[tuple[Sentence, int]]:
@@ -163,16 +182,16 @@ def _said_around(edit: Event, turn: Turn) -> Iterator[tuple[Sentence, int]]:
             # Words before an earlier edit may have been about that one alone.
             nearness = min(nearness, 1 if event.body.path == edit.body.path or not messages else 0)
         elif isinstance(event.body, Prose):
-            said = _sentences(event, turn)
+            said = _sentences(event)
             yield from ((each, nearness if len(said) <= 5 else min(nearness, 1)) for each in said)
             nearness, messages = max(nearness - 1, 0), messages + 1
             if messages == 3:
                 break
     closing = turn.events[-1]
     if isinstance(closing.body, Prose):
-        yield from ((each, 0) for each in _sentences(closing, turn))
+        yield from ((each, 0) for each in _sentences(closing))
 
 
-def _sentences(event: Event, turn: Turn) -> list[Sentence]:
+def _sentences(event: Event) -> list[Sentence]:
     assert isinstance(event.body, Prose)
     return split(event.body.text[:6000], event, "assistant")

@@ -34,7 +34,7 @@ class Anchor(NamedTuple):
     written: bool
     """False for an unchanged line that only helps to find its neighbours."""
     closers: int
-    """How many lines of bare punctuation, such as `}`, follow it, if the edit added any."""
+    """How many written lines of bare punctuation, such as `}`, come straight after it."""
 
 
 def squeezed_lines(text: str) -> list[bytes]:
@@ -44,6 +44,11 @@ def squeezed_lines(text: str) -> list[bytes]:
 
 def essences(text: str) -> list[bytes]:
     return text.encode("utf-8", "replace").translate(None, _SPACE + _PUNCTUATION).split(b"\n")
+
+
+def forms(text: str) -> list[bytes]:
+    """Each line's essence, or for a line that has none, its punctuation."""
+    return [a or b for a, b in zip(essences(text), squeezed_lines(text), strict=True)]
 
 
 def fingerprint(hunks: Sequence[Hunk]) -> str:
@@ -84,21 +89,23 @@ _Line = tuple[bytes, bool, int]
 
 
 def _stretches(hunk: Hunk) -> Iterator[list[_Line]]:
+    old, new = forms(hunk.old), forms(hunk.new)
+    present = [
+        (form, essence) for form, essence in zip(new, essences(hunk.new), strict=True) if form
+    ]
+    changes = _written([form for form in old if form], [form for form, _ in present])
     lines: list[bytes] = []
+    written: list[bool] = []
     closers: list[int] = []
-    opening = 0
-    for essence, squeezed in zip(essences(hunk.new), squeezed_lines(hunk.new), strict=True):
+    counting = False
+    for (_, essence), is_new in zip(present, changes, strict=True):
         if essence:
             lines.append(essence)
+            written.append(is_new)
             closers.append(0)
-        elif squeezed and closers:
+            counting = True
+        elif counting := counting and is_new:
             closers[-1] += 1
-        elif squeezed:
-            opening += 1
-    old = [essence for essence in essences(hunk.old) if essence]
-    if sum(closers) <= sum(map(bool, squeezed_lines(hunk.old))) - len(old) - opening:
-        closers = [0] * len(lines)
-    written = _written(old, lines)
     spans: list[list[int]] = []
     for index in (index for index, is_new in enumerate(written) if is_new):
         if spans and index - CONTEXT_LINES <= spans[-1][1]:
@@ -113,15 +120,17 @@ def _written(old: list[bytes], new: list[bytes]) -> list[bool]:
     if not old or len(old) * len(new) > MAX_ANCHORS**2:
         before = set(old)
         return [line not in before for line in new]
-    if b"".join(old) == b"".join(new):
+    if b"".join(old).translate(None, _PUNCTUATION) == b"".join(new).translate(None, _PUNCTUATION):
         return [False] * len(new)
     from rapidfuzz.distance import Indel
 
-    written = [False] * len(new)
-    for tag, _, position in Indel.editops(old, new).as_list():
-        if tag == "insert":
-            written[position] = True
-    return written
+    def inserted(step: int) -> set[int]:
+        changes = Indel.editops(old[::step], new[::step])
+        return {change.dest_pos for change in changes if change.tag == "insert"}
+
+    # Where repeated lines leave it open which copy is the new one, neither is called written.
+    forward, backward = inserted(1), inserted(-1)
+    return [n in forward and len(new) - 1 - n in backward for n in range(len(new))]
 
 
 def _packed(stretch: list[_Line]) -> str:

@@ -88,7 +88,7 @@ class Authorship:
         owners: dict[int, int] = {}
         closers: dict[int, int] = {}
         for run in self._believed(sorted(self._runs(subject), key=self._rank), subject):
-            for start, end, trailing in self._written_spans(run):
+            for start, end in self._written_spans(run, closers):
                 lines = list(subject.lines_within(start, end))
                 # A formatter may have joined a written line to an unchanged one.
                 for edge in (start, end - 1):
@@ -97,9 +97,8 @@ class Authorship:
                         lines.append(line)
                 for line in lines:
                     owners.setdefault(line, self._edit_of[run.stretch])
-                if lines:
-                    closers[max(lines)] = trailing
-        return _with_trivial_lines(owners, closers, squeezed_lines(text), subject.lines)
+        _add_closers(owners, closers, squeezed_lines(text), subject)
+        return owners
 
     def _runs(self, text: _Text) -> Iterator[_Run]:
         stream, seeds = text.stream, self._seeds
@@ -182,19 +181,19 @@ class Authorship:
         lost = sum(anchor.length for anchor in stretch[run.first : min(other.last, run.last) + 1])
         return run._replace(first=other.last + 1, start=run.start + lost)
 
-    def _written_spans(self, run: _Run) -> Iterator[tuple[int, int, int]]:
-        """Each unbroken range that the edit wrote, and the number of closers after it."""
+    def _written_spans(self, run: _Run, closers: dict[int, int]) -> Iterator[tuple[int, int]]:
+        """Each unbroken range that the edit wrote. Notes the closers after each anchor's end."""
         start = position = run.start
-        closers = 0
         for anchor in self._stretches[run.stretch][run.first : run.last + 1]:
             if anchor.written:
-                position, closers = position + anchor.length, anchor.closers
+                position += anchor.length
+                closers.setdefault(position, anchor.closers)
                 continue
             if start < position:
-                yield start, position, closers
+                yield start, position
             start = position = position + anchor.length
         if start < position:
-            yield start, position, closers
+            yield start, position
 
 
 def _are_neighbours(one: _Run, other: _Run) -> bool:
@@ -203,17 +202,14 @@ def _are_neighbours(one: _Run, other: _Run) -> bool:
     return after.first - before.last <= 3 and 0 <= after.start - before.end <= _NEIGHBOUR_GAP_BYTES
 
 
-def _with_trivial_lines(
-    owners: dict[int, int], closers: dict[int, int], squeezed: list[bytes], essence: list[bytes]
-) -> dict[int, int]:
-    """A line such as `}` goes with the line before it, if that edit went on or closed there."""
+def _add_closers(
+    owners: dict[int, int], closers: dict[int, int], squeezed: list[bytes], text: _Text
+) -> None:
+    """Lines such as `}` go with the line before them, as many as its edit wrote there."""
     for line, edit in list(owners.items()):
         following = line + 1
-        while following < len(essence) and not essence[following]:
+        while following < len(text.lines) and not text.lines[following]:
             following += 1
         if following > line + 1:
-            marks = [number for number in range(line + 1, following) if squeezed[number]]
-            if line in closers or owners.get(following) != edit:
-                marks = marks[: closers.get(line, 0)]
-            owners.update(dict.fromkeys(marks, edit))
-    return owners
+            bare = [number for number in range(line + 1, following) if squeezed[number]]
+            owners.update(dict.fromkeys(bare[: closers.get(text.starts[following], 0)], edit))

@@ -57,5 +57,5 @@ def same_error(one: str, other: str, *, same_line: bool = False) -> bool:
     shared = words & other_words
     if same_line and names & other_names and shared - set(terms(" ".join(names | other_names))):
         return True
-    measure = min if same_line else max
+    measure = min if same_line or (names and names == other_names) else max
     return len(shared) >= max(2, _MIN_SHARE * measure(len(words), len(other_words)))

@@ -14,7 +14,7 @@ from zlib import crc32
 
 from tokenmizer_lsp.text.secrets import MASK
 from tokenmizer_lsp.workspace import log_file
-from tokenmizer_lsp.workspace.anchors import essences, squeezed_lines
+from tokenmizer_lsp.workspace.anchors import forms
 
 LOG_FILE = "marks.jsonl"
 _MAX_MARKS = 4000
@@ -36,14 +36,14 @@ class Lines:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._forms = [a or b for a, b in zip(essences(text), squeezed_lines(text), strict=True)]
+        self._forms = forms(text)
         self._checksums = list(map(crc32, self._forms))
 
     def mark(self, line: int, code: str = "") -> Mark | None:
         """The line with this code that is nearest to `line`; with no code, that line itself."""
         if code.strip():
             known, *rest = _CUT_OR_MASKED.split(code.strip().partition("\n")[0], 1)
-            form = essences(known)[0] or squeezed_lines(known)[0]
+            form = forms(known)[0]
             same = [
                 number
                 for number, other in enumerate(self._forms)

@@ -12,11 +12,9 @@ from tokenmizer_lsp.commands.handlers.code_lookup import Lookup
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.lsp.features.editor import Editor
 from tokenmizer_lsp.lsp.features.hover import LISTING_PATIENCE_S
-from tokenmizer_lsp.lsp.features.showing import SHOW_FILE, SHOW_TURN
 from tokenmizer_lsp.recall import cards
 from tokenmizer_lsp.text.display import clip
 
-KINDS = [types.CodeActionKind.QuickFix, types.CodeActionKind.Empty]
 _TITLE_CHARS = 60
 _MAX_COMMENT_LINES = 6
 _COMMENT = re.compile(r"\s*(?:#+ |//[/!]? ?|-- |;+ |/?\*+ |<!-- )(.*)")
@@ -31,12 +29,15 @@ def code_lenses(editor: Editor, params: types.CodeLensParams) -> list[types.Code
     memory, path = located
     with memory.tree.hurried(LISTING_PATIENCE_S):
         lookup = Lookup(memory)
-        counts = map(len, (lookup.decisions(path), lookup.errors_in(path), lookup.edits(path)))
+        counts = len(lookup.decisions(path)), len(lookup.errors_in(path)), len(lookup.edits(path))
     if not (title := cards.tally(*counts)):
         return []
-    name = "tokenmizer.ui.fileDecisions" if editor.host.command_links else SHOW_FILE
+    if editor.server.command_links:
+        command = types.Command(title, "tokenmizer.ui.fileDecisions", arguments=[{"uri": uri}])
+    else:
+        command = _shown(memory, title, "tokenmizer.file", uri=uri)
     top = types.Range(types.Position(0, 0), types.Position(0, 0))
-    return [types.CodeLens(top, types.Command(title, name, [{"uri": uri}]))]
+    return [types.CodeLens(top, command)]
 
 
 def code_actions(
@@ -48,10 +49,16 @@ def code_actions(
     memory, path = located
     with memory.tree.hurried(LISTING_PATIENCE_S):
         lookup = Lookup(memory)
-        offered = [(KINDS[0], each) for each in _for_errors(editor, lookup, path, params.range)]
+        offered = [
+            (types.CodeActionKind.QuickFix, each)
+            for each in _for_errors(editor, lookup, path, params.range)
+        ]
         # Offered unasked, these would light the editor's bulb on nearly every line.
         if params.context.trigger_kind != types.CodeActionTriggerKind.Automatic:
-            offered += [(KINDS[1], each) for each in _for_line(editor, lookup, path, params)]
+            offered += [
+                (types.CodeActionKind.Empty, each)
+                for each in _for_line(editor, lookup, path, params)
+            ]
     if only := params.context.only:
         offered = [(kind, command) for kind, command in offered if kind in only]
     if not editor.can("text_document.code_action.code_action_literal_support"):
@@ -62,12 +69,17 @@ def code_actions(
 
 
 def _command(memory: Memory, title: str, name: str, **argument: Any) -> types.Command:
-    return types.Command(title, name, [{**argument, "workspace": memory.root.as_uri()}])
+    return types.Command(title, name, arguments=[{**argument, "workspace": memory.root.as_uri()}])
+
+
+def _shown(memory: Memory, title: str, name: str, **argument: Any) -> types.Command:
+    return _command(memory, title, name, **argument, show=True)
 
 
 def _open_turn(editor: Editor, memory: Memory, title: str, source_id: str) -> types.Command:
-    name = "tokenmizer.ui.openTurn" if editor.host.command_links else SHOW_TURN
-    return _command(memory, title, name, id=source_id)
+    if editor.server.command_links:
+        return _command(memory, title, "tokenmizer.ui.openTurn", id=source_id)
+    return _shown(memory, title, "tokenmizer.turn", id=source_id)
 
 
 def _for_errors(
@@ -92,20 +104,20 @@ def _for_line(
         yield _open_turn(
             editor, memory, "Open the conversation that wrote this line", card.story.edit.id
         )
-    if editor.host.command_links:
+    if editor.server.command_links:
         yield _command(
             memory, "Record a decision here", "tokenmizer.ui.remember", uri=uri, line=line
         )
     elif comment := _comment(lookup, path, params.range):
         # LSP cannot ask for text, so in a bare client the decision is written as a comment.
         text, *reason = _BECAUSE.split(comment, 1)
-        yield _command(
+        yield _shown(
             memory, "Record this comment as a decision", "tokenmizer.remember",
             text=text, uri=uri, line=line, **({"because": reason[0]} if reason else {}),
         )  # fmt: skip
     for node in card.decisions[: cards.MAX_DECISIONS]:
         label, verb = clip(node.label, _TITLE_CHARS), "Unpin" if node.pinned else "Pin"
-        yield _command(memory, f"{verb}: {label}", "tokenmizer.pin", id=node.id, off=node.pinned)
+        yield _shown(memory, f"{verb}: {label}", "tokenmizer.pin", id=node.id, off=node.pinned)
         yield _command(memory, f"Forget: {label}", "tokenmizer.forget", id=node.id)
 
 

@@ -18,7 +18,7 @@ from tokenmizer_lsp.text.display import one_line
 
 MAX_FILES = 25
 MAX_PER_FILE = 10
-_PAUSE_S = 0.05
+_PAUSE_S = 0.02
 _LISTING_PATIENCE_S = 1.0
 
 log = logging.getLogger(__name__)
@@ -46,6 +46,11 @@ class Diagnostics:
         if not self._task or self._task.done():
             self._task = asyncio.get_running_loop().create_task(self._work())
 
+    async def published(self) -> None:
+        """Wait, though not for long, until all that is due has been sent."""
+        if self._task:
+            await asyncio.wait([self._task], timeout=2 * _LISTING_PATIENCE_S)
+
     async def _work(self) -> None:
         while self._waiting:
             await asyncio.sleep(_PAUSE_S)
@@ -57,7 +62,7 @@ class Diagnostics:
                 log.exception("Could not publish the diagnostics of %s", memory.root)
 
     async def _update(self, memory: Memory, paths: set[str] | None) -> None:
-        served = self._editor.host.memories()
+        served = self._editor.server.memories()
         found: dict[str, list[_Finding]] = {}
         if memory in served and memory.enabled and memory.settings.diagnostics:
             version = memory.tree.version

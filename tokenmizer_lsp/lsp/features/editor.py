@@ -3,29 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol, cast
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote
 
 from lsprotocol import types
-from pygls.capabilities import get_capability
-from pygls.lsp.server import LanguageServer
 
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.workspace import paths
 from tokenmizer_lsp.workspace.tree import with_line_feeds
 
+if TYPE_CHECKING:
+    from tokenmizer_lsp.lsp.server import Server
+
 SOURCE = "tokenmizer"
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
-
-
-class Host(Protocol):
-    """What the features need of the server, beyond pygls."""
-
-    command_links: bool
-
-    def memory_for(self, uri: str) -> Memory | None: ...
-
-    def memories(self) -> list[Memory]: ...
 
 
 class Located(NamedTuple):
@@ -34,19 +25,22 @@ class Located(NamedTuple):
 
 
 class Editor:
-    def __init__(self, server: LanguageServer) -> None:
+    def __init__(self, server: Server) -> None:
         self.server = server
-        self.host = cast(Host, server)
         self.texts: dict[str, str] = {}
         """By URI. pygls's copy drifts: it takes a form feed for the end of a line."""
         self._open_uris: dict[Located, str] = {}
 
     def can(self, capability: str) -> Any:
-        return get_capability(self.server.client_capabilities, capability)
+        """A client capability by its dotted name, or None."""
+        value: Any = self.server.client_capabilities
+        for name in capability.split("."):
+            value = getattr(value, name, None)
+        return value
 
     def locate(self, uri: str) -> Located | None:
         """The memory that serves a document, if any does, and the document's path in it."""
-        memory = self.host.memory_for(uri) if uri[:5].lower() == "file:" else None
+        memory = self.server.memory_for(uri) if uri[:5].lower() == "file:" else None
         path = memory.tree.relative(uri) if memory and memory.enabled else None
         if not memory or not path or (memory.store.hides_path and memory.store.hides_path(path)):
             return None
@@ -83,7 +77,7 @@ class Editor:
 
     def share_texts(self) -> None:
         """Give documents that were opened before their folder to its memory."""
-        served = self.host.memories()
+        served = self.server.memories()
         self._open_uris = {at: uri for at, uri in self._open_uris.items() if at.memory in served}
         for uri in self.texts.keys() - self._open_uris.values():
             self.set_text(uri, self.texts[uri])

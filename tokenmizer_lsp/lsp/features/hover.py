@@ -28,7 +28,7 @@ def hover(editor: Editor, params: types.HoverParams) -> types.Hover | None:
         lookup, line = Lookup(memory), params.position.line
         column = editor.column(lookup.line_text(path, line), params.position.character)
         card = lookup.card(path, line, column, whole_file=memory.settings.hover == "file")
-    link = partial(_turn_link, memory) if editor.host.command_links else None
+    link = partial(_turn_link, memory) if editor.server.command_links else None
     text = cards.render(card, lookup.style(markdown=markdown, link=link))
     kind = types.MarkupKind.Markdown if markdown else types.MarkupKind.PlainText
     return types.Hover(types.MarkupContent(kind, text)) if text else None

@@ -40,6 +40,15 @@ class _File:
     closed_at: float = -_AFTER_CLOSE_S
     timer: asyncio.TimerHandle | None = None
 
+    def lapsed(self) -> list[Node]:
+        """The linked errors that are no longer reported."""
+        reported = {live.message for live in self.reported}
+        return [node for node, message in self.links.values() if message not in reported]
+
+    def drop_lapsed(self) -> None:
+        for node in self.lapsed():
+            del self.links[node.id]
+
 
 class LiveLinks:
     def __init__(
@@ -63,6 +72,9 @@ class LiveLinks:
         with memory.tree.hurried(LISTING_PATIENCE_S):
             for error in Lookup(memory).errors_in(path):
                 self.stands_in(located, error)
+        just_closed = time.monotonic() - state.closed_at < _AFTER_CLOSE_S
+        if just_closed and path not in memory.tree.buffers:
+            state.drop_lapsed()
         self.check_soon(located)
         self._republish(memory, {path})
 
@@ -84,7 +96,7 @@ class LiveLinks:
     def did_close(self, located: Located) -> None:
         if state := self._files.get(located):
             state.closed_at = time.monotonic()
-            self.check_soon(located)
+            state.drop_lapsed()
 
     def check_soon(self, located: Located) -> None:
         if (state := self._files.get(located)) and state.links:
@@ -94,16 +106,7 @@ class LiveLinks:
 
     def _check(self, located: Located) -> None:
         (memory, path), state = located, self._files[located]
-        gone = [
-            node
-            for node, message in state.links.values()
-            if not any(live.message == message for live in state.reported)
-        ]
-        if time.monotonic() - state.closed_at < _AFTER_CLOSE_S:
-            for node in gone:
-                del state.links[node.id]
-            self._republish(memory, {path})
-        elif gone and _is_saved(memory, path):
+        if (gone := state.lapsed()) and _is_saved(memory, path):
             resolving = asyncio.get_running_loop().run_in_executor(None, _resolve, memory, gone)
             resolving.add_done_callback(lambda _: self._unlink(located, gone))
 

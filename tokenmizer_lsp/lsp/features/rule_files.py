@@ -30,7 +30,7 @@ class RuleFiles:
             path = str(located.memory.root / located.path)
         text = editor.texts.get(uri)
         if text is None or not any(
-            is_rule_file(each.root, path) for each in editor.host.memories()
+            is_rule_file(each.root, path) for each in editor.server.memories()
         ):
             return []
         lines = text.split("\n")

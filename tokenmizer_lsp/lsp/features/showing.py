@@ -1,4 +1,4 @@
-"""Commands whose result is put on the screen, for clients that discard a command's result."""
+"""Putting a command's result on the screen, for clients that would discard it."""
 
 from __future__ import annotations
 
@@ -7,32 +7,16 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from tokenmizer_lsp import locations
-from tokenmizer_lsp.commands import dispatch
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
-from tokenmizer_lsp.errors import BadArgument, UserError
 from tokenmizer_lsp.lsp.features.editor import Editor
 from tokenmizer_lsp.model.events import stable_id
 from tokenmizer_lsp.text.display import printable
-
-SHOW_FILE = "tokenmizer.showFile"
-SHOW_TURN = "tokenmizer.showTurn"
-COMMANDS = {
-    SHOW_FILE: "file",
-    SHOW_TURN: "turn",
-    "tokenmizer.showResume": "resume",
-    "tokenmizer.showWhy": "why",
-    "tokenmizer.showSearch": "search",
-    "tokenmizer.showErrors": "errors",
-    "tokenmizer.showStatus": "status",
-}
-"""Each takes the argument of the command that it shows."""
 
 DOCUMENTS_FOLDER = "documents"
 _MAX_DOCUMENTS = 20
@@ -40,20 +24,6 @@ _MAX_SHORT_CHARS = 160
 _MAX_MESSAGE_CHARS = 2000
 _REPLY_TIMEOUT_S = 5
 _LINK = re.compile(r"\]\(")
-
-
-async def run_and_show(editor: Editor, name: str, arguments: tuple[Any, ...]) -> None:
-    try:
-        given = arguments[0] if arguments and arguments[0] else {}
-        if not isinstance(given, dict) or len(arguments) > 1:
-            raise BadArgument(f"{name}: the argument must be one JSON object")
-        argument = dict(given)
-        memory = _memory(editor, argument.pop("workspace", None) or argument.get("uri"))
-        result = await asyncio.to_thread(dispatch.run, memory, name, argument)
-    except UserError as error:
-        _message(editor, str(error), types.MessageType.Error)
-    else:
-        await show(editor, memory, name, result)
 
 
 async def show(editor: Editor, memory: Memory, name: str, result: Result) -> None:
@@ -72,14 +42,6 @@ async def show(editor: Editor, memory: Memory, name: str, result: Result) -> Non
         text = f"{text[:_MAX_MESSAGE_CHARS]}…\n(`tokenmizer-lsp {name}` prints the rest)"
     if text:
         _message(editor, text, types.MessageType.Info)
-
-
-def _memory(editor: Editor, named: object) -> Memory:
-    host = editor.host
-    memory = host.memory_for(named) if isinstance(named, str) else next(iter(host.memories()), None)
-    if not memory:
-        raise UserError(f"no workspace folder holds {named}" if named else "no folder is open")
-    return memory
 
 
 def _message(editor: Editor, text: str, level: types.MessageType) -> None:

@@ -21,7 +21,7 @@ def workspace_symbols(
     editor: Editor, params: types.WorkspaceSymbolParams
 ) -> list[types.SymbolInformation]:
     found: list[types.SymbolInformation] = []
-    for memory in editor.host.memories():
+    for memory in editor.server.memories():
         if memory.enabled:
             with memory.tree.hurried(LISTING_PATIENCE_S):
                 found += _symbols(editor, memory, params.query[:200])
