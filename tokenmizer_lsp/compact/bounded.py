@@ -130,3 +130,9 @@ def read_bounded(stream: IO[bytes]) -> str:
         data = stream.read(CHUNK_SIZE)
     collector.feed(decoder.decode(b"", final=True))
     return collector.text()
+
+
+def is_binary(opening: bytes) -> bool:
+    if not encoding_of(opening).startswith("utf-16"):
+        return b"\0" in opening
+    return "\0" in opening.decode("utf-16-le", "ignore")

@@ -11,6 +11,9 @@ from tokenmizer_lsp.compact.rule_format import FALLBACK_ID, Rule
 from tokenmizer_lsp.compact.shell import ShellCommand
 from tokenmizer_lsp.compact.wrappers import Argv, program_name
 
+CHECKS = ("test", "lint")
+"""The families of rules for programs whose whole purpose is their failures and totals."""
+_CHECK_WORD = re.compile(r"\b(?:tests?|spec|lint|check|typecheck|e2e)\b")
 _LAYER_RANKS = {"user": 1, "project": 2}
 _SHELL_TOOL = "exec"
 _KEEP_THE_FORMAT = frozenset({"head", "tail", "tee", "cat", "less", "more", "select-object"})
@@ -31,6 +34,8 @@ class Choice(NamedTuple):
     chained: bool = False
     hides_status: bool = True
     """An exit status of 0 proves nothing, as after `make | tail` or `make; ls`."""
+    asks_for_check: bool = False
+    """The command's words say that it tests or lints, as in `npm run test:unit`."""
     echoed: frozenset[str] = frozenset()
     """Lines that the chain prints itself, usually to label the output that follows."""
 
@@ -91,9 +96,10 @@ def choose(line: str, rules: Mapping[str, Rule]) -> Choice:
     hides_status = not pipelines or any(command.joiner not in ("&&", "") for command in working)
     if len(pipelines) == 1:
         rule = next(iter(found.values()), fallback)
-        return Choice(rule, (), filtered, False, hides_status, echoed)
+        asks = rule.family in CHECKS or bool(_CHECK_WORD.search(" ".join(pipelines[0][0].argv)))
+        return Choice(rule, (), filtered, False, hides_status, asks, echoed)
     others = tuple(found.values())
-    return Choice(fallback, others, filtered, len(pipelines) > 1, hides_status, echoed)
+    return Choice(fallback, others, filtered, len(pipelines) > 1, hides_status, False, echoed)
 
 
 def best_rule(command: ShellCommand, rules: Mapping[str, Rule]) -> Rule | None:

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from tokenmizer_lsp.compact.bounded import bounded
-from tokenmizer_lsp.compact.classify import Choice, choose, reason_to_leave
+from tokenmizer_lsp.compact.classify import CHECKS, Choice, choose, reason_to_leave
 from tokenmizer_lsp.compact.cuts import characters_cut, lines_cut
 from tokenmizer_lsp.compact.json_digest import json_digest, parse_json
 from tokenmizer_lsp.compact.lines import Lines
@@ -29,8 +29,6 @@ _SHORT_LINES, _SHORT_LINES_CHARS = 12, 2_400
 _LEAST_SAVING_CHARS = 150
 _JSON_CHARS = 3_000
 _NAMES_SHARE, _NAMES_LEAST_CHARS, _NAMES_MOST_CHARS = 0.3, 1_000, 8_000
-_NAMES_OF_A_CHECK_CHARS = 500
-_CHECKING = ("test", "lint")
 _SAMPLED_LINES = 60
 _STATUS_LINE = re.compile(r"Exit code:? \d+\n")
 
@@ -141,9 +139,8 @@ def _by_lines(
     trace: list[str],
     essentials_only: bool,
 ) -> str:
-    failed = bool(exit_code)
-    rule, transforms = choice.rule, choice.rule.transforms
-    if "prettyPrintJson" in transforms:
+    rule = choice.rule
+    if "prettyPrintJson" in rule.transforms:
         output = _pretty(output)
     mean_line = len(output) // (output.count("\n") + 1) + 1
     lines = Lines(bounded(output, min(_MAX_EXAMINED_CHARS, _MAX_EXAMINED_LINES * mean_line)))
@@ -155,59 +152,63 @@ def _by_lines(
         if each is not rule:
             lines.trim(each, deadline)
         lines.protect(each, deadline)
-    healthy = not failed and FAILURE not in lines.severities
+    healthy = not exit_code and FAILURE not in lines.severities
     if healthy and (message := _whole_output_message(rule, lines, deadline)):
         return f"{message}\n{lines_cut(len(lines.texts))}"
-
-    for each in applied:
-        lines.skip(each, deadline)
-    counts = lines.counts(rule, deadline) if rule.counts_before_keep else None
-    lines.keep_only(rule, deadline)
-    if "dedupeAdjacent" in transforms:
-        lines.drop_adjacent_repeats()
-    if counts is None:
-        counts = lines.counts(rule, deadline)
-    if "foldRepeats" in transforms:
-        lines.fold_repeats()
-    if "foldWhitespace" in transforms:
-        lines.fold_whitespace()
+    counts = _filtered(lines, applied, deadline)
     if healthy and rule.on_empty and not lines.live():
         counts.append(one_line(rule.on_empty))
-
     heading = "".join(f"[{note}]\n" for note in lines.notes)
     heading += f"{', '.join(counts)}\n" if counts else ""
-    selection = Selection(lines, room - len(heading))
+
     families = set() if choice.chained else {each.family for each in applied}
     # A script may carry on after an error and still exit 0. A test runner does not.
     passed = "test" in families and exit_code == 0 and not choice.hides_status
     passed = passed and not lines.has_verdict_of_failure()
-    checked = not families.isdisjoint(_CHECKING)
-    window = _widest(
-        [each.failure_window if failed else each.window for each in (rule, *choice.others)]
-    )
+    is_check = choice.asks_for_check and not families.isdisjoint(CHECKS)
+    selection = Selection(lines, room - len(heading))
     selection.add_failures(succeeded=passed)
-    selection.add_tallies()
+    has_tallies = selection.add_tallies()
     if not passed:
         selection.add_context()
-    is_tidied = "foldRepeats" in transforms
-    explained = is_tidied and checked and (passed or FAILURE in lines.severities)
-    selection.add_window(
-        Window(0, min(window.tail, 4)) if explained and window.tail else window, by_size=is_tidied
-    )
-    if choice.echoed:
-        selection.add_labelled(choice.echoed)
-    if is_tidied and not essentials_only:
-        selection.add_warnings()
+    window = _widest_window((rule, *choice.others), failed=bool(exit_code))
+    is_folded = "foldRepeats" in rule.transforms
+    if is_folded and is_check and (passed or FAILURE in lines.severities):
+        # Its failures and totals say what a check found, so its first lines are not needed.
+        window = Window(0, 1 if passed and has_tallies else 4)
+    selection.add_window(window, by_size=is_folded)
+    selection.add_labelled(choice.echoed)
+    if is_folded and not essentials_only:
+        selection.add_warnings(succeeded=passed)
         selection.add_odd_lines(chained=choice.chained)
     trace.append(
         f"{len(lines.texts):,} lines: {lines.severities.count(FAILURE):,} failures, "
         f"{len(lines.noise):,} noise, {len(selection.shown):,} shown"
     )
     body = heading + selection.written()
-    if essentials_only or passed:
+    if essentials_only or (passed and is_check):
         return body
-    names_chars = _NAMES_OF_A_CHECK_CHARS if checked else _names_room(output)
+    # Of a check, the names that matter are mostly in the failures shown.
+    names_chars = _names_room(output) // (5 if is_check or passed else 1)
     return _with_names(body, selection.omitted(), names_chars, room)
+
+
+def _filtered(lines: Lines, applied: list[Rule], deadline: float) -> list[str]:
+    """Apply the rules' filters and folds, and give what the first rule's counters found."""
+    rule = applied[0]
+    for each in applied:
+        lines.skip(each, deadline)
+    counts = lines.counts(rule, deadline) if rule.counts_before_keep else None
+    lines.keep_only(rule, deadline)
+    if "dedupeAdjacent" in rule.transforms:
+        lines.drop_adjacent_repeats()
+    if counts is None:
+        counts = lines.counts(rule, deadline)
+    if "foldRepeats" in rule.transforms:
+        lines.fold_repeats()
+    if "foldWhitespace" in rule.transforms:
+        lines.fold_whitespace()
+    return counts
 
 
 def _with_tools_seen(
@@ -231,7 +232,8 @@ def _whole_output_message(rule: Rule, lines: Lines, deadline: float) -> str:
     return one_line(next(found, ""))
 
 
-def _widest(windows: list[Window]) -> Window:
+def _widest_window(rules: tuple[Rule, ...], *, failed: bool) -> Window:
+    windows = [rule.failure_window if failed else rule.window for rule in rules]
     if (0, 0) in windows:
         return Window(0, 0)
     return Window(max(head for head, _ in windows), max(tail for _, tail in windows))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -19,7 +18,8 @@ _CARET = re.compile(r"[\s|]*+[~^]+")
 _EXCERPTS_SHOWN = 3
 _MATCHED_CHARS = 1_000
 _SAME_SHAPE_LINES = 3
-_SERIES_LINES = 12
+_SERIES_LINES = 25
+_PREFIXED_LINES = 12
 
 
 class Lines:
@@ -133,7 +133,7 @@ class Lines:
     def fold_shared_prefix(self) -> None:
         """Say once what every line opens with, as a task runner's or a log's label."""
         live = [text for text in self.texts if text]
-        shared = os.path.commonprefix(live)[:200] if len(live) >= _SERIES_LINES else ""
+        shared = _shared_start(live) if len(live) >= _PREFIXED_LINES else ""
         prefix = shared[: max(shared.rfind(" "), shared.rfind("\t")) + 1]
         if len(prefix.strip()) >= 8 and not signals.severity(prefix):
             self.notes.append(f"`{prefix.strip()}` omitted from the start of {len(live):,} lines")
@@ -174,7 +174,9 @@ class Lines:
 
     def _fold_excerpts(self) -> None:
         """Under a diagnostic, the quoted source and a repeated explanation add little."""
-        texts, messages, folded = self.texts, set(), set()
+        texts = self.texts
+        messages: set[str] = set()
+        folded: set[int] = set()
         for number, severity in enumerate(self.severities):
             position = signals.POSITION.match(texts[number]) if severity else None
             if not position or texts[number][:1].isspace():
@@ -214,6 +216,12 @@ class Lines:
                         self.drop(member, "library frames")
                 run = []
             number = end
+
+
+def _shared_start(texts: list[str]) -> str:
+    first, last = min(texts)[:200], max(texts)[:200]
+    pairs = enumerate(zip(first, last, strict=False))
+    return first[: next((at for at, (one, other) in pairs if one != other), len(first))]
 
 
 def indent(text: str) -> int:

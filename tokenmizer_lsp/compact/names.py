@@ -5,12 +5,14 @@ What a reader most often needs from the part that was cut is the exact spelling 
 
 from __future__ import annotations
 
+import math
 import re
 from collections import Counter
 
 _WORD = re.compile(r"(?:https?:(?=//))?[\w.@/~+-]{6,}")
 _ESCAPE = re.compile(r"(?<!\\)\\[nt]")
 _CODE_LIKE = re.compile(r"[A-Za-z][_./]|[_./][A-Za-z]|[a-z][A-Z]|[a-z]-[a-z]+-[a-z]|^v\d+\.")
+_WORDLIKE = re.compile(r"[A-Za-z]{2}|^v\d")
 _RANDOM = re.compile(r"(?:\d[A-Za-z]+){4}")
 _FILE = re.compile(r"[A-Za-z]\.[a-z]{1,5}$")
 _MAX_NAME_CHARS = 200
@@ -30,6 +32,7 @@ def name_index(omitted: str, shown: str, max_chars: int) -> str:
         if 6 <= len(name) <= _MAX_NAME_CHARS
         and name not in known
         and _CODE_LIKE.search(name)
+        and _WORDLIKE.search(name)
         and not _RANDOM.search(name.rpartition("/")[2])
     ]
     names = _without_numbered_series(names)
@@ -50,7 +53,7 @@ def name_index(omitted: str, shown: str, max_chars: int) -> str:
 
 def _cost(name: str, count: int) -> float:
     """Short names, files and names that recur are the best value for their room."""
-    return (len(name) + 20) / (min(count, 4) ** 0.5 * (2 if _FILE.search(name) else 1))
+    return (len(name) + 20) / (math.sqrt(min(count, 4)) * (2 if _FILE.search(name) else 1))
 
 
 def _without_numbered_series(names: list[str]) -> list[str]:

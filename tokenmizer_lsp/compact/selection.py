@@ -18,7 +18,7 @@ _FEW_LINES_CHARS = 2_400
 _WINDOW_CHARS_PER_LINE = 70
 _CONTEXT_DISTANCE = 16
 _CONTEXT_CHARS = 1_200
-_FAILURE_CHARS_AFTER_SUCCESS = 400
+_SAMPLE_CHARS_AFTER_SUCCESS = 200
 _TALLY_LINES, _TALLY_CHARS = 40, 300
 _WARNING_CHARS = 400
 _ODD_LINE_CHARS = 600
@@ -71,18 +71,22 @@ class Selection:
             text = texts[number]
             # Two tests can fail with the same message, each under its own heading.
             follows_news = ranked and number - ranked[-1][1] <= 4 and text != texts[ranked[-1][1]]
-            if text in seen_texts and (succeeded or not follows_news):
+            is_listed = signals.LISTED.match(text)
+            if text in seen_texts and not is_listed and (succeeded or not follows_news):
                 continue
             seen_texts.add(text)
             shape = signals.shape(text)
             seen[shape] += 1
-            if seen[shape] <= _SAME_SHAPE_FAILURES or signals.POSITION.match(text):
+            if seen[shape] <= _SAME_SHAPE_FAILURES or is_listed or signals.POSITION.match(text):
                 ranked.append((seen[shape], number))
         self._failures = [number for times, number in ranked if times <= 3]
         if succeeded:
-            self.add(_rarest_first(self._failures, texts), _FAILURE_CHARS_AFTER_SUCCESS)
+            self.add(_rarest_first(self._failures, texts), _SAMPLE_CHARS_AFTER_SUCCESS)
             return
-        in_order = [number for _, number in sorted(ranked)]
+        headings = self._file_headings()
+        in_order = [
+            n for _, number in sorted(ranked) for n in (headings.get(number, number), number)
+        ]
         # The verdict usually comes last, and must not be crowded out.
         self.add([*in_order[:1], *self._failures[-1:], *self._live[-1:], *in_order])
 
@@ -100,10 +104,13 @@ class Selection:
         if head:
             self.add(live[:head], head * per_line)
 
-    def add_tallies(self) -> None:
+    def add_tallies(self) -> bool:
+        """Whether there are any."""
         texts = self._lines.texts
         ending = reversed(self._live[-_TALLY_LINES:])
-        self.add((n for n in ending if signals.TALLY.search(texts[n], 0, 200)), _TALLY_CHARS)
+        tallies = [number for number in ending if signals.TALLY.search(texts[number], 0, 200)]
+        self.add(tallies, _TALLY_CHARS)
+        return bool(tallies)
 
     def add_context(self) -> None:
         """What surrounds each failure: most for the first, which often causes the others."""
@@ -115,10 +122,13 @@ class Selection:
         ]
         self.add((number for _, number in sorted(ranked)), _CONTEXT_CHARS)
 
-    def add_warnings(self) -> None:
+    def add_warnings(self, *, succeeded: bool) -> None:
         lines = self._lines
         warnings = [number for number in self._live if lines.severities[number] == WARNING]
-        self.add(_rarest_first(warnings, lines.texts), _WARNING_CHARS)
+        headings = self._file_headings()
+        chosen = _rarest_first(warnings, lines.texts)
+        budget = _SAMPLE_CHARS_AFTER_SUCCESS if succeeded else _WARNING_CHARS
+        self.add((n for at in chosen for n in (headings.get(at, at), at)), budget)
 
     def add_odd_lines(self, *, chained: bool) -> None:
         """The first line of each kind: what stands out of a log, and where a command starts."""
@@ -135,9 +145,24 @@ class Selection:
         near = (at + step for step in (0, 1, -1, 2, 3) for at in places)
         self.add((live[at] for at in near if 0 <= at < len(live)), _CHAIN_CHARS)
 
+    def _file_headings(self) -> dict[int, int]:
+        headings, heading = {}, None
+        for number, text in enumerate(self._lines.texts):
+            if text[:1].strip():
+                heading = number
+            elif (
+                heading is not None
+                and self._lines.severities[number]
+                and signals.LISTED.match(text)
+            ):
+                headings[number] = heading
+        return headings
+
     def _around(self, failure: int) -> Iterator[tuple[float, int]]:
         lines = self._lines
         texts, left = lines.texts, indent(lines.texts[failure])
+        if signals.LISTED.match(texts[failure]):
+            return
         # One diagnostic to a line: only what is indented under it belongs to it.
         one_line = bool(signals.POSITION.match(texts[failure]))
         distance = frames = 0

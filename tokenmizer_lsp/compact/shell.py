@@ -139,9 +139,12 @@ def _prints_files(command: ShellCommand) -> bool:
 
 def _hands_files_to_reader(command: ShellCommand) -> bool:
     words = command.argv
-    if command.program == "find" and "-exec" in words[:-1]:
-        return words[words.index("-exec") + 1] in _READERS
-    return command.program == "xargs" and not _READERS.isdisjoint(words[1:6])
+    if command.program == "find" and "-exec" in words:
+        words = words[words.index("-exec") :]
+    elif command.program != "xargs":
+        return False
+    # The reader may be inside a script, as in `xargs sh -c 'echo $0; cat $0'`.
+    return not _READERS.isdisjoint(" ".join(words).split())
 
 
 @dataclass(slots=True)

@@ -21,9 +21,13 @@ POSITION = re.compile(
     r"(?P<path>\s*+(?:[A-Za-z]:)?[^\s:(]*\.[A-Za-z]\w{0,9})"
     r"(?P<place>:\d+:(?:\d+:?)?|\(\d+,\d+\):) "
 )
-_PASSED = re.compile(
+LISTED = re.compile(r"\s+\d+:\d+ +(?:error|warning)\b")
+"""A diagnostic whose file is named by the heading above it."""
+_INNOCENT = re.compile(
     r"\s*+(?:[✓✔√]|ok\b|PASS\b|--- (?:PASS|SKIP)|=== [A-Z]+ |\(pass\)|test \S+ \.\.\. ok$)"
     r"|\S+::.* PASSED\b"
+    # Source quoted with its line number.
+    r"|[\s>]*+\d+ +[|│] "
 )
 _FAILURE_START = re.compile(
     r"E  |\s*+(?:[✖✗✘✕×❌●⨯]|not ok\b|Traceback \(|Caused by\b|CONFLICT\b|! \[.{0,9}rejected"
@@ -49,9 +53,9 @@ _WARNING = re.compile(
 _NONE_OF_THEM = re.compile(r"\b(?:0|no) (?:errors?|fail\w*|warnings?)\b|\w+[:=] ?0\b")
 TALLY = re.compile(
     r"\b\d+ (?:pass(?:ed|ing)?|fail(?:ed|ing)?|tests?|examples?|runs|problems?|errors?)\b"
-    r"|\bTests run: |# (?:pass|fail) \d|BUILD [A-Z]+|^OK\b"
+    r"|\bTests run: |# (?:pass|fail) \d|BUILD [A-Z]+|^OK\b|^\[\S+ [0-9a-f]{7,40}\] "
 )
-"""A test runner's or a linter's totals."""
+"""A test runner's or a linter's totals, or the commit that follows them from a hook."""
 VERDICT = re.compile(
     r"FAIL|\(fail\)|not ok|(?:^\s*|[,:;=|] +|Found )[1-9]\d* (?:\w+ )?(?:fail|error)"
 )
@@ -71,7 +75,7 @@ def severity(line: str) -> int:
     """FAILURE for a line that reports one, WARNING for one that may, and otherwise 0."""
     if len(line) > 2 * _CHECKED_CHARS:
         line = f"{line[:_CHECKED_CHARS]} {line[-_CHECKED_CHARS:]}"
-    if _PASSED.match(line):
+    if _INNOCENT.match(line):
         return 0
     if _FAILURE_START.match(line) or _FAILURE.search(line):
         return FAILURE

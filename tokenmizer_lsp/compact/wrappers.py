@@ -9,7 +9,7 @@ Argv = tuple[str, ...]
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
 _PYTHON = re.compile(r"(?:python|pypy)[\d.]*|py")
-_SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"})
+SHELLS = frozenset({"busybox", "sh", "bash", "zsh", "dash", "ksh", "ash", "fish"})
 _WINDOWS_SHELLS = frozenset({"powershell", "pwsh", "cmd"})
 _WINDOWS_SUFFIXES = (".exe", ".cmd", ".bat")
 
@@ -102,7 +102,7 @@ def shell_body(argv: Argv) -> str | None:
     """The script of `bash -lc '…'`, `pwsh -Command …` or `cmd /c …`."""
     program = program_name(argv[0])
     for at, word in enumerate(argv[1:-1], 1):
-        if program in _SHELLS and word[:1] == "-" and word[1:].isalpha() and "c" in word:
+        if program in SHELLS and word[:1] == "-" and word[1:].isalpha() and "c" in word:
             return argv[at + 1]
         if program in _WINDOWS_SHELLS and word.lower() in ("-command", "-c", "/c"):
             return " ".join(argv[at + 1 :])
