@@ -5,21 +5,32 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
 
-from tokenmizer_lsp.compact.shell import commands
+from tokenmizer_lsp.compact.shell import ShellCommand, commands
 from tokenmizer_lsp.model.events import Command, Edit
 from tokenmizer_lsp.model.turns import Turn
 
-_COMMITTED = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)$", re.MULTILINE)
+_COMMITTED = re.compile(r"^\[(\S+) (?:[^\]\n]{1,40} )?([0-9a-f]{7,40})\] (.+)$", re.MULTILINE)
 _PULL_REQUEST = re.compile(r"/(?:pull|merge_requests)/(\d+)\b")
+_ABOUT_OWN_REQUEST = ("create", "edit", "ready", "checks")
+
+
+class Commit(NamedTuple):
+    subject: str
+    hash: str = ""
+    branch: str = ""
+    skipped_hooks: bool = False
 
 
 @dataclass(slots=True)
 class Delivery:
-    commits: list[tuple[str, str]] = field(default_factory=list)
-    """Hash and subject, oldest first."""
+    commits: list[Commit] = field(default_factory=list)
+    """Oldest first."""
     pushed: bool = False
     pull_request: str = ""
+    """Its number, or `opened` if that was not printed."""
     edited_since: bool = False
     """A file was edited after the last commit."""
 
@@ -38,21 +49,29 @@ def delivery(turns: Sequence[Turn]) -> Delivery:
 def _note(found: Delivery, ran: Command) -> None:
     if not any(word in ran.command for word in ("commit", "push", " pr ", " mr ")):
         return
+    printed = _COMMITTED.findall(ran.output)
     for command in commands(ran.command):
-        if command.git_subcommand == "commit":
-            if made := _COMMITTED.findall(ran.output):
-                if "--amend" in command.argv:
-                    del found.commits[-1:]
-                found.commits += [commit for commit in made if commit not in found.commits]
-                found.pushed = found.edited_since = False
+        worked = ran.exit_code == 0 and not command.piped and "--dry-run" not in command.argv
+        if command.git_subcommand == "commit" and (printed or worked):
+            branch, name, subject = printed.pop(0) if printed else ("", "", _subject(command))
+            if "--amend" in command.argv:
+                del found.commits[-1:]
+            found.commits.append(Commit(subject, name, branch, "--no-verify" in command.argv))
+            found.pushed = found.edited_since = False
         elif command.git_subcommand == "push":
-            found.pushed = found.pushed or (not ran.exit_code and "rejected" not in ran.output)
+            sent = ran.exit_code == 0 and "rejected" not in ran.output
+            found.pushed = found.pushed or (sent and "--dry-run" not in command.argv)
         elif command.program in ("gh", "glab") and command.argv[1:2] in (("pr",), ("mr",)):
+            verb = "".join(command.argv[2:3])
             numbers = set(_PULL_REQUEST.findall(ran.output))
-            if len(numbers) == 1 and command.argv[2:3] in (
-                ("create",),
-                ("view",),
-                ("checks",),
-                ("edit",),
-            ):
-                found.pull_request = numbers.pop()
+            numbers = numbers or set(filter(str.isdigit, command.argv[3:4]))
+            if verb in _ABOUT_OWN_REQUEST and len(numbers) == 1:
+                found.pull_request = f"#{numbers.pop()}"
+            elif verb == "create" and worked:
+                found.pull_request = "opened"
+
+
+def _subject(command: ShellCommand) -> str:
+    flagged = (word for flag, word in pairwise(command.argv) if flag in ("-m", "-am", "--message"))
+    lines = next(flagged, command.stdin).splitlines()
+    return next((line for line in lines if line.strip() and not line.startswith("$(")), "")

@@ -33,7 +33,9 @@ def tidy(text: str) -> str:
     opening = _OPENING.match(text) or _REPORTING.match(text)
     if opening and text[opening.end() :]:
         asked = text.endswith("?") and re.search(r"\b(?:you|we)\b", opening[0], re.IGNORECASE)
-        text = text[opening.end() : -1 if asked else None]
+        capital, text = text[0].isupper(), text[opening.end() : -1 if asked else None]
+        if capital and (first := text.partition(" ")[0]).isalpha() and first.islower():
+            text = text[0].upper() + text[1:]
     text = _ADDRESS.sub(lambda found: "/".join(found[0].rstrip("/").split("/")[-2:]), text)
     return _LONG_PATH.sub("", text)
 
@@ -46,11 +48,13 @@ def shorten(text: str, max_chars: int) -> str:
     ends = [found.start() for found in _CLAUSE_END.finditer(text, max_chars // 2, max_chars + 8)]
     for end in reversed(ends):
         if end <= max_chars and text.count("(", 0, end) == text.count(")", 0, end):
-            return text[:end] + ("?" if text[end] == "?" else "" if text[end] in ".!" else "…")
+            return text[:end].rstrip("…") + (
+                "?" if text[end] == "?" else "" if text[end] in ".!" else "…"
+            )
     if " " not in text[:max_chars]:
         first, _, rest = text.partition(" ")
         return first + "…" * bool(rest)
     words = clip(text, max_chars).removesuffix("…").split()
     while len(words) > 1 and words[-1].lower() in STOP_WORDS:
         words.pop()
-    return " ".join(words).rstrip(",;:") + "…"
+    return " ".join(words).rstrip(",;:…") + "…"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from tokenmizer_lsp.model.facts import Node, Passage
@@ -21,6 +21,8 @@ class Block(NamedTuple):
     """The block with what is said just before and after it in the message."""
     places: range
     """Where in `message` the block itself is."""
+    prompt: Sequence[Passage]
+    """For the assistant's words: how the user opened the turn."""
 
 
 class Index(Protocol):
@@ -30,13 +32,16 @@ class Index(Protocol):
     def frequency(self, word: str) -> int:
         """How many blocks and nodes hold the word."""
 
+    def said_in(self, session: str, words: Collection[str]) -> bool:
+        """Whether a passage of the session holds any of the words."""
+
     def words_starting(self, prefix: str) -> list[str]: ...
 
     def nodes(self, weights: Mapping[str, float], types: Sequence[str], limit: int) -> list[Node]:
         """The nodes that hold the greatest weight of these words, best first."""
 
     def blocks(self, weights: Mapping[str, float], limit: int) -> list[Block]:
-        """The blocks that hold the greatest weight of these words, best first."""
+        """The blocks that hold the greatest weight of these words, and the replies to them."""
 
 
 def shown_terms(node: Node) -> set[str]:

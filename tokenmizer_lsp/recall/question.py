@@ -13,7 +13,7 @@ from tokenmizer_lsp.recall.index import Index
 from tokenmizer_lsp.recall.vocabulary import ASKING, PLAIN, SYNONYMS, relatives
 from tokenmizer_lsp.text.words import terms
 
-Kind = Literal["reason", "amount", "name", "other"]
+Kind = Literal["reason", "amount", "duration", "name", "other"]
 
 MAX_TOPICS = 16
 _PLAIN_SHARE = 0.35
@@ -25,9 +25,13 @@ _WORD = re.compile(r"\d+(?:\.\d+)+|[^\W_]+")
 _CONTRACTION = re.compile(r"\b(?:\w{1,6}n['’]t|cannot)\b", re.IGNORECASE)
 _REASON = re.compile(r"\b(?:why|how come|reasons?|rationale|what (?:caused|made|broke))\b")
 _AMOUNT = re.compile(
-    r"\bhow (?:many|much|long|often|far|old|big|large|fast)\b"
+    r"\bhow (?:many|much|far|big|large|fast)\b"
     r"|\b(?:what|which)(?:'s| is| are)?(?: [\w-]+){0,3}? "
-    r"(?:versions?|ports?|limits?|timeouts?|thresholds?|size|number|maximum|minimum)\b"
+    r"(?:versions?|ports?|limits?|thresholds?|size|number|maximum|minimum)\b"
+)
+_DURATION = re.compile(
+    r"\bhow (?:long|often|old|many (?:seconds|minutes|hours|days|weeks))\b"
+    r"|\b(?:what|which)(?:'s| is)?(?: the)? (?:timeout|interval|delay)\b"
 )
 _NAME = re.compile(r"^\W*(?:\w+ )?(?:which|where|who)\b")
 
@@ -82,6 +86,8 @@ def read_question(text: str, index: Index) -> Question:
 def _kind(text: str) -> Kind:
     if _REASON.search(text):
         return "reason"
+    if _DURATION.search(text):
+        return "duration"
     if _AMOUNT.search(text):
         return "amount"
     return "name" if _NAME.search(text) else "other"
@@ -90,7 +96,7 @@ def _kind(text: str) -> Kind:
 def _topic(word: str, name: bool, index: Index, size: int) -> Topic:
     fits = {**dict.fromkeys(SYNONYMS.get(word, ()), 0.6), **relatives(word), word: 1.0}
     counts = {form: count for form in fits if (count := index.frequency(form))}
-    plain = word in PLAIN and not name
+    plain = (word in PLAIN or word.endswith(("ally", "tly", "ely", "sly"))) and not name
     if not counts and not plain and (meant := _meant(word, index)):
         fits[meant], counts[meant] = 0.9, index.frequency(meant)
     rows = min(sum(count * fits[form] for form, count in counts.items()), size - 1)

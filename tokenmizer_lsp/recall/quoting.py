@@ -26,7 +26,7 @@ def quote(passages: Sequence[Passage], graph: Graph, replacements: Replacements)
     if event is None:
         return None
     evidence = Evidence.of(event, first.speaker, first.text[:MAX_QUOTE_CHARS])
-    texts = [one_line(plain(passage.text)) for passage in passages]
+    texts = [_readable(passage.text) for passage in passages]
     replaced = replacements.held_in(texts[0], evidence)
     kept = texts[:1]
     for text in texts[1:]:
@@ -47,6 +47,13 @@ def quote(passages: Sequence[Passage], graph: Graph, replacements: Replacements)
         confidence=first.weight,
         replaced_by=replaced.replaced_by if replaced else (),
     )
+
+
+def _readable(text: str) -> str:
+    text = one_line(plain(text))
+    if text.startswith("|"):
+        return ", ".join(filter(None, map(str.strip, text.split("|"))))
+    return text
 
 
 def _label_and_rest(texts: list[str]) -> tuple[str, str]:

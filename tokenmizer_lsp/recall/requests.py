@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Literal
 
 from tokenmizer_lsp.extract.sentences import Sentence, split
@@ -29,17 +30,25 @@ _GAVE_UP = re.compile(r"\bI (?:could ?n[o']t|can ?n?[o']t|was(?: not|n't) able|a
 _FINISHED = re.compile(r"(?:Done|Fixed|I(?:'ve)? \w+ed|[A-Z]\w+ed)\b")
 _LOOSE_END = re.compile(
     r"\b(?:still (?:\w+ )?(?:fail|need|broken|open|pending|missing|red\b|hang|times? out)"
-    r"|not yet|pre-?existing|flaky|intermittent|known (?:issue|failure)|follow-up|remaining"
+    r"|not yet|pre-?existing|flak[ye]|intermittent|known (?:issue|failure)|follow-up|remaining"
     r"|unrelated (?:\w+ ){0,4}(?:fail|error|timeout)|untested|unverified|uncommitted"
     r"|(?:did|have|has|could|was|were)(?: not|n't) (?:been )?"
     r"(?:re-?)?(?:run|ran|test|verif|do\b|done|implement|address|fix|commit|push)"
     r"|next step|you(?:'ll| will)? (?:still )?need to|left (?:\w+ ){0,5}(?:for|as is|alone))",
     re.IGNORECASE,
 )
+_LASTING = re.compile(
+    r"\b(?:pre-?existing|flak[ye]|intermittent|unrelated|known (?:issue|failure))", re.IGNORECASE
+)
 _SETTLED = re.compile(r"\b(?:no|nothing|fixed|resolved|removed|now pass\w*)\b", re.IGNORECASE)
 _CHOICE = re.compile(r"(?:(?:do|implement|go with|use) )?(?:options? |#)?([1-9])\b", re.IGNORECASE)
 _APPROVAL = re.compile(r"\W*(?:yes|yeah|yep|ok|okay|sure|go ahead|do it|please do)\b", re.I)
-_ORDER = re.compile(r"(?:add|fix|remove|rename|use|write|update) (?!it\b|th(?:is|at|em)\b)", re.I)
+_ORDER = re.compile(
+    r"(?:add|fix|remove|rename|use|write|update|give me) (?!it\b|th(?:is|at|em)\b|an update)",
+    re.IGNORECASE,
+)
+_CHORE = re.compile(r"\b(?:commits?|push|PR|pull request|thanks?)\b", re.IGNORECASE)
+_PASTE = re.compile(r": (?=[\[{<$]|\d{4}-\d\d)")
 
 
 @dataclass(slots=True)
@@ -72,6 +81,11 @@ def steps(turns: Sequence[Turn]) -> list[Step]:
     return found
 
 
+def is_lasting(loose_end: str) -> bool:
+    """Whether it is about something outside the work, which later work will not have mended."""
+    return _LASTING.search(loose_end) is not None
+
+
 def _closing(turn: Turn) -> list[Sentence]:
     """The assistant's last message of a turn."""
     for event in reversed(turn.events):
@@ -101,17 +115,32 @@ def _accepted(reply: str, closing: Sequence[Sentence]) -> str:
 def _gist(said: Sequence[Sentence]) -> str:
     """The first sentences that say something, as one line."""
     parts: list[str] = []
-    for sentence in said:
+    for sentence, following in zip_longest(said, said[1:]):
         if parts and sentence.form in ("row", "heading"):
             break
-        needed = 2 if sentence.form == "heading" else 1
-        if sentence.form == "row" or len(substance(sentence.plain)) < needed:
+        if sentence.form == "row" or not _says_something(sentence):
             continue
-        text = sentence.plain if parts else tidy(sentence.plain)
-        parts.append(text if text[-1] in ".?!:;" else text + ";")
-        if sum(map(len, parts)) > _GIST_CHARS:
+        text, *pasted = _PASTE.split(sentence.plain if parts else tidy(sentence.plain), 1)
+        listed = following is not None and following.form == "item"
+        if text.endswith(":") and not listed:
+            # It introduces code or a log, which is left out.
+            pasted = [""]
+            if parts:
+                break
+        parts.append(text if text[-1:] in ".?!:;" else text + ";")
+        if pasted or sum(map(len, parts)) > _GIST_CHARS:
             break
     return tidy(" ".join(parts)).rstrip(";:")
+
+
+def _says_something(sentence: Sentence) -> bool:
+    return len(substance(sentence.plain)) >= (2 if sentence.form == "heading" else 1)
+
+
+def _outcome(closing: Sequence[Sentence], finished: bool) -> str:
+    """What the closing message reports. Once work is over, its announcements are no news."""
+    told = [each for each in closing[:40] if not (finished and _UNDER_WAY.match(each.plain))]
+    return _gist([each for each in told if not each.is_question])
 
 
 def _follow(step: Step, turn: Turn, closing: Sequence[Sentence]) -> None:
@@ -125,24 +154,37 @@ def _follow(step: Step, turn: Turn, closing: Sequence[Sentence]) -> None:
     edited = [act.moved_to or act.path for act in (*acts, *changes) if isinstance(act, Edit)]
     step.edited += edited
     step.question = ""
+    asked = turn.prompt.text[:200] if turn.prompt else ""
+    goes_ahead = not _CHORE.search(asked)
     if not acts:
+        if step.state == "answered" and goes_ahead and _APPROVAL.match(asked):
+            step.state = "not started"
         return
     if edited:
-        step.loose_ends.clear()
+        step.loose_ends = list(filter(is_lasting, step.loose_ends))
     step.loose_ends += [tidy(each.plain) for each in closing if _is_loose_end(each)]
     ends_in_words = isinstance(acts[-1], Prose)
     if ends_in_words:
-        asked = [each for each in closing[-3:] if each.is_question and substance(each.plain)]
-        step.question = asked[0].plain if asked else ""
-    if step.state == "done" and not edited:
+        questions = [each for each in closing[-3:] if each.is_question and substance(each.plain)]
+        step.question = questions[0].plain if questions else ""
+    settled = step.state == "done" or (step.state == "answered" and not goes_ahead)
+    if settled and not edited:
         return
-    if result := _gist(closing):
-        step.result, step.result_event = result, closing[0].event
     opening, ending = (closing[0].plain, closing[-1].plain) if closing else ("", "")
     if not ends_in_words or _UNDER_WAY.match(ending) or _GAVE_UP.search(opening):
         step.state = "unfinished"
     else:
         step.state = "done" if step.edited or _FINISHED.match(opening) else "answered"
+    if result := _outcome(closing, step.state != "unfinished"):
+        step.result, step.result_event = result, closing[0].event
+    elif step.state == "unfinished":
+        step.result, step.result_event = _last_act(acts[-1]), turn.events[-1]
+
+
+def _last_act(act: object) -> str:
+    if isinstance(act, Command):
+        return f"ran {tidy(act.command[:300])}"
+    return f"edited {act.path}" if isinstance(act, Edit) else ""
 
 
 def _is_loose_end(sentence: Sentence) -> bool:

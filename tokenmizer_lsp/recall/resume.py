@@ -12,17 +12,17 @@ from tokenmizer_lsp.recall import sections
 from tokenmizer_lsp.recall.fitting import Item, fit
 from tokenmizer_lsp.recall.history import Replacements
 from tokenmizer_lsp.recall.index import Index
+from tokenmizer_lsp.recall.requests import Step, steps
 from tokenmizer_lsp.recall.resume_knowledge import knowledge_items
 from tokenmizer_lsp.recall.resume_work import Work, work_items
 from tokenmizer_lsp.recall.scope import Present, Scope, current_scope, session_scope
-from tokenmizer_lsp.recall.requests import Step, steps
 from tokenmizer_lsp.text.display import assistant_name, clip, day
 from tokenmizer_lsp.text.tokens import TokenCounter
 from tokenmizer_lsp.workspace.live import LiveError
 
 LEVEL_TOKENS = {"critical": 100, "standard": 300, "full": 600}
 PRECEDENCE = "the newest user message wins"
-_TURNS_READ = 14
+_TURNS_READ = 20
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from tokenmizer_lsp.model.events import Event
+from tokenmizer_lsp.model.events import Event, Todo
 from tokenmizer_lsp.model.facts import Evidence, Node, Session
 from tokenmizer_lsp.model.turns import Turn
 from tokenmizer_lsp.model.view import Graph
@@ -15,8 +15,8 @@ from tokenmizer_lsp.recall.delivery import delivery
 from tokenmizer_lsp.recall.fitting import Item, Section
 from tokenmizer_lsp.recall.gist import shorten, substance, tidy
 from tokenmizer_lsp.recall.history import Replacements
+from tokenmizer_lsp.recall.requests import Step, is_lasting
 from tokenmizer_lsp.recall.scope import Present, Scope, open_tasks, unresolved_errors
-from tokenmizer_lsp.recall.requests import Step
 from tokenmizer_lsp.text.display import assistant_name, day, one_line
 from tokenmizer_lsp.workspace.live import LiveError
 
@@ -79,8 +79,10 @@ def _last_step(work: Work) -> Iterator[Item]:
         yield Item(section, said.wordings, always=True)
     if step.question:
         yield _said(sections.ASKED, step.question, (82, 110), (45, 200))
-    for place, text in enumerate(list(dict.fromkeys(step.loose_ends))[:3]):
-        yield _said(sections.NOTED, text, (69 - 10 * place, 130), (35, 220))
+    lasting = [text for old in work.steps[-2::-1] for text in old.loose_ends if is_lasting(text)]
+    for place, text in enumerate(list(dict.fromkeys((*step.loose_ends, *lasting)))[:3]):
+        worth = (69 if text in step.loose_ends else 55) - 10 * place
+        yield _said(sections.NOTED, text, (worth, 130), (worth - 34, 220))
 
 
 def _goal(work: Work, cancelled: Sequence[set[str]]) -> Iterator[Item]:
@@ -112,7 +114,10 @@ def _open_work(work: Work, live: Sequence[LiveError]) -> Iterator[Item]:
             task.label,
         ),
     )
-    for place, task in enumerate(own[:_MAX_LISTED]):
+    left = [task for task in own[:_MAX_LISTED] if _left_behind(work, task)]
+    for place, task in enumerate(task for task in left if substance(task.label)):
+        yield _said(sections.UNTICKED, tidy(task.label), (40 - 6 * place, 70))
+    for place, task in enumerate(task for task in own[:_MAX_LISTED] if task not in left):
         mark = {"in_progress": " (in progress)", "failed": " (failed)"}.get(task.status, "")
         worth = (92, 80, 72)[place] if place < 3 else 64 - 2 * place
         yield _said(sections.NEXT, tidy(task.label), (worth, 80), (worth - 35, 160), suffix=mark)
@@ -138,6 +143,16 @@ def _open_work(work: Work, live: Sequence[LiveError]) -> Iterator[Item]:
         yield _said(sections.FAILING, seen.message, (79 - 15 * place, 80), suffix=where)
 
 
+def _left_behind(work: Work, task: Node) -> bool:
+    """Assistants often finish a request without ticking its list, and never look at it again."""
+    event = work.graph.event(task.latest.event)
+    if event is None or not isinstance(event.body, Todo):
+        return False
+    later = [step for step in work.steps if step.event.at > event.at and step.state == "done"]
+    finished = bool(work.steps) and work.steps[-1].state == "done"
+    return len(later) >= 2 or (finished and not substance(task.label))
+
+
 def _error(section: Section, error: Node, worth: float) -> Item:
     where = ""
     if error.files and error.files[0].rpartition("/")[2] not in error.label:
@@ -157,19 +172,23 @@ def _error(section: Section, error: Node, worth: float) -> Item:
 def _git(work: Work) -> Iterator[Item]:
     sent = delivery(work.turns)
     if sent.commits:
-        name, subject = sent.commits[-1]
-        brief = f"committed {name[:8]}"
-        wordings = [(70, brief), (60, f'{brief} "{shorten(subject, 72)}"')]
-        yield Item(sections.GIT, wordings, always=True)
+        last = sent.commits[-1]
+        brief = f"committed {last.hash[:8]}".strip()
+        if last.branch not in ("", "detached", work.session.branch):
+            brief += f" on {one_line(last.branch)}"
+        brief += " with --no-verify" * last.skipped_hooks
+        subject = f' "{shorten(last.subject, 72)}"' if last.subject else ""
+        yield Item(sections.GIT, [(70, brief), (60, brief + subject)], always=True)
     states = (
         "pushed" * sent.pushed,
-        f"PR #{sent.pull_request}" if sent.pull_request else "",
+        f"PR {sent.pull_request}" if sent.pull_request else "",
         "edited since" * bool(sent.commits and sent.edited_since),
     )
     for state in filter(None, states):
         yield Item(sections.GIT, [(70, state)], always=True)
-    for place, (_, subject) in enumerate(sent.commits[-2::-1][:5]):
-        yield _said(sections.DONE, subject, (50 - 6 * place, 72))
+    for place, commit in enumerate(sent.commits[-2::-1][:6]):
+        if not work.outdated(commit.subject, work.turns[0].events[0]):
+            yield _said(sections.DONE, commit.subject, (52 - 4 * place, 72))
 
 
 def _earlier(work: Work, cancelled: Sequence[set[str]]) -> Iterator[Item]:
@@ -178,10 +197,12 @@ def _earlier(work: Work, cancelled: Sequence[set[str]]) -> Iterator[Item]:
         told = step.result if len(substance(step.result)) >= 3 else step.request
         event = step.result_event or step.event
         if not (_among(substance(step.request), cancelled) or work.outdated(told, event)):
-            yield _said(sections.DONE, told, (62 - 7 * place, 90), (26 - place, 160))
-    for place, task in enumerate(work.nodes("task", "completed")):
+            yield _said(sections.DONE, told, (62 - 6 * place, 90), (26 - place, 160))
+    tasks = [task for task in work.nodes("task", "completed") if substance(task.label)]
+    start = 36 if done else 56
+    for place, task in enumerate(tasks):
         if not work.replacements.held_in(task.label, task.latest):
-            yield _said(sections.DONE, tidy(task.label), (44 - 2 * place, 80))
+            yield _said(sections.DONE, tidy(task.label), (start - 2 * place, 80))
 
 
 def _other_sessions(work: Work) -> Iterator[Item]:
@@ -195,7 +216,7 @@ def _other_sessions(work: Work) -> Iterator[Item]:
 
 
 def _edited_files(work: Work) -> list[str]:
-    """The session's files by their present names: those of the last request, then the most edited."""
+    """The session's files by their present names, the most and the latest edited first."""
     edits = Counter[str]()
     for age, step in enumerate(reversed(work.steps)):
         for path, times in Counter(step.edited).items():
@@ -209,5 +230,5 @@ def _files(work: Work, edited: Sequence[str], in_focus: Sequence[Node]) -> Itera
     about = [node for node in in_focus if node.type == "file"][:3]
     focused = [path for node in about for path in work.present(node).files[:1]]
     for place, path in enumerate(list(dict.fromkeys((*focused, *edited)))[:_MAX_LISTED]):
-        worth = (73, 57, 47)[place] if place < 3 else 42 - 2 * place
+        worth = (73, 53, 43)[place] if place < 3 else 40 - 2 * place
         yield Item(sections.FILES, [(worth, one_line(path))], always=True)

@@ -18,6 +18,8 @@ _QUOTED_CHARS = MAX_LABEL_CHARS + MAX_RATIONALE_CHARS
 
 P = dict(
     follow=0.7,
+    prompt=0.5,
+    reply=0.6,
     before=0.5,
     around=0.3,
     back=0.5,
@@ -38,6 +40,11 @@ GIVES_REASON = re.compile(
     re.IGNORECASE,
 )
 _GIVES_AMOUNT = re.compile(r"(?<![\w.:/-])[v~#]?\d|\b(?:two|three|four|five|six|ten|twice)\b")
+_GIVES_DURATION = re.compile(
+    r"\d ?(?:[mµn]?s|min|[mhd])\b|\b(?:\w*second|sec|minute|hour|day|week|month|year)s?\b"
+    r"|\b(?:hourly|daily|nightly|weekly|monthly|forever|until|never)\b",
+    re.IGNORECASE,
+)
 _GIVES_NAME = re.compile(r"`|\w[_./]\w|--\w|#\d|[a-z][A-Z]")
 _ANSWERING_TYPES = ("decision", "environment", "dependency", "project", "concept")
 
@@ -81,7 +88,7 @@ def node_match(question: Question, node: Node) -> Match:
     else:
         standing = P["fact"] if node.type in _ANSWERING_TYPES else P["other"]
     reasoned = question.kind == "reason" and bool(node.rationale)
-    bonus = standing + P["kind"] * (reasoned or _suits(question, text))
+    bonus = standing + P["kind"] * (reasoned or suits(question, text))
     return Match(node, coverage(question, fits) * (1 + 2 * bonus), fits, text)
 
 
@@ -90,8 +97,11 @@ def _passage_matches(question: Question, block: Block) -> Iterator[Match]:
     words = [set(terms(plain(passage.text))) for passage in message]
     held = [[topic.match(each) for topic in question.topics] for each in words]
     anywhere = [max(column) for column in zip(*held, strict=True)]
+    asked = set(terms(" ".join(passage.text for passage in block.prompt)))
+    prompted = [topic.match(asked) for topic in question.topics]
+    replies = coverage(question, prompted) >= P["reply"]
     for place in block.places:
-        if not any(held[place]):
+        if not (replies or any(held[place])):
             continue
         passage, stop, length = message[place], place + 1, len(message[place].text)
         while stop < len(message) and length < _QUOTED_CHARS - 60:
@@ -104,12 +114,13 @@ def _passage_matches(question: Question, block: Block) -> Iterator[Match]:
                 *(P["follow"] * each[number] for each in held[place + 1 : stop]),
                 *(P["before"] * each[number] for each in held[max(place - 2, 0) : place]),
                 P["around"] * anywhere[number],
+                P["prompt"] * prompted[number],
             )
             for number in range(len(anywhere))
         )
         text = " ".join(each.text for each in quoted)[:_QUOTED_CHARS]
         bonus = (
-            P["kind"] * _suits(question, text)
+            P["kind"] * suits(question, text)
             + P["prior"] * max(each.weight for each in quoted[:2])
             - P["ask"] * passage.text.endswith("?")
             - P["short"] * (len(text) < 100)
@@ -118,7 +129,12 @@ def _passage_matches(question: Question, block: Block) -> Iterator[Match]:
         yield Match(quoted, coverage(question, fits) * (1 + 2 * bonus), fits, text)
 
 
-def _suits(question: Question, text: str) -> bool:
+def suits(question: Question, text: str) -> bool:
     """Whether the text holds the kind of thing that the question asks for."""
-    wanted = {"reason": GIVES_REASON, "amount": _GIVES_AMOUNT, "name": _GIVES_NAME}
+    wanted = {
+        "reason": GIVES_REASON,
+        "amount": _GIVES_AMOUNT,
+        "duration": _GIVES_DURATION,
+        "name": _GIVES_NAME,
+    }
     return question.kind in wanted and wanted[question.kind].search(text) is not None

@@ -11,6 +11,7 @@ STOPPED = Section("Stopped at")
 ASKED = Section("Asked you")
 GOAL = Section("Goal")
 NEXT = Section("Next")
+UNTICKED = Section("Left on an earlier to-do list")
 FAILING = Section("Failing")
 UNVERIFIED = Section("Failed, not rerun since")
 NOTED = Section("Noted")
@@ -27,5 +28,5 @@ FILES = Section("Files", ", ")
 
 SECTIONS = (
     HEADER, REQUEST, RESULT, STOPPED, ASKED, GOAL, NEXT, FAILING, UNVERIFIED, NOTED, GIT,
-    RULES, PINNED, DECIDED, CONTESTED, DROPPED, FACTS, DONE, OTHERS, FILES,
+    UNTICKED, RULES, PINNED, DECIDED, CONTESTED, DROPPED, FACTS, DONE, OTHERS, FILES,
 )  # fmt: skip

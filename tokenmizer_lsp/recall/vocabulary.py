@@ -10,23 +10,35 @@ ASKING = frozenset(
         cause made make go went gone going get got gets use instead rather not no ever still
         actually really exactly currently anymore again many far come came end thing things way
         tell told explain remind remember know think said say whether who whom whose versus vs
-        only without like anything something one own any else"""
+        only without unless like others anything something one own any else"""
     )
 )
 """Words that frame a question and say nothing of its subject."""
 
 PLAIN = frozenset(
     terms(
-        """accept add affect allow always appear apply ask assume back become begin behave best
-        better big break bring broke build call case change check consider contain cover create
-        current day deal define depend different disappear display drop each early enough every
-        exist expect fail find first fix follow found full gain give good handle help hold
-        implement include inside introduce keep kept kind large last late later latest lead leave
-        left less live long look lose lost mean meant miss move name need never new next normal
-        often old open part pass place plain point prefer prevent produce provide pull put reach
-        real remove replace report require rid right run ran same see seem send set several show
-        simple single small sort spot start stay stop support switch take time took try turn two
-        under until update want whole work write wrong"""
+        """able above accept achieve across actual add additional address adopt affect ahead allow
+        almost alone along already although always among another anyway apart appear apply approach
+        around arrive ask assume attempt available avoid away back bad based become begin behave
+        behind below best better between beyond big bother break bring broke build call care carry
+        case certain change check clear close common complete consider contain continue correct
+        count cover create current day deal define depend describe despite detail determine
+        different disappear discover discuss display down drop during each earlier early easy either
+        enough ensure entire especially even every exist expect extra fail fall feel few figure
+        final find fine finish first fit fix follow forever found full further gain general give
+        given good great half handle hard help high hit hold idea ignore important include inside
+        intend introduce involve issue keep kept kind large last late later latest lead learn least
+        leave led left less little live long look lose lost lot low main manage matter maybe mean
+        meant mention might miss move name near need never new next nobody normal notice obvious
+        occur off offer often old onto open opt ordinary original outside overall part particular
+        pass per perform place plain point possible prefer present pretty prevent previous problem
+        produce proper propose provide pull purpose put quite reach real receive recent recommend
+        regular reject rely remain remove replace report require result return rid right run ran
+        same saw see seem seen send sent separate serve set several share short show similar simple
+        since single small solve soon sort specific split spot stand start stay step stick stop
+        suggest suppose support sure switch take taken talk time today together took toward treat
+        tried try turn two under until update upon usual various via want well whatever whenever
+        whole wide within work worth write wrong wrote yet"""
     )
 )
 """Everyday words, for which an answer may well use another."""
@@ -89,11 +101,12 @@ ROUTINE = frozenset(
         go going ahead proceed continue carry keep resume next retry try make do implement apply
         execute start finish finished complete completed following plan option one two first second
         last commit committed push pushed pull request pr open opened create created stage staged
-        merge rebase amend branch main master origin remote description message meaningful
+        merge rebase amend branch main master origin remote message meaningful
         separate logical change changes file files everything work working works run rerun test
         tests lint build typecheck check checks pass passed passing green clean success successful
         successfully summary status update give put write short new want need like think maybe
-        left anything else what here fix fixed tree worktree verification verified validation"""
+        left anything else what here fix fixed tree worktree verification verified validation
+        point question raise catch fmt format formatting vet targeted suite"""
     )
 )
 """Words of approving, committing and reporting success, which say nothing of the work itself."""

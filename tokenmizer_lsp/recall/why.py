@@ -7,16 +7,17 @@ from collections.abc import Iterator, Sequence
 from tokenmizer_lsp.model.facts import Node
 from tokenmizer_lsp.model.view import Graph
 from tokenmizer_lsp.recall import history
+from tokenmizer_lsp.recall.evidence import on_record
 from tokenmizer_lsp.recall.index import Index, shown_terms
-from tokenmizer_lsp.recall.question import Question, read_question
+from tokenmizer_lsp.recall.question import read_question
 from tokenmizer_lsp.recall.quoting import quote
-from tokenmizer_lsp.recall.retrieval import Match, coverage, matching_nodes, matching_passages
+from tokenmizer_lsp.recall.retrieval import Match, matching_nodes, matching_passages
 from tokenmizer_lsp.text.words import terms
 
 MAX_ANSWERS = 3
 _MAX_HISTORY = 5
 _MAX_CONSIDERED = 60
-T = dict(enough=0.45, near=0.4, repeat=0.7, unknown=0.4)
+T = dict(near=0.4, repeat=0.7)
 
 
 def answer(query: str, graph: Graph, index: Index) -> list[Node]:
@@ -26,7 +27,7 @@ def answer(query: str, graph: Graph, index: Index) -> list[Node]:
         return []
     matches = [*matching_nodes(question, index), *matching_passages(question, index)]
     matches.sort(key=lambda match: -match.score)
-    if not on_record(question, matches):
+    if not on_record(question, matches, graph, index):
         return []
     current: list[Node] = []
     retired: list[Node] = []
@@ -43,15 +44,6 @@ def answer(query: str, graph: Graph, index: Index) -> list[Node]:
     earlier = [old for node in current for old in history.predecessors(node, graph)]
     past = {node.id: node for node in (*earlier, *retired)}
     return [*current, *list(past.values())[:_MAX_HISTORY]]
-
-
-def on_record(question: Question, matches: Sequence[Match]) -> bool:
-    unknown = [topic for topic in question.topics if not topic.forms]
-    if any(topic.name for topic in unknown):
-        return False
-    if sum(topic.weight for topic in unknown) > T["unknown"] * question.weight:
-        return False
-    return any(coverage(question, match.fits) >= T["enough"] for match in matches)
 
 
 def _distinct(

@@ -10,7 +10,7 @@ from __future__ import annotations
 import heapq
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import groupby
 
 import msgspec
@@ -36,6 +36,7 @@ CREATE VIRTUAL TABLE IF NOT EXISTS passage_vocabulary USING fts5vocab(passage_se
 _SEARCH_TABLES = ("node_search", "passage_search")
 _BLOCK_PASSAGES = 12
 _NEIGHBOURS = 4
+_PROMPTS_FOLLOWED = 6
 _MAX_TURN_BLOCKS = 1024
 """A block's row is its turn's number times this, plus its place in the turn."""
 _MAX_WORD_CHARS = 40
@@ -119,6 +120,15 @@ class SearchIndex:
         )
         return sum(row[0] for row in rows)
 
+    def said_in(self, session: str, words: Collection[str]) -> bool:
+        turns = "SELECT u.n FROM threads t JOIN turns u ON u.thread = t.n WHERE t.session = ?2"
+        query = (
+            f"SELECT 1 FROM passage_search(?1) WHERE rowid >= (SELECT min(n) FROM ({turns})) * ?3"
+            f" AND rowid < (SELECT max(n) + 1 FROM ({turns})) * ?3 AND rowid / ?3 IN ({turns})"
+        )
+        arguments = (" OR ".join(map(_quoted, words)), session, _MAX_TURN_BLOCKS)
+        return bool(words) and self._db.execute(query, arguments).fetchone() is not None
+
     def words_starting(self, prefix: str) -> list[str]:
         rows = self._db.execute(
             "SELECT term FROM node_vocabulary WHERE term >= ?1 AND term <= ?2"
@@ -135,15 +145,19 @@ class SearchIndex:
 
     def blocks(self, weights: Mapping[str, float], limit: int) -> list[Block]:
         turns: dict[int, list[_Block]] = {}
-        found = []
-        for row in self._best_rows("passage_search", weights, "", limit):
+        found: dict[tuple[int, int], Block] = {}
+        for rank, row in enumerate(self._best_rows("passage_search", weights, "", limit)):
             turn_n, place = divmod(row, _MAX_TURN_BLOCKS)
             if turn_n not in turns:
                 turns[turn_n] = _stored_blocks(self._db, turn_n)
-            # Another process may have shortened the turn since its row was found.
-            if place < len(turns[turn_n]):
-                found.append(_with_neighbours(turns[turn_n], place))
-        return found
+            turn = turns[turn_n]
+            places = [place]
+            if rank < _PROMPTS_FOLLOWED and place == 0 and turn and turn[0][1] == "user":
+                places += [1, 2, 3, len(turn) - 1]
+            for each in places:
+                if each < len(turn) and (turn_n, each) not in found:
+                    found[turn_n, each] = _with_neighbours(turn, each)
+        return list(found.values())
 
     def _best_rows(
         self, table: str, weights: Mapping[str, float], condition: str, limit: int
@@ -183,8 +197,17 @@ def _with_neighbours(blocks: Sequence[_Block], place: int) -> Block:
         return blocks[other][2] if same else []
 
     before, after = beside(place - 1)[-_NEIGHBOURS:], beside(place + 1)[:_NEIGHBOURS]
-    message = [Passage(text, event, speaker, part / 100) for text, part in (*before, *own, *after)]
-    return Block(message, range(len(before), len(before) + len(own)))
+    replies = speaker != "user" and blocks[0][1] == "user"
+    return Block(
+        _passages((event, speaker, [*before, *own, *after])),
+        range(len(before), len(before) + len(own)),
+        _passages(blocks[0])[:_NEIGHBOURS] if replies else (),
+    )
+
+
+def _passages(block: _Block) -> list[Passage]:
+    event, speaker, texts = block
+    return [Passage(text, event, speaker, part / 100) for text, part in texts]
 
 
 def _stored_blocks(db: sqlite3.Connection, turn_n: int) -> list[_Block]:
