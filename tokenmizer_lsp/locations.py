@@ -39,6 +39,17 @@ def make_private(folder: str | os.PathLike[str]) -> None:
         os.makedirs(folder, mode=0o700, exist_ok=True)
 
 
+def open_private(path: str, flags: int) -> int:
+    """An `opener` for `open` that creates the file for the owner alone."""
+    return os.open(path, flags, 0o600)
+
+
+def own_program() -> list[str]:
+    """The command line that runs this installation from any folder, whatever PATH holds."""
+    # -P keeps the current folder, which may be anybody's repository, off the module path.
+    return [sys.executable, "-P", "-m", __package__]
+
+
 def bundled(relative: str) -> str:
     """A top-level folder of the project, such as `rules`, in a wheel or in a checkout."""
     package = os.path.dirname(__file__)

@@ -55,7 +55,7 @@ def _run(argv: list[str]) -> int:
     if verb in ("-V", "--version"):
         print(f"tokenmizer-lsp {__version__}")
         return 0
-    if verb in VERBS:
+    if verb in VERBS or verb == "shell-event":
         from importlib import import_module
 
         module = import_module(f"{__package__}.{verb.replace('-', '_')}")

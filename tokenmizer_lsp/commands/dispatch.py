@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from tokenmizer_lsp.commands.handlers import code, corrections, export, recall, sources, status
+from tokenmizer_lsp.commands.handlers import (
+    code,
+    corrections,
+    export,
+    recall,
+    sources,
+    status,
+    terminal,
+)
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import COMMANDS, Result, checked
 from tokenmizer_lsp.errors import UserError
@@ -15,7 +23,7 @@ _HANDLERS: tuple[Callable[..., Result], ...] = (
     code.file, code.files, code.errors, code.turn,
     corrections.remember, corrections.forget, corrections.pin, corrections.resolve,
     sources.ingest, sources.backup, sources.restore,
-    export.export, status.status,
+    terminal.passed, export.export, status.status,
 )  # fmt: skip
 HANDLERS = {handler.__name__: handler for handler in _HANDLERS}
 _WORK_WHEN_OFF = ("status", "compact", "original")

@@ -25,6 +25,8 @@ def extract(window: Window) -> tuple[list[Fact], list[Passage]]:
     if len(ready) == len(events):
         return facts, []
     facts += _guarded(tool_facts, window) or []
+    if events[0].assistant == "terminal":
+        return [fact for fact in facts if fact.type == "test"], []
     if window.turn.abandoned or events[0].agent:
         return facts, []
     decided, passages = _guarded(decide, window) or ([], [])

@@ -62,3 +62,15 @@ def call(root: str, name: str, argument: object, timeout_s: float | None = None)
         raise (BadArgument if error["code"] == BAD_ARGUMENT else UserError)(error["message"])
     result: dict[str, Any] = reply["result"]
     return result
+
+
+def start_daemon(root: str) -> None:
+    """Start `serve --socket` without waiting for it. It exits when idle, or if it is not needed."""
+    import subprocess
+
+    if socket_path(root):
+        nothing = subprocess.DEVNULL
+        subprocess.Popen(
+            [*locations.own_program(), "serve", "--socket", "--workspace", root],
+            stdin=nothing, stdout=nothing, stderr=nothing, cwd="/", start_new_session=True,
+        )  # fmt: skip

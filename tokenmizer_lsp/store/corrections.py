@@ -15,6 +15,7 @@ from typing import Literal
 
 import msgspec
 
+from tokenmizer_lsp.locations import open_private
 from tokenmizer_lsp.model.events import Event, Record
 from tokenmizer_lsp.model.facts import Fact
 from tokenmizer_lsp.store import search
@@ -106,7 +107,7 @@ class Corrections:
         self.path = store.folder / FILE_NAME
 
     def add(self, corrections: Iterable[Correction]) -> None:
-        with self._store.writing(), open(self.path, "ab", opener=_private) as file:
+        with self._store.writing(), open(self.path, "ab", opener=open_private) as file:
             # The leading line break ends any line that a crash left half written.
             file.writelines(b"\n" + msgspec.json.encode(one) + b"\n" for one in corrections)
             file.flush()
@@ -196,15 +197,11 @@ class Corrections:
         store.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
-
-
 def replace_file(path: Path, content: bytes) -> None:
     """Write an owner-only file whole or not at all."""
     draft = path.with_name(f"{path.name}.{os.getpid()}.tmp")
     try:
-        with open(draft, "wb", opener=_private) as file:
+        with open(draft, "wb", opener=open_private) as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())

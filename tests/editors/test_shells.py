@@ -1,0 +1,113 @@
+"""The shell plugins, typed into real interactive shells."""
+
+import os
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.memory import ask, nodes, statuses
+from tests.support.programs import require, require_module
+from tests.support.server import PATIENCE_S, PROGRAM, eventually
+from tests.support.transcripts import Claude, key_error
+from tokenmizer_lsp.rpc.client import socket_path
+
+INIT = f"{shlex.join(PROGRAM)} shell-init"
+SHELLS = {
+    "bash": (
+        ["--norc", "--noprofile"],
+        f"""HISTCONTROL=ignoreboth; eval "$({INIT} bash)"; PS1='[$(tokenmizer_prompt)$?]> '""",
+    ),
+    "zsh": (
+        ["-f"],
+        f"""autoload -Uz compinit; compinit -u; eval "$({INIT} zsh)"; setopt prompt_subst; """
+        """PROMPT='[$(tokenmizer_prompt)%?]> '""",
+    ),
+    "fish": (
+        ["--no-config", "-i"],
+        f"{INIT} fish | source; function fish_prompt; set s $status; "
+        "printf '[%s%s]> ' \"$(tokenmizer_prompt)\" $s; end",
+    ),
+}
+
+
+@pytest.fixture
+def failing(shop):
+    session = Claude(shop).user("Add discount codes").run("python3 check.py", key_error(shop), 1)
+    session.say("Decision: integer cents for prices, because floats drift.")
+    ask(shop, "ingest")
+
+
+@pytest.fixture
+def daemon(shop, failing):
+    """Started here, so that the plugin does not start one that the test could not end."""
+    process = subprocess.Popen([*PROGRAM, "serve", "--socket"], cwd=shop)
+    eventually(lambda: os.path.exists(socket_path(str(shop))))
+    yield
+    process.terminate()
+    process.wait()
+
+
+@pytest.mark.parametrize("name", SHELLS)
+def test_the_plugin_in_a_real_shell(shop, daemon, name):
+    flags, setup = SHELLS[name]
+    (shop / "check.py").write_text("raise SystemExit(7)\n")
+    environment = os.environ | {"TERM": "dumb" if name == "bash" else "vt100"}
+    environment["PATH"] = os.path.dirname(sys.executable) + os.pathsep + environment["PATH"]
+    shell = require_module("pexpect").spawn(
+        require(name), flags, cwd=shop, env=environment, encoding="utf-8",
+        timeout=PATIENCE_S, dimensions=(40, 400),
+    )  # fmt: skip
+
+    def type_in(line, status=0):
+        """The prompt's segment after a line."""
+        shell.sendline(line)
+        shell.expect(r"\n")
+        shell.expect(rf"\[([^\[\]]*){status}\]> ")
+        return shell.match[1]
+
+    with shell:
+        type_in(setup)
+        eventually(lambda: "✗1" in type_in("true"))
+
+        shell.send("tkm resu\t")
+        shell.send("--lev\t")
+        shell.send("crit\t")
+        shell.sendline("")
+        shell.expect(r"KeyError.*\]> ")
+
+        type_in("python3 check.py", status=7)
+        type_in(" true")
+        type_in("python3 check.py | cat")
+        type_in("python3 check.py", status=7)
+        assert list(statuses(shop, "error").values()) == ["open"]
+
+        (shop / "check.py").write_text("print('ok')\n")
+        type_in("python3 check.py")
+        eventually(lambda: "✗" not in type_in("true"))
+        assert list(statuses(shop, "error").values()) == ["resolved"]
+        shell.sendline("exit")
+
+
+@pytest.mark.parametrize(
+    ("command", "closes"),
+    [
+        ("python3 check.py", True),
+        ("echo private words && python3 check.py", True),
+        ("python3 other_check.py", False),
+        ("python3 check.py || true", False),
+        ("python3 check.py | tail", False),
+        ("python3 check.py &", False),
+        ("! python3 check.py", False),
+        ("pytest tests/test_private.py", False),
+        ("echo python3 check.py", False),
+    ],
+)
+def test_only_a_check_that_closes_an_error_is_stored(shop, failing, command, closes):
+    events, types = ask(shop, "status")["events"], [node["type"] for node in nodes(shop)]
+    assert len(ask(shop, "passed", command=command, cwd=str(shop))["changed"]) == closes
+    assert list(statuses(shop, "error").values()) == ["resolved" if closes else "open"]
+    assert ask(shop, "status")["events"] == events + closes
+    assert sorted(node["type"] for node in nodes(shop)) == sorted(types)
+    assert "private" not in repr(ask(shop, "export"))

@@ -1,0 +1,101 @@
+"""No process outlives its editor, and nothing listens on the network."""
+
+import json
+import os
+import socket
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.processes import children_of, running
+from tests.support.server import PROGRAM, Editor, cli, eventually
+from tests.support.transcripts import Claude
+from tokenmizer_lsp.rpc.client import socket_path
+
+
+def family(editor):
+    pid = editor.process.pid
+    return [pid, *eventually(lambda: children_of(pid, "ingest.worker"))]
+
+
+@pytest.mark.parametrize("importing", [False, True])
+@pytest.mark.parametrize("ending", ["stdin closed", "server killed", "editor killed", "exit"])
+def test_the_server_and_its_worker_end_with_the_editor(shop, ending, importing):
+    session = Claude(shop)
+    for number in range(1500 if importing else 1):
+        session.user(f"Rename helper {number} so that it reads well.").say("I renamed the helper.")
+    parent = subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE)
+    editor = Editor(shop, processId=parent.pid)
+    try:
+        started = family(editor)
+        if ending == "stdin closed":
+            editor.process.stdin.close()
+        elif ending == "server killed":
+            editor.process.kill()
+        elif ending == "editor killed":
+            parent.kill()
+            parent.wait()
+        else:
+            editor.__exit__()
+            assert editor.process.returncode == 0
+        eventually(lambda: not running(started), patience_s=20)
+    finally:
+        for process in (parent, editor.process):
+            process.kill()
+            process.wait()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_no_network_socket_is_open(shop):
+    with Editor(shop) as editor:
+        editor.command("ingest")
+        editor.command("resume")
+        held = {os.readlink(fd) for p in family(editor) for fd in Path(f"/proc/{p}/fd").iterdir()}
+        sockets = {name[8:-1] for name in held if name.startswith("socket:")}
+        local = {line.split()[6] for line in Path("/proc/net/unix").read_text().splitlines()}
+        assert sockets
+        assert sockets <= local
+
+
+def test_the_cli_uses_the_editors_server_and_a_second_editor_takes_the_socket_over(shop):
+    def served():
+        return json.loads(cli(shop, "status", "--json").stdout)["watching"]
+
+    assert served() is None
+    with Editor(shop) as first:
+        first.command("ingest")
+        second = Editor(shop)
+        assert served() == "events"
+    with second:
+        eventually(served)
+    assert served() is None
+
+
+def test_the_daemon_answers_json_rpc_to_its_owner_and_exits_when_idle(shop):
+    Claude(shop).user("Decision: gzip for backups, because it is everywhere.")
+    daemon = subprocess.Popen([*PROGRAM, "serve", "--socket", "--idle", "3"], cwd=shop)
+    try:
+        path = socket_path(str(shop))
+        eventually(lambda: os.path.exists(path))
+        with socket.socket(socket.AF_UNIX) as connection:
+            eventually(lambda: connection.connect_ex(path) == 0)
+            replies = connection.makefile()
+
+            def send(line):
+                connection.sendall(line.encode() + b"\n")
+                return json.loads(replies.readline())
+
+            assert stat.S_IMODE(os.stat(path).st_mode) == 0o600
+            assert send("{oops")["error"]["code"] == -32700
+            assert send("[" * 100_000)["error"]["code"] == -32700
+            assert send('{"id": 1, "method": "nothing"}')["error"]["code"] == -32601
+            assert send('{"id": 2, "method": "pin"}')["error"]["code"] == -32602
+            assert send('{"id": 3, "method": "tokenmizer.ingest"}')["id"] == 3
+            assert send('{"id": 4, "method": "summary"}')["result"]["decisions"] == 1
+        assert daemon.wait(60) == 0
+        assert not os.path.exists(path)
+    finally:
+        daemon.kill()
