@@ -9,6 +9,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from tokenmizer_lsp.compact.shell import ShellCommand
 from tokenmizer_lsp.model.events import Hunk
@@ -106,11 +107,11 @@ def _versions(kind: str, text: str) -> Iterator[tuple[str, str]]:
         if match is None or match["name"] in _NOT_PACKAGES:
             continue
         is_listed = bool(re.search("(?i)dependenc|require(?!s)", table + key))
-        if kind.endswith((".toml", ".json")) and match["name"] not in _RUNTIMES:
-            # Out of sight of its heading, only a line with a version is surely a dependency.
-            if not is_listed and (table or key or "." not in (match["version"] or "")):
-                continue
-        yield match["name"], (match["version"] or "").removeprefix("==")
+        # Out of sight of its heading, only a line with a version is surely a dependency.
+        is_likely = not (table or key) and "." in (match["version"] or "")
+        has_headings = kind.endswith((".toml", ".json"))
+        if is_listed or is_likely or not has_headings or match["name"] in _RUNTIMES:
+            yield match["name"], (match["version"] or "").removeprefix("==")
 
 
 def installed_by(command: ShellCommand) -> list[str]:
@@ -122,7 +123,7 @@ def installed_by(command: ShellCommand) -> list[str]:
         return []
     valued = ("--features", "-F", "--group", "-G", "--filter", "-p", "-w", "-r", "--optional")
     entries = []
-    for before, word in zip(words, words[1:], strict=False):
+    for before, word in pairwise(words):
         package = re.fullmatch(
             rf"(@?[A-Za-z][\w./-]*)(?:\[[\w,-]*\])?(?:(?:@|(?=[<>=~]))({_VERSION})|@[\w-]+)?", word
         )

@@ -18,6 +18,7 @@ MAX_NAMES = 12
 _MAX_PER_KIND = {"api": 3, "schema": 4, "endpoint": 6, "variable": 3, "import": 6}
 _MAX_OF_OTHER_KINDS = 20
 _MAX_LINES = 1500
+_MAX_NAMED_CHARS = 6000
 _MAX_LINE_CHARS = 300
 
 _TEST_PATH = re.compile(
@@ -33,8 +34,19 @@ _LANGUAGES = {
 }
 _METHOD = r"(?P<method>get|post|put|patch|delete)"
 _ROUTE = r"""\(\s*["'`](?P<name>/[^"'`\s]*)["'`]"""
-_TABLE = r"""(?i:create table (?:if not exists )?)["`\[]?(?P<name>[\w.]+)["`\]]? *(?:\(|$)"""
+_TABLE = (
+    r"""(?i:(?:create|alter) table (?:if not exists )?)["`\[]?(?P<name>[\w.]+)["`\]]? *"""
+    r"(?:\(|$|(?i:add|drop|rename)\b)"
+)
 _VARIABLE = r"(?P<name>[A-Z][A-Z0-9]*_[A-Z0-9_]+)"
+
+_CUES = {
+    "endpoint": ('"/', "'/", "`/", "handle"),
+    "schema": ("table ", "table("),
+    "variable": ("env",),
+    "import": ("from ",),
+}
+"""Text without one of these is not worth searching with a rule that is not anchored."""
 
 # The first rule to match a line wins. A rule that starts with `^` declares at the top level.
 _RULES: dict[str, tuple[tuple[str, str], ...]] = {
@@ -122,7 +134,7 @@ def outline(path: str, hunks: Sequence[Hunk]) -> tuple[tuple[str, ...], tuple[st
         if seen[kind] <= _MAX_PER_KIND.get(kind, _MAX_OF_OTHER_KINDS):
             kept.append(entry)
     declared = [entry.partition(" ")[2] for entry in entries if entry.startswith(("api", "schema"))]
-    counts = Counter(_IDENTIFIER.findall("\n".join(added)))
+    counts = Counter(_IDENTIFIER.findall("\n".join(added), 0, _MAX_NAMED_CHARS))
     names = dict.fromkeys([*declared[: MAX_NAMES // 2], *dict(counts.most_common(MAX_NAMES))])
     return tuple(kept), tuple(names)[:MAX_NAMES]
 
@@ -138,7 +150,10 @@ def _declared(path: str, lines: Sequence[str]) -> Iterator[str]:
         return
     text = "\n".join(line for line in lines if not line.lstrip().startswith(("//", "# ", "* ")))
     taken: set[int] = set()
+    lowered = text.lower()
     for kind, rule in _compiled(language):
+        if rule.pattern[0] != "^" and not any(cue in lowered for cue in _CUES[kind]):
+            continue
         for match in rule.finditer(text):
             if match.start() not in taken:
                 taken.add(match.start())

@@ -17,6 +17,7 @@ _NOT_SOURCE = re.compile(
     r"(?:^|/)(?:\.git|node_modules|\.venv|__pycache__|target|dist|tmp|\.\w*cache)(?:/|$)"
     r"|\.(?:log|out|tmp|bak|orig|pid)$"
 )
+_CHANGERS = frozenset({"git", "rm", "mv", "tee", "sed", "perl"})
 _WRITERS = frozenset({"cat", "echo", "printf"})
 _PRINTERS = frozenset({"cat", "nl", "sed", "head", "tail", "bat", "Get-Content"})
 
@@ -27,12 +28,14 @@ def files_changed(body: Command, line: Sequence[ShellCommand], place: Place) -> 
         return ()
     edits: dict[str, Edit] = {}
     for at, command in enumerate(line):
+        if command.program not in _CHANGERS and not command.writes:
+            continue
         if command.cwd.startswith("$") or (at and line[at - 1].joiner == "||"):
             continue
+        made = list(_edits(command, within(command.cwd, place)))
         # Before a `;` or `||`, a failure would not show in the exit code, but in a complaint.
-        if f"{command.program}: " in body.output[:20_000]:
-            continue
-        for edit in _edits(command, within(command.cwd, place)):
+        complaint = "fatal: " if command.program == "git" else f"{command.program}: "
+        for edit in made if made and complaint not in body.output[:20_000] else ():
             if edits.pop(edit.path, None) is None or edit.change != "delete":
                 edits[edit.path] = edit
         if len(edits) > _MAX_FILES:

@@ -8,13 +8,14 @@ from typing import Literal, NamedTuple
 
 from tokenmizer_lsp.extract.checks.coverage import concerns, disproves
 from tokenmizer_lsp.extract.checks.table import PROGRAM, TOOLS
-from tokenmizer_lsp.extract.outline import is_prose_file
+from tokenmizer_lsp.extract.outline import is_prose_file, is_test_file
 from tokenmizer_lsp.extract.tools.files import MOVED_TO
 from tokenmizer_lsp.extract.tools.runs import COMPLETE
 from tokenmizer_lsp.model.events import Failure
 from tokenmizer_lsp.model.facts import Evidence, Fact
 
 MAX_FIXING_EDITS = 5
+_ATTEMPT_WITHIN_S = 300
 _BY_UNIT = frozenset({"go build", "cc", "cargo build", "javac", "cargo test"})
 """These stop at the first package, file or crate that fails, and say nothing of the next."""
 
@@ -27,37 +28,51 @@ class Outcome(NamedTuple):
 
 def outcome(error: Fact, later_runs: Iterable[Fact], later_edits: Iterable[Fact]) -> Outcome:
     """`error` is the newest failure of its node, so no later run reported it again."""
+    session = error.evidence.session
     closing: Fact | None = None
     is_doubtful = False
+    attempts_end = error.evidence.at + _ATTEMPT_WITHIN_S
     for run in later_runs if error.check else ():
-        if run.evidence.event != error.evidence.event and _closes(run, error):
+        if run.evidence.event == error.evidence.event:
+            continue
+        if run.evidence.session == session:
+            attempts_end = min(attempts_end, run.evidence.at)
+        if _closes(run, error):
             if _on_branch(run, error):
                 closing = run
                 break
             # A session that moves to a new branch takes its uncommitted work along.
-            is_doubtful |= run.evidence.session == error.evidence.session
+            is_doubtful |= run.evidence.session == session
+        elif _explains(run, error):
+            is_doubtful = True
 
-    near: dict[str, Evidence] = {}
-    others: dict[str, Evidence] = {}
+    named: list[Evidence] = []
+    near: list[Evidence] = []
+    others: list[Evidence] = []
     for edit in later_edits:
         if closing and edit.when[:2] > closing.when[:2]:
             break
-        is_same_session = edit.evidence.session == error.evidence.session
-        if edit.evidence.event == error.evidence.event or not (
-            is_same_session or _on_branch(edit, error)
-        ):
+        is_same_session = edit.evidence.session == session
+        is_relevant = is_same_session or _on_branch(edit, error)
+        if edit.evidence.event == error.evidence.event or not is_relevant:
             continue
         if not closing and _removes(edit, error):
             return Outcome("resolved", edit.evidence.at, (edit.evidence,))
-        if edit.key in error.files or (error.failure and concerns(edit.key, error.failure)):
-            near.setdefault(edit.key, edit.evidence)
+        is_named = edit.key in error.files
+        if is_named and not (error.failure and error.failure.test):
+            named.append(edit.evidence)
+        elif is_named or (error.failure and concerns(edit.key, error.failure)):
+            near.append(edit.evidence)
         elif is_same_session and not is_prose_file(edit.key):
-            others.setdefault(edit.key, edit.evidence)
+            others.append(edit.evidence)
     if closing:
-        fixed_by = tuple((near or others).values())[:MAX_FIXING_EDITS]
+        fixed_by = tuple(named or near or others)[:MAX_FIXING_EDITS]
         return Outcome("resolved", closing.evidence.at, fixed_by)
-    is_changed = near or (others and error.check and not error.files)
-    return Outcome("unverified" if is_changed or is_doubtful else "open")
+    if others and error.check:
+        # A failed assertion does not show which code it tests, but the very next edit does.
+        is_attempt = others[0].at <= attempts_end and all(map(is_test_file, error.files))
+        is_doubtful |= is_attempt or not error.files
+    return Outcome("unverified" if named or near or is_doubtful else "open")
 
 
 def _on_branch(fact: Fact, error: Fact) -> bool:
@@ -71,8 +86,19 @@ def _removes(edit: Fact, error: Fact) -> bool:
     return is_gone and error.files[-1:] == (edit.key,) and _on_branch(edit, error)
 
 
+def _explains(run: Fact, error: Fact) -> bool:
+    """A rerun showed in detail what was known only as a failed command."""
+    is_vague = error.failure is not None and not error.failure.tool
+    is_detailed = bool(run.failure and run.failure.tool)
+    return is_vague and is_detailed and _on_branch(run, error) and _is_rerun(run, error)
+
+
+def _is_rerun(run: Fact, error: Fact) -> bool:
+    return bool(run.check and error.check and disproves(run.check, error.check, error.failure))
+
+
 def _closes(run: Fact, error: Fact) -> bool:
-    if not (run.check and error.check and disproves(run.check, error.check, error.failure)):
+    if not _is_rerun(run, error):
         return False
     if run.status == "passed":
         return True
@@ -85,7 +111,7 @@ def _closes(run: Fact, error: Fact) -> bool:
 
 
 def _got_past(run: Fact, new: Failure, old: Failure) -> bool:
-    """Whether a run whose earliest failure is `new` would have reported `old`, were it still there."""
+    """Whether a run whose earliest failure is `new` would have reported `old` too."""
     if not (old.tool and new.tool):
         return False
     if old.tool not in TOOLS:

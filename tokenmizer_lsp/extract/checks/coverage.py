@@ -7,7 +7,7 @@ import re
 from fnmatch import fnmatchcase
 
 from tokenmizer_lsp.extract.checks import table
-from tokenmizer_lsp.extract.checks.table import NAME, ONLY, PROGRAM, RUNNER, TASK, TEST, WITH
+from tokenmizer_lsp.extract.checks.table import NAME, ONLY, PART, PROGRAM, RUNNER, TASK, TEST, WITH
 from tokenmizer_lsp.model.events import Failure
 from tokenmizer_lsp.model.facts import Check
 
@@ -38,7 +38,7 @@ def covers(wider: Check, narrower: Check) -> bool:
     if wider.tool in table.OWN_PROJECT and wider.cwd != narrower.cwd:
         return False
     only, added = values(wider, ONLY), values(wider, WITH)
-    if tool and wider.tool != narrower.tool and narrower.tool not in ("unittest",):
+    if tool and wider.tool != narrower.tool and narrower.tool != "unittest":
         # All of the code is compiled, whichever of its tests then run.
         only = {option for option in only if not option.startswith(("-short", "-skip", "--no-run"))}
     elif not _selects(wider, narrower):
@@ -48,6 +48,7 @@ def covers(wider: Check, narrower: Check) -> bool:
     return (
         only <= values(narrower, ONLY)
         and added >= values(narrower, WITH)
+        and all(_turns_on(wider, part) for part in values(narrower, PART))
         and all(
             any(_holds(outer, inner) for outer in wider.targets or (wider.cwd,))
             for inner in narrower.targets or (narrower.cwd,)
@@ -58,7 +59,7 @@ def covers(wider: Check, narrower: Check) -> bool:
 def narrowed(check: Check, failure: Failure) -> Check:
     """The least that must be run to see this one failure of a check again."""
     tool = failure.tool if failure.tool in table.TOOLS else check.tool
-    if tool == PROGRAM or tool == RUNNER:
+    if tool not in table.TOOLS:
         return check
     filters = [] if check.tool == PROGRAM else list(check.filters)
     targets = () if check.tool == PROGRAM else check.targets
@@ -73,9 +74,17 @@ def narrowed(check: Check, failure: Failure) -> Check:
             targets = (f"{path}::{failure.test.replace('.', '::')}",)
         elif tool == "go build" and path.endswith("_test.go"):
             tool = "go test build"
+    if tool != "cargo clippy":
+        filters = [found for found in filters if not found.startswith(f"{WITH}-D ")]
     if tool == "cargo build" and check.tool == "cargo test":
         filters.append(f"{WITH}--tests ")
     return Check(tool, check.cwd, targets, tuple(filters), check.command)
+
+
+def _turns_on(check: Check, task: str) -> bool:
+    """Whether a check names the part of the suite that a task is for, like `-tags=integration`."""
+    part = re.split(r"[:_-]", task)[-1]
+    return any(part in word for word in (*check.targets, *values(check, WITH)))
 
 
 def _is_named(word: str, check: Check) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+import sys
 from collections.abc import Callable, Sequence
 from functools import cache
 
@@ -24,6 +25,10 @@ _ABSOLUTE = re.compile(r"[/\\~$%]|[A-Za-z]:[/\\]")
 _INTERPRETER = re.compile(r"(?:python|pypy)[\d.]*|py|node|tsx|ts-node|bun|ruby|java|bash|sh|zsh")
 _SCRIPT = re.compile(r".+\.(?:py|[cm]?[jt]sx?|rb|java|sh)")
 _NOT_A_RUN = frozenset({"--help", "-h", "-help", "--version", "--watch", "--init", "--dry-run"})
+_EVERYDAY = frozenset({"git", "gh", "cd", "echo", "sed", "rg", "grep", "head", "tail", "cat", "ls"})
+"""Most of what is run, and never a check."""
+_PYTHON_TOOLS = frozenset({"pip", "build", "twine", "coverage", "isort", "pipx", "playwright"})
+_THROW_AWAY = re.compile(r"(?:^|/)[._]?(?:tmp|temp|scratch|debug|repro)(?:[_./-]|\d)")
 _PACKAGE_MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
 _RUNNERS = _PACKAGE_MANAGERS | {
     "make", "gmake", "just", "task", "mise", "rake", "turbo", "nx", "poe", "composer", "tox", "nox",
@@ -60,8 +65,10 @@ def task_kind(name: str) -> str:
 
 def check_of(command: ShellCommand, place: Place) -> list[Check]:
     """What one simple command checks: several things only if it names several tasks."""
+    if command.program in _EVERYDAY:
+        return []
     words = [command.program, *(word for word in command.argv[1:_MAX_WORDS] if word[:1] != "+")]
-    recognise = _recogniser(words, command.argv[0])
+    recognise = _recogniser(words, command)
     if recognise is None or not _NOT_A_RUN.isdisjoint(words) or command.cwd.startswith("$"):
         return []
     place = within(command.cwd, place)
@@ -79,15 +86,19 @@ def check_of(command: ShellCommand, place: Place) -> list[Check]:
 _Recogniser = Callable[[Check, list[str], Place], list[Check]]
 
 
-def _recogniser(words: list[str], as_written: str) -> _Recogniser | None:
-    program = words[0]
-    for length in (3, 2, 1):
-        if len(words) >= length and (tool := table.CALLS.get(" ".join(words[:length]))):
-            return lambda start, argv, place: _tool_check(tool, start, argv[length:], place)
+def _recogniser(words: list[str], command: ShellCommand) -> _Recogniser | None:
+    program, as_written = words[0], command.argv[0]
+    # These package managers also start a dependency's program by its name.
+    skip = int(program in ("pnpm", "yarn", "bun") and words[1:2] != ["test"])
+    for end in range(min(skip + 3, len(words)), skip, -1):
+        if tool := table.CALLS.get(" ".join(words[skip:end])):
+            return lambda start, argv, place: _tool_check(tool, start, argv[end:], place)
+    if words[:2] == ["pre-commit", "run"]:
+        return lambda start, argv, place: _task_checks(program, start, ["check", *argv[2:]], place)
     if program in ("mvn", "mvnw", "gradle", "gradlew"):
         return lambda start, argv, place: _jvm_check(program.removesuffix("w"), start, argv, place)
     is_script = program == "bun" and any(_SCRIPT.fullmatch(word) for word in words[1:3])
-    if program in _RUNNERS and not (is_script and not task_kind(words[min(2, len(words) - 1)])):
+    if program in _RUNNERS and not is_script:
         return lambda start, argv, place: _task_checks(program, start, argv[1:], place)
     if words[:2] in (["go", "run"], ["cargo", "run"]):
         return _built_program
@@ -95,6 +106,12 @@ def _recogniser(words: list[str], as_written: str) -> _Recogniser | None:
         return _interpreted_program
     if as_written.startswith(("./", ".\\")) or (_SCRIPT.fullmatch(program) and "/" in as_written):
         return _program
+    is_module = command.written[-len(command.argv) - 1 :][:1] == ("-m",)
+    package = program.partition(".")[0]
+    if is_module and package not in sys.stdlib_module_names and package not in _PYTHON_TOOLS:
+        return lambda start, argv, place: _program(
+            start, [program.replace(".", "/"), *argv[1:]], place
+        )
     return None
 
 
@@ -192,6 +209,14 @@ def _jvm_check(program: str, start: Check, argv: list[str], place: Place) -> lis
 
 def _task_checks(runner: str, start: Check, words: list[str], place: Place) -> list[Check]:
     scope: list[str] = []
+    if runner == "npm":
+        # npm reads its own options anywhere before `--`.
+        own = words[: words.index("--")] if "--" in words else words
+        for at, word in enumerate(own):
+            if word.partition("=")[0] in _RUNNER_FOLDERS | _RUNNER_SCOPES:
+                end = at + (1 if "=" in word else 2)
+                words = [*words[at:end], *words[:at], *words[end:]]
+                break
     while words and (
         words[0].startswith("-") or words[0] in ("run", "run-script", "r", "workspace")
     ):
@@ -240,6 +265,8 @@ def _interpreted_program(start: Check, argv: list[str], place: Place) -> list[Ch
             return _tool_check("minitest", start, argv[at:], place)
         if _SCRIPT.fullmatch(word):
             return _program(start, argv[at:], place)
+        if argv[0].endswith("java") and re.fullmatch(r"(?:\w+\.)*[A-Z]\w*", word):
+            return _program(start, [word.replace(".", "/"), *argv[at + 1 :]], place)
     return []
 
 
@@ -255,7 +282,7 @@ def _built_program(start: Check, argv: list[str], place: Place) -> list[Check]:
 
 def _program(start: Check, argv: list[str], place: Place) -> list[Check]:
     script = place(argv[0])
-    if script is None:
+    if script is None or _THROW_AWAY.search(script):
         return []
     given = " ".join(argv[1:])[:_MAX_COMMAND_CHARS]
     filters = (ONLY + given, WITH + given) if given else ()

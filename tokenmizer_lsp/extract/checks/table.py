@@ -12,6 +12,8 @@ ONLY = "only="
 """An option that makes the run check less."""
 WITH = "with="
 """An option that makes the run check more, or other, code."""
+PART = "part="
+"""A task with this name, such as `test:integration`, may have added options that were not shown."""
 TASK = "task="
 """The runner and the name of the task, as in `npm test`."""
 
@@ -128,7 +130,7 @@ TOOLS: dict[str, Tool] = {
         quiet=True,
     ),
     "cargo build": _CARGO,
-    "cargo clippy": _CARGO._replace(kind="lint"),
+    "cargo clippy": _CARGO._replace(kind="lint", adds=f"{_CARGO.adds} -D="),
     "cargo test": _CARGO._replace(kind="test"),
     "cargo fmt": _FORMATTER._replace(operands="words", quiet=True),
     "cc": Tool("build", "-o= -I= -L= -D= -x= -include= -isystem= -framework=", quiet=True),
@@ -145,6 +147,12 @@ TOOLS: dict[str, Tool] = {
     "ninja": Tool("build", "-j= -C=", operands="words", proves=("cc",)),
     "dotnet build": Tool("build", "-c= --configuration= -v=", operands="words"),
     "dotnet test": _OTHER_TESTS._replace(proves=("dotnet build",)),
+    "xcodebuild": Tool(
+        "build",
+        "-destination= -project= -workspace= -configuration= -sdk= -derivedDataPath=",
+        only="-scheme= -target= -list -showBuildSettings -version",
+        operands="words",
+    ),
     "swift build": Tool("build", "-c=", operands="words"),
     "swift test": _OTHER_TESTS._replace(proves=("swift build",)),
     **dict.fromkeys(

@@ -33,7 +33,7 @@ def rustc(report: Report) -> Iterator[Failure]:
         frames = [report.frame_at(place, lines) for place in places]
         if any(frames) and places[0]["path"].endswith((".rs", ".toml")):
             message = match["message"]
-            if detail := first(r"[ |]*\^+ (expected .*)", lines):
+            if detail := first(r"[ |-]*\^+ (expected .*)", lines):
                 message += f": {detail[1]}"
             is_lint = any("clippy::" in line or "rust-clippy" in line for line in lines)
             yield failure("cargo clippy" if is_lint else "cargo build", message, frames)
@@ -54,13 +54,16 @@ def rust_panics(report: Report) -> Iterator[Failure]:
             yield failure("cargo test", explanation(lines), frames, match["thread"])
         elif not is_test and any(frames):
             yield failure("cargo run", explanation(lines), frames)
-    for test in failed:
+    for test in dict.fromkeys(failed):
         if f"thread '{test}'" not in report.text:
             yield failure("cargo test", "", [], test)
 
 
 def c_compilers(report: Report) -> Iterator[Failure]:
-    source = r"(?P<path>(?:[A-Za-z]:)?[^\s:][^:\n]{0,300}(?:\.(?:[ch](?:c|h|pp|xx)?|mm?|cu|tcc|swift)|/\w+))"
+    source = (
+        r"(?P<path>(?:[A-Za-z]:)?[^\s:][^:\n]{0,300}"
+        r"(?:\.(?:[ch](?:c|h|pp|xx)?|mm?|cu|tcc|swift)|/\w+))"
+    )
     start = 0
     for match, lines in report.blocks(rf"{source}{_POSITION}: (?:fatal )?error: (?P<message>.*)"):
         code = numbered_line(lines[:3], match["line"]) or pointed_at(lines)
@@ -123,14 +126,15 @@ def java_crashes(report: Report) -> Iterator[Failure]:
 
 def java_tests(report: Report) -> Iterator[Failure]:
     header = (
-        r"(?:\[ERROR\] )?(?:(?P<owner>[\w.$]+)\.)?(?P<name>\w+)(?:\((?P<older>[\w.$]*)[^ ]*)?"
+        r"(?=.* <<< )(?:\[ERROR\] )?"
+        r"(?:(?P<owner>[\w.$]+)\.)?(?P<name>\w+)(?:\((?P<older>[\w.$]*)[^ ]*)?"
         r"(?: --| ) Time elapsed: .* <<< (?:FAILURE|ERROR)!"
     )
     detailed = set()
     for match, lines in report.blocks(header, r"\[\w+\]"):
         owner = match["owner"] or match["older"] or ""
         detailed.add(test := f"{owner.rpartition('.')[2]}.{match['name']}")
-        message = _short_exception(explanation(lines[:1] if len(lines) < 2 else lines))
+        message = _short_exception(explanation(lines))
         yield failure("mvn test", message, _java_stack(report, lines, owner), test)
     for match in matches(r"\[ERROR\]   (\w+\.\w+):\d+\S* (?:» )?(.*)", report.lines):
         if match[1] not in detailed:

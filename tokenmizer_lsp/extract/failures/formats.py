@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from tokenmizer_lsp.extract.failures import compiled, go, javascript, python, ruby
@@ -18,6 +19,7 @@ class Format(NamedTuple):
     """Besides task runners and the project's own programs, which may print anything."""
 
 
+_MAX_PARSED = 100
 _CARGO = ("cargo build", "cargo clippy", "cargo test")
 _GO = ("go build", "go vet", "go test", "golangci-lint")
 _JVM = ("mvn compile", "mvn test", "gradle compile", "gradle test")
@@ -31,7 +33,7 @@ FORMATS = (
         (".py", "[warn] "),
         ("ruff", "flake8", "pylint", "ruff format", "black", "prettier"),
     ),
-    Format(javascript.typescript, ("error TS",), ("tsc",)),
+    Format(javascript.typescript, ("error TS", "Type error: "), ("tsc",)),
     Format(javascript.eslint, ("  error ", "  warning ", " Error: "), ("eslint",)),
     Format(javascript.biome, ("━",), ("biome",)),
     Format(javascript.jest, ("  ● ",), ("jest",)),
@@ -46,7 +48,7 @@ FORMATS = (
     Format(
         compiled.c_compilers,
         ("error: ", "undefined reference"),
-        ("cc", "cmake", "ninja", "swift build", "swift test"),
+        ("cc", "cmake", "ninja", "swift build", "swift test", "xcodebuild"),
     ),
     Format(compiled.javac, (".java:",), ("javac", *_JVM)),
     Format(compiled.java_tests, ("[ERROR]", "<<< ", " FAILED"), _JVM),
@@ -62,10 +64,10 @@ CRASHES = (
     Format(compiled.java_crashes, ("Exception in thread",), ()),
     Format(ruby.crashes, (".rb:", ".rake:"), ("minitest", "rspec")),
 )
-"""Tests log stack traces all the time, so these count only where nothing else explains a failure."""
+"""Tests often log stack traces, so these count only where nothing else explains a failure."""
 
 _PASSED = {
-    "pytest": r"^=* ?\d+ passed(?:, \d+ (?:skipped|deselected|xfailed|xpassed|warning|subtest)[\w ]*?)* in \d",
+    "pytest": r"^=* ?\d+ passed(?:, \d+ (?!error|fail)\w+(?: passed)?)* in \d",
     "unittest": r"^Ran [1-9]\d* tests? in .*\n\nOK",
     "mypy": r"^Success: no issues found",
     "pyright": r"^0 errors, \d+ warnings?",
@@ -75,7 +77,7 @@ _PASSED = {
     "prettier": r"^All matched files use Prettier",
     "eslint": r"^✖ \d+ problems? \(0 errors",
     "biome": r"^Checked \d+ files? in .*$(?!\nFound \d+ error)",
-    "jest": r"^Test Suites: +(?:\d+ skipped, )?\d+ passed|^Tests: +(?:\d+ (?:skipped|todo), )*\d+ passed",
+    "jest": r"^Test(?:s| Suites): +(?:\d+ (?:skipped|todo), )*\d+ passed",
     "vitest": r"^ +(?:Test Files|Tests) +\d+ passed",
     "mocha": r"^ *[1-9]\d* passing\b",
     "bun test": r"^ 0 fail$|^ \d+ expect\(\) calls\nRan \d+ tests",
@@ -87,6 +89,7 @@ _PASSED = {
     "cargo test": r"^test result: ok\.",
     "mvn compile": r"^\[INFO\] BUILD SUCCESS",
     "gradle compile": r"^BUILD SUCCESSFUL",
+    "xcodebuild": r"^\*\* (?:BUILD|TEST) SUCCEEDED",
     "rspec": r"^[1-9]\d* examples?, 0 failures(?!.*error)",
     "minitest": r"^[1-9]\d* runs, \d+ assertions, 0 failures, 0 errors",
     "rubocop": r"inspected, no offenses detected",
@@ -98,7 +101,8 @@ _SAME_CLOSE = {
 }
 _FAILED = {
     "test": (
-        r"^(?:FAIL(?:ED)?\b|--- FAIL|panic: |test result: FAILED|[#ℹ] fail [1-9]|error: test failed)"
+        r"^(?:FAIL(?:ED)?\b|--- FAIL|panic: |test result: FAILED|[#ℹ] fail [1-9])"
+        r"|^error: test failed"
         r"|^(?:[ =]*|Test(?:s| Suites): +| +(?:Tests|Test Files) +)[1-9]\d* fail(?:ed|ing|$)"
         r"|^=* ?(?:\d+ \w+, )*\d+ errors? in \d|^ +Errors +\d+ error"
         r"|^\d+ (?:examples?|runs), (?:\d+ assertions, )?(?:[1-9]|0 failures, [1-9]\d* error)"
@@ -132,5 +136,5 @@ def parsed(formats: Iterable[Format], report: Report, tool: str = "") -> list[Fa
         found
         for each in formats
         if (not tool or tool in each.tools) and any(cue in report.text for cue in each.cues)
-        for found in each.parse(report)
+        for found in islice(each.parse(report), _MAX_PARSED)
     ]

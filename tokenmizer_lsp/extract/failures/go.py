@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 
 from tokenmizer_lsp.extract.checks import within
@@ -17,6 +18,11 @@ from tokenmizer_lsp.extract.failures.report import (
 from tokenmizer_lsp.model.events import Failure, Frame
 
 _FILE = r"(?P<path>(?:[A-Za-z]:)?[^\s:][^:\n]{0,300}\.go):(?P<line>\d+)"
+_COMPILER = (
+    r"^(?:cannot|not enough|too many|syntax error|invalid|assignment mismatch|unknown field"
+    r"|expected|missing|no required module|no new variables)|undefined|redeclared|and not used"
+)
+_VET_IN_TESTS = r" format %| call (?:needs|has) |arg list ends with|non-constant format"
 _FORGES = ("github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "golang.org")
 
 
@@ -30,8 +36,11 @@ def diagnostics(report: Report) -> Iterator[Failure]:
         )
         if not linted and not match["column"]:
             continue
-        # Vet's own findings come without the heading that the compiler's have.
-        vetted = report.check.tool == "go vet" and not match["vet"] and "# " not in report.text
+        # Vet's findings look like the compiler's, but a build that passes does not disprove them.
+        if report.check.tool == "go vet":
+            vetted = not match["vet"] and not pattern(_COMPILER).search(message)
+        else:
+            vetted = bool(pattern(_VET_IN_TESTS).search(message))
         tool = "golangci-lint" if linted else "go vet" if vetted else "go build"
         frame = report.frame(match["path"], match["line"], match["column"], pointed_at(lines))
         if frame and not message.startswith("too many errors"):
@@ -53,7 +62,7 @@ def panics(report: Report) -> Iterator[Failure]:
 
 def package_folder(report: Report, package: str) -> str | None:
     """Where a package lies below the folder of the run. Tests name their files without it."""
-    parts = package.split("/")
+    parts = package.split("/")[:20]
     folders = [
         posixpath.dirname(target) if ".go" in target else target for target in report.check.targets
     ]
@@ -85,6 +94,14 @@ def tests(report: Report) -> Iterator[Failure]:
             yield from _package_failures(package, folder is not None)
 
 
+def _complaint(lines: Sequence[str]) -> re.Match[str] | None:
+    """Go prints a test's logs and its complaints alike, so the words must tell them apart."""
+    logged = list(matches(rf" +{_FILE}:(?: (?P<message>.*))?", lines))
+    complains = pattern(r"(?i)\b(?:want|got|expect|unexpected|should|fail|mismatch|missing)")
+    likely = (match for match in logged if complains.search(match["message"] or "failed"))
+    return next(likely, logged[-1] if logged else None)
+
+
 def _package_failures(report: Report, is_located: bool) -> Iterator[Failure]:
     """One failure for each top-level test. With `-v` a test's log comes above its verdict."""
     logs: dict[str, list[str]] = {}
@@ -102,7 +119,7 @@ def _package_failures(report: Report, is_located: bool) -> Iterator[Failure]:
         lines = [
             line for name in sorted(names, key=lambda name: name == test) for line in logs[name]
         ]
-        logged = first(rf" +{_FILE}:(?: (?P<message>.*))?", lines)
+        logged = _complaint(lines)
         if panic := first(r"panic: .*", lines):
             message = panic[0].partition(" [recovered")[0]
             yield failure("go test", message, _stack(report, lines), test)

@@ -13,7 +13,6 @@ from tokenmizer_lsp.extract.failures.report import (
     failure,
     first,
     matches,
-    numbered_line,
     pattern,
     pointed_at,
 )
@@ -22,7 +21,7 @@ from tokenmizer_lsp.model.events import Failure, Frame
 _FILE = r"(?P<path>(?:file://)?(?:/?[A-Za-z]:(?=[\\/]))?[^\s:][^:\n]{0,300})"
 _POSITION = r":(?P<line>\d+):(?P<column>\d+)"
 _STACK = (
-    rf" *(?:(?:at )?[^(\n]*\((?=.*\)(?: \{{)?$)|at (?:async )?|❯ (?:\S+ )?){_FILE}{_POSITION}"
+    rf" *+(?:(?:at )?[^(\n]*\((?=.*\)(?: \{{)?$)|at (?:async )?|❯ (?:\S+ )?){_FILE}{_POSITION}"
     r"\)?(?: \{)?$"
 )
 _ERROR = r"(?:Uncaught )?(?:\w*(?:Error|Exception)(?: \[\w+\])?|error): .*"
@@ -64,6 +63,9 @@ def typescript(report: Report) -> Iterator[Failure]:
         shown = first(r"(\d+) (.*)", lines[:8])
         code = shown[2] if shown and shown[1] == match["line"] else ""
         if frame := report.frame(match["path"], match["line"], match["column"], code):
+            yield failure("tsc", match["message"], [frame])
+    for match, lines in report.blocks(rf"{_FILE}{_POSITION}\nType error: (?P<message>.*)"):
+        if frame := report.frame_at(match, lines[:12]):
             yield failure("tsc", match["message"], [frame])
 
 
@@ -128,26 +130,25 @@ def mocha(report: Report) -> Iterator[Failure]:
 
 def bun(report: Report) -> Iterator[Failure]:
     """The details come above the verdict, mixed with whatever the tests logged."""
-    file, start = "", 0
-    header = r"(?P<file>\S+[._](?:test|spec)\.\w+):$|\((?P<verdict>pass|fail)\) (?P<test>.*)"
-    for match in pattern(f"^(?:{header})").finditer(report.text):
-        above, start = report.text[start : match.start()].split("\n")[-200:], match.end()
+    verdict = r"\((?P<verdict>pass|fail)\) (?P<test>.*?)(?: \[[\d.]+m?s\])?$"
+    details, *recap = pattern(r"^\d+ tests? failed:$").split(report.text, 1)
+    file, start, seen = "", 0, set()
+    for match in pattern(rf"^(?:(?P<file>\S+[._](?:test|spec)\.\w+):$|{verdict})").finditer(
+        details
+    ):
+        above, start = details[start : match.start()].split("\n")[-200:], match.end()
         file = match["file"] or file
-        if match["verdict"] == "fail" and not pattern(r"\d+ tests? failed:").search(
-            report.text, 0, match.start()
-        ):
-            at = max(
-                (at for at, line in enumerate(above) if pattern(_ERROR).match(line)), default=-1
-            )
-            lines = above[at:] if at >= 0 else []
+        if match["verdict"] == "fail":
+            errors = [at for at, line in enumerate(above) if pattern(_ERROR).match(line)]
+            at = errors[-1] if errors else len(above)
             excerpt = [line for line in above[max(at - 8, 0) : at] if "|" in line[:8]]
-            test = pattern(r" \[[\d.]+m?s\]$").sub("", match["test"])
-            message = explanation(lines).removeprefix("error: ")
-            yield failure("bun test", message, _stack(report, lines + excerpt, file), test)
-    for _, lines in report.blocks(r"\d+ tests? failed:$", r"$"):
-        for match in matches(r"\(fail\) (.*?)(?: \[[\d.]+m?s\])?$", lines):
-            if report.text.count(f"(fail) {match[1]}") == 1:
-                yield failure("bun test", "", [], match[1])
+            message = explanation(above[at:]).removeprefix("error: ")
+            seen.add(match["test"])
+            frames = _stack(report, above[at:] + excerpt, file)
+            yield failure("bun test", message, frames, match["test"])
+    for match in matches(verdict, "".join(recap).split("\n")):
+        if match["test"] not in seen:
+            yield failure("bun test", "", [], match["test"])
 
 
 def node_test(report: Report) -> Iterator[Failure]:

@@ -14,7 +14,7 @@ from tokenmizer_lsp.model.events import Failure, Frame
 from tokenmizer_lsp.model.facts import Check
 from tokenmizer_lsp.text.display import clip, printable
 
-MAX_OUTPUT_CHARS = 400_000
+MAX_OUTPUT_CHARS = 200_000
 MAX_LINE_CHARS = 500
 MAX_FRAMES = 5
 MAX_MESSAGE_CHARS = 240
@@ -29,6 +29,9 @@ _NOT_OURS = (
     r"(?:^|/)(?:site-packages|dist-packages|node_modules|\.venv|\.tox|\.cargo|\.rustup|vendor"
     r"|\.bundle|\.yarn|pkg/mod|_deps)/|[<>]|^(?:node|webpack)\b[:-]|^internal/.*\.js$"
 )
+
+
+_BUILT = r"(.*/)?(?:out|dist)/(?:src/)?(.*)\.js$"
 
 
 @lru_cache(maxsize=512)
@@ -79,6 +82,9 @@ class Report:
         placed = self.place(path.strip())
         if not placed:
             return None
+        if built := pattern(_BUILT).match(placed):
+            # The line of compiled TypeScript says nothing about the line of its source.
+            return Frame(f"{built[1] or ''}src/{built[2]}.ts")
         return Frame(placed, int((line or "0")[:9]), int((column or "0")[:9]), code.strip()[:200])
 
     def frame_at(self, match: re.Match[str], nearby: Sequence[str] = ()) -> Frame | None:
@@ -100,7 +106,7 @@ def pointed_at(lines: Sequence[str]) -> str:
 
 
 def matches(source: str, lines: Iterable[str]) -> Iterator[re.Match[str]]:
-    return filter(None, map(pattern(source).match, lines))
+    return islice(filter(None, map(pattern(source).match, lines)), _MAX_BLOCKS)
 
 
 def first(source: str, lines: Iterable[str]) -> re.Match[str] | None:
@@ -115,9 +121,11 @@ def explanation(lines: Sequence[str]) -> str:
     labelled = r"(?i)(?:expected|received|actual|got|left|right)\b[\w ]{0,12}: *\S|\S+ !==? \S+$"
     details = [match.string for match in matches(labelled, texts[1:])][:2]
     if not details and texts[0].endswith(":"):
-        details = texts[1:2]
-    head = texts[0].partition(" // ")[0]
-    return f"{head.rstrip(':,')}: {', '.join(details)}" if details else head
+        details = [text for text in texts[1:] if "+ actual - expected" not in text][:1]
+    head = texts[0].partition(" // ")[0].replace(" [ERR_ASSERTION]", "")
+    if not details:
+        return head
+    return head.rstrip(":,") + (", " if first(labelled, [head]) else ": ") + ", ".join(details)
 
 
 def failure(tool: str, message: str, frames: Iterable[Frame | None], test: str = "") -> Failure:

@@ -8,15 +8,17 @@ from dataclasses import dataclass
 
 from tokenmizer_lsp.compact.shell import ShellCommand
 from tokenmizer_lsp.extract.checks import Place, check_of, within
+from tokenmizer_lsp.extract.checks.table import PROGRAM
 from tokenmizer_lsp.model.events import Check, Command
 
-_MAX_STEPS = 12
+_MAX_STEPS = 8
+_MAX_COMMANDS = 200
 _CANNOT_FAIL = frozenset({"cd", "pushd", "echo", "printf", "export", "set", "pwd", "true", "sleep"})
 _PASS_ON = frozenset({"cat", "tee", "Out-String", "Tee-Object"})
 _GREPS = frozenset({"grep", "egrep", "rg"})
 _FOREIGN_LOGS = frozenset({"gh", "glab", "curl", "journalctl", "kubectl", "docker"})
 _LOG_READERS = frozenset({"cat", "head", "tail", "sed"}) | _GREPS
-_TROUBLE = re.compile(r"fail|error", re.IGNORECASE)
+_TROUBLE = re.compile(r"fail|error|test result", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +31,8 @@ class Step:
     shows_end: bool
     """Whatever it said last about a failure is in the output."""
     shows_all: bool
+    is_sifted: bool
+    """A filter lets only trouble through, so silence is good news."""
     needs: tuple[int, ...]
     """The earlier steps that must have passed for this one to run."""
     among_logs: bool
@@ -36,6 +40,11 @@ class Step:
 
 
 def steps_of(body: Command, line: Sequence[ShellCommand], place: Place) -> list[Step]:
+    line = line[:_MAX_COMMANDS]
+    checks = [check_of(command, place) for command in line]
+    if not any(checks):
+        return []
+    unseen = iter(checks)
     pipelines: list[list[ShellCommand]] = []
     for at, command in enumerate(line):
         if not at or not line[at - 1].piped:
@@ -48,23 +57,33 @@ def steps_of(body: Command, line: Sequence[ShellCommand], place: Place) -> list[
         if any(_sets_code_aside(command, line) for command in pipeline):
             break
         for position, command in enumerate(pipeline):
-            if pipeline[-1].joiner == "&" or len(steps) >= _MAX_STEPS:
+            own = next(unseen)
+            if not own or pipeline[-1].joiner == "&":
                 continue
             filters = pipeline[position + 1 :]
             is_own = not filters or "pipefail" in body.command
             before = tuple(needs)
-            for check in check_of(command, place):
+            is_sifted = any(stage.program in _GREPS for stage in filters)
+            for check in own[: _MAX_STEPS - len(steps)]:
+                if check.tool == PROGRAM and _is_removed(check, line):
+                    continue
                 shows_end, shows_all = _visibility(body, command, filters, line)
                 code = _exit_code(body, pipelines, at, is_own)
                 needs += [len(steps)] if is_own else []
                 step = Step(
                     check, within(command.cwd, place), command, code,
-                    shows_end, shows_all, before, _prints_logs(pipelines),
+                    shows_end, shows_all, is_sifted, before, _prints_logs(pipelines),
                 )  # fmt: skip
                 steps.append(step)
         if pipeline[-1].joiner != "&&":
             needs = []
     return steps
+
+
+def _is_removed(script: Check, line: Sequence[ShellCommand]) -> bool:
+    name = script.targets[0].rpartition("/")[2]
+    words = (word for command in line if command.program == "rm" for word in command.argv)
+    return any(word.rpartition("/")[2] == name for word in words)
 
 
 def _sets_code_aside(command: ShellCommand, line: Sequence[ShellCommand]) -> bool:

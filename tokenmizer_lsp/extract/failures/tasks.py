@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
 from tokenmizer_lsp.compact.shell import commands
 from tokenmizer_lsp.extract.checks import check_of, within
@@ -13,6 +14,7 @@ from tokenmizer_lsp.extract.failures.report import Report, pattern
 from tokenmizer_lsp.model.events import Check
 
 _MAX_ECHOES = 24
+_MAX_FOLDERS = 50
 _FOLDER = r"^(?:> \S+@\S* \S+ (?=/|[A-Z]:)|g?make\[?\d*\]?: Entering directory ['`])([^'\n]+)"
 _TASK_FAILED = (
     r"^(?:error: script \"(?P<bun>[^\"]+)\" exited|\[(?P<mise>[^\]\s]+)\] ERROR task failed"
@@ -34,7 +36,7 @@ def kind_of(check: Check) -> str:
 
 
 def is_plain(task: Check) -> bool:
-    """Whether the name is all about the kind of check, like `test`, and not a part, like `test:db`."""
+    """Whether the name gives only the kind of check, like `test`, and no part, like `test:db`."""
     words = "".join(values(task, TASK)).split()
     return len(words) == 2 and all(map(task_kind, pattern(r"[:_-]").split(words[1]))) and (
         "e2e" not in words[1]
@@ -62,7 +64,7 @@ def without_prefixes(text: str) -> str:
 
 def by_folder(report: Report) -> Iterator[Report]:
     """The output cut where the runner moves to another folder, to which paths are then relative."""
-    first, *rest = pattern(_FOLDER).split(report.text)
+    first, *rest = pattern(_FOLDER).split(report.text, _MAX_FOLDERS)
     yield Report(first, report.place, report.check)
     for folder, text in zip(rest[::2], rest[1::2], strict=True):
         yield Report(text, within(folder, report.place), report.check)
@@ -76,7 +78,7 @@ def echoed(report: Report) -> list[Check]:
     echo = pattern(rf"^(?:(?:task: )?\[(\S+)\] \$ |task: \[\S+\] |[$>] {bare * is_make})(\S.*)")
     found: dict[Check, None] = {}
     for part in by_folder(report):
-        for match in echo.finditer(part.text):
+        for match in islice(echo.finditer(part.text), 10 * _MAX_ECHOES):
             if len(found) > _MAX_ECHOES:
                 break
             line = f"mise run {match[1]} && {match[2]}" if match[1] else match[2]

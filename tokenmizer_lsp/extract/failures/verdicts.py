@@ -10,13 +10,13 @@ from msgspec.structs import replace
 from tokenmizer_lsp.extract.checks import covers, narrowed
 from tokenmizer_lsp.extract.checks.coverage import values
 from tokenmizer_lsp.extract.checks.recognition import task_kind
-from tokenmizer_lsp.extract.checks.table import ONLY, PROGRAM, RUNNER, TASK, TOOLS, WITH
+from tokenmizer_lsp.extract.checks.table import ONLY, PART, PROGRAM, RUNNER, TASK, TOOLS, WITH
 from tokenmizer_lsp.extract.failures import formats, tasks
 from tokenmizer_lsp.extract.failures.report import (
     CUT,
-    UNEXPLAINED,
     Report,
     cleaned,
+    explanation,
     failure,
     first,
     pattern,
@@ -43,7 +43,9 @@ _NEVER_RAN = (
     r"|no tests? (?:files )?(?:found|ran|matched)|file or directory not found|can't open file"
     r"|no such file or directory$|no go files in|directory not found|named files must be"
     r"|matched no packages|does not contain main module|could not find `Cargo.toml`"
+    r"|^=* ?\d+ deselected in|^ran 0 tests"
     r"|no targets specified|failed to spawn|could not determine executable|not trusted"
+    r"|does not match go tool version|requires (?:go|rustc|python|node)\b|unsupported engine"
     r"|timed out after \d+[ms]\b|running in (?:the )?background"
 )
 """The command itself was wrong, or its tool is missing."""
@@ -108,7 +110,7 @@ def _failures(text: str, step: Step) -> list[Failure]:
 
 
 def _attributed(text: str, steps: Sequence[Step]) -> list[list[Failure]]:
-    """Each failure goes to one step: the first that can have caused it, else the first to see it."""
+    """Each failure goes to the first step that can have caused it, or else that can print it."""
     seen = [_failures(text, step) for step in steps]
     if len(steps) == 1:
         return seen
@@ -161,9 +163,11 @@ def _has_passed(
     is_piecemeal = check.tool in ("go test", "cargo test", RUNNER)
     if shown and (step.shows_end or not is_piecemeal):
         return True
-    if not (is_quiet and step.shows_end) or _was_hindered(text) or (body.exit_code and not rivals):
+    is_quiet = is_quiet or step.is_sifted
+    if not (is_quiet and step.shows_end) or _was_hindered(text):
         return None
-    if body.exit_code and not any(steps.index(step) in other.needs for other in rivals):
+    # Unless the exit code is a filter's that found nothing, this step may never have started.
+    if body.exit_code and not (step.is_sifted and body.exit_code == 1 and not text.strip()):
         return None
     return None if pattern(rf"{_TROUBLE}|^\S+:\d+:\d+").search(text) else True
 
@@ -194,12 +198,13 @@ def _bounded(found: Sequence[Failure], room: int) -> list[Failure]:
 
 def _unparsed(report: Report) -> Failure:
     """The most telling line of a failure in no known format."""
-    lines = [line.strip() for line in report.lines[-2000:]]
+    lines = [line.strip(" \t×✖✗") for line in report.lines[-2000:]]
     own = [line for line in lines if line and not pattern(r"(?:\[\S+\] )?[$>] ").match(line)]
     own = [line for line in own if not tasks.failed_tasks(line)]
     telling = first(r"(?i)(?:\S+ )?(?:\w*error|fatal|fail(?:ed)?)\b.*\w{3}.*\w{3}", own)
     telling = telling or first(r"Found \d+ |.*\b[1-9]\d* (?:fail|error|problem|issue)", own)
-    return failure("", telling.string if telling else next(iter(own), UNEXPLAINED), [])
+    start = own.index(telling.string) if telling else 0
+    return failure("", explanation(own[start : start + 2]), [])
 
 
 def _inside(report: Report, steps: Sequence[Step]) -> list[Check]:
@@ -232,7 +237,7 @@ def _failed_task(
         each for check in culprits for each in check.filters if each.startswith((ONLY, WITH))
     }
     if not culprits and not tasks.is_plain(task) and any(each.test for each in found):
-        filters = {WITH + name for name in values(task, TASK)}
+        filters = {PART + tasks.name_of(task)}
     is_in_order = len(steps) == 1 and not "".join(values(task, TASK)).startswith(("mise", "turbo"))
     earlier = inner[: inner.index(culprits[0])] if culprits and is_in_order else []
     return replace(task, filters=tuple(sorted({*task.filters, *filters}))), earlier

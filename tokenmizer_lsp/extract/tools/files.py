@@ -11,10 +11,12 @@ from tokenmizer_lsp.extract.tools.runs import error_key, failures_of
 from tokenmizer_lsp.extract.tools.work import IN_PROJECT, with_task
 from tokenmizer_lsp.model.events import Check, Command, Edit, Event, Failure, Read
 from tokenmizer_lsp.model.facts import Evidence, Fact, Link
-from tokenmizer_lsp.model.turns import Window
+from tokenmizer_lsp.model.turns import Turn, Window
 
 MOVED_TO = "Moved to "
 _MAX_READS = 12
+_MAX_PENDING = 40
+_MAX_ATTEMPTS = 3
 
 
 def edits_of(event: Event) -> tuple[Edit, ...]:
@@ -23,11 +25,12 @@ def edits_of(event: Event) -> tuple[Edit, ...]:
 
 
 def file_facts(window: Window) -> Iterator[Fact]:
-    """An edit repeats an earlier one's fact only after a failure, which it may have fixed."""
+    """Further edits of a file get facts of their own only after a failure, which they may fix."""
     facts: list[Fact] = []
     latest: dict[str, int] = {}
     reads: dict[str, Event] = {}
     fixes = _fixes(window)
+    attempts = 0
     for event, task in with_task(window):
         body = event.body
         if isinstance(body, Read | Command) and not event.agent:
@@ -38,13 +41,16 @@ def file_facts(window: Window) -> Iterator[Fact]:
                 links = [*fixes.get((event.id, fact.key), ()), *_dependencies(edit)]
                 links += [Link("implements", "task", task)] if task else []
                 at = latest.get(fact.key)
-                if at is None or facts[at].status != fact.status:
+                if at is None or facts[at].status != fact.status or attempts > 0:
+                    attempts -= 1
                     at = latest[fact.key] = len(facts)
                     facts.append(fact)
                 merged = tuple(dict.fromkeys((*facts[at].links, *links)))
                 facts[at] = replace(facts[at], links=merged)
-        if isinstance(body, Command) and body.failures:
-            latest.clear()
+        if isinstance(body, Command) and body.runs:
+            attempts = _MAX_ATTEMPTS if body.failures else 0
+            if body.failures:
+                latest.clear()
     yield from facts
     changed = {fact.key for fact in facts}
     for path in [path for path in reads if path not in changed][:_MAX_READS]:
@@ -74,24 +80,40 @@ def _dependencies(edit: Edit) -> Iterator[Link]:
 def _fixes(window: Window) -> dict[tuple[str, str], list[Link]]:
     """By event and path, the errors that an edit was followed by the passing of."""
     fixes: dict[tuple[str, str], list[Link]] = {}
-    if not any(map(edits_of, window.turn.events)):
+    turns = (*window.before, window.turn)
+    if not any(map(edits_of, window.turn.events)) or not any(map(_has_failures, turns)):
         return fixes
-    failing: dict[str, tuple[Check, Failure, list[tuple[str, str]]]] = {}
-    for turn in (*window.before, window.turn, *window.after):
+    failing: dict[tuple[str, str], tuple[Check, Failure, list[tuple[str, str]]]] = {}
+    for turn in (*turns, *window.after):
         for event in turn.events:
-            for *_, since in failing.values():
-                since += [(event.id, edit.moved_to or edit.path) for edit in edits_of(event)]
+            for edit in edits_of(event) if failing else ():
+                for *_, since in failing.values():
+                    since.append((event.id, edit.moved_to or edit.path))
             if not isinstance(body := event.body, Command):
                 continue
             for run in body.runs:
-                for found in failures_of(body, run):
-                    failing[error_key(event.branch, run.check, found)] = run.check, found, []
-                for key, (check, found, since) in list(failing.items()) if run.passed else ():
-                    if key == error_key(event.branch, check, found) and disproves(
-                        run.check, check, found
-                    ):
-                        del failing[key]
-                        near = [edit for edit in since if concerns(edit[1], found)]
-                        for edit in near or since * (len({path for _, path in since}) == 1):
-                            fixes.setdefault(edit, []).append(Link("fixes", "error", key))
+                for found in failures_of(body, run)[: max(_MAX_PENDING - len(failing), 0)]:
+                    failing[event.branch, error_key(event.branch, run.check, found)] = (
+                        run.check,
+                        found,
+                        [],
+                    )
+                for (branch, key), (check, found, since) in (
+                    list(failing.items()) if run.passed else ()
+                ):
+                    if branch == event.branch and disproves(run.check, check, found):
+                        del failing[branch, key]
+                        for fix in _credited(since, found):
+                            fixes.setdefault(fix, []).append(Link("fixes", "error", key))
     return fixes
+
+
+def _credited(edits: list[tuple[str, str]], failure: Failure) -> list[tuple[str, str]]:
+    """Those that touched the failing code, or else the only file that was touched at all."""
+    if len({path for _, path in edits}) == 1:
+        return edits
+    return [edit for edit in edits if concerns(edit[1], failure)]
+
+
+def _has_failures(turn: Turn) -> bool:
+    return any(isinstance(event.body, Command) and event.body.failures for event in turn.events)

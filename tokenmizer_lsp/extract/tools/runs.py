@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from tokenmizer_lsp.extract.checks.table import PROGRAM, RUNNER, TOOLS, WITH
+from tokenmizer_lsp.extract.checks.table import ONLY, PART, PROGRAM, RUNNER, TOOLS, WITH
 from tokenmizer_lsp.extract.failures.report import UNEXPLAINED
 from tokenmizer_lsp.extract.tools.work import with_task
 from tokenmizer_lsp.model.events import Check, Command, Event, Failure, Run, stable_id
@@ -18,6 +18,8 @@ COMPLETE = "complete"
 
 _INCIDENTAL = re.compile(r"0x[0-9a-f]+|\b[0-9a-f]{8,}\b|(?:/tmp|/var/folders)/\S+|(?<![\w'\"])\d+")
 _MAX_TEST_CHARS = 80
+_NAMED_PER_FILE = frozenset({"pytest", "jest", "vitest", "go test"})
+"""These always show a test's file. The others may not, and their names include the suite's."""
 
 
 def run_facts(window: Window) -> Iterator[Fact]:
@@ -42,7 +44,10 @@ def failures_of(body: Command, run: Run) -> list[Failure]:
 def check_key(check: Check) -> str:
     filters = () if check.tool == PROGRAM else check.filters
     if check.tool == RUNNER:
-        filters = tuple(found for found in filters if not found.startswith(WITH))
+        # A failed task also carries the options of the tool inside it.
+        filters = tuple(
+            found for found in filters if not found.startswith((WITH, PART, f"{ONLY}-"))
+        )
     return stable_id(check.tool, check.cwd, check.targets, filters)
 
 
@@ -50,8 +55,8 @@ def error_key(branch: str, check: Check, failure: Failure) -> str:
     """A failing test is one error whatever it says; any other error is its words in its file."""
     frames = failure.frames
     if failure.test:
+        path = frames[-1].path if frames and failure.tool in _NAMED_PER_FILE else ""
         # Go names a test's helper as readily as its file, so there the package tells tests apart.
-        path = frames[-1].path if frames else ""
         owner = path.rpartition("/")[0] if failure.tool == "go test" else path
         return stable_id(branch, failure.test, owner)
     if not failure.tool:
@@ -102,7 +107,7 @@ def _error_fact(event: Event, check: Check, failure: Failure, task: str) -> Fact
         clip(_label(check, failure), MAX_LABEL_CHARS),
         Evidence.of(event, "tool", failure.message),
         "open",
-        files=tuple(dict.fromkeys(frame.path for frame in frames)),
+        files=tuple(dict.fromkeys(frame.path for frame in frames if frame.path)),
         line=frames[0].line if frames else 0,
         failure=failure,
         check=check,

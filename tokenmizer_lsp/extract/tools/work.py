@@ -17,7 +17,7 @@ def work_facts(window: Window) -> Iterator[Fact]:
     turn = window.turn
     opening = turn.events[0]
     if turn.index == 0 and not opening.agent and opening.assistant not in _NOT_AGENTS:
-        evidence = Evidence.of(opening, "tool", "")
+        evidence = Evidence.of(opening, "tool", opening.assistant)
         yield Fact("project", "project", "project", evidence)
         name = assistant_name(opening.assistant)
         yield Fact("agent", opening.assistant, name, evidence, links=(IN_PROJECT,))
@@ -28,7 +28,7 @@ def work_facts(window: Window) -> Iterator[Fact]:
                 "agent",
                 f"{event.assistant}/{body.agent}",
                 clip(f"{body.agent or 'A'} sub-agent of {assistant_name(event.assistant)}", 100),
-                Evidence.of(event, "assistant", body.purpose[:MAX_QUOTE_CHARS]),
+                Evidence.of(event, "assistant", body.purpose[:MAX_QUOTE_CHARS] or body.agent),
                 links=(Link("part_of", "agent", event.assistant),),
             )
         elif isinstance(body, Todo) and not turn.abandoned and not event.agent:
@@ -36,7 +36,7 @@ def work_facts(window: Window) -> Iterator[Fact]:
                 "task",
                 body.key,
                 clip(body.text, MAX_LABEL_CHARS),
-                Evidence.of(event, "assistant", body.text[:MAX_QUOTE_CHARS]),
+                Evidence.of(event, "assistant", body.text[:MAX_QUOTE_CHARS] or body.status),
                 body.status,
                 links=(Link("part_of", "goal", event.session),),
             )
