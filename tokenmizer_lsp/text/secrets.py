@@ -16,7 +16,7 @@ MASK = "[masked]"
 
 _Span = tuple[int, int]
 
-_SHAPES = r"""(?<![A-Za-z0-9])(?:
+_SHAPES = r"""(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%3D)|(?<=%20))(?:
     sk-(?:ant|proj|svcacct|admin|or|live|test)-[\w-]{12,} | sk-(?=[\w-]{0,60}\d)[\w-]{16,}
   | (?:[sr]k_(?:live|test)|whsec)_\w{10,}
   | gh[pousr]_[A-Za-z0-9]{16,} | github_pat_\w{20,} | gl(?:pat|dt|rt|ptt|cbt)-[\w-]{16,}
@@ -29,11 +29,12 @@ _SHAPES = r"""(?<![A-Za-z0-9])(?:
   | dapi[0-9a-f]{32} | SK[0-9a-f]{32} | ATATT[\w=-]{20,} | AGE-SECRET-KEY-1\w{20,}
 )"""
 # These have dots in them, so their first run of key characters may be short.
-_DOTTED = r"""(?<![A-Za-z0-9])(?:
+_DOTTED = r"""(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%3D)|(?<=%20))(?:
     eyJ[\w-]{8,2000}+\.[\w-]{3,}+(?:\.[\w-]*+){1,3}(?<!\.)
   | ya29\.[\w.-]{20,}(?<!\.) | SG\.[\w-]{16,40}\.[\w-]{16,} | hv[sb]\.[\w-]{20,}
   | \d{8,10}:AA[\w-]{30,}
 )"""
+_DOTTED_OPENING = r"eyJ | ya29\. | SG\. | hv[sb]\. | \d{8,10}:AA"
 _PRIVATE_KEY = r"""-----BEGIN[ A-Z0-9]{0,30}PRIVATE[ ]KEY(?:[ ]BLOCK)?-----(?:
     (?:[^-]|-(?!----)){0,20000}+-----END[ A-Z0-9]{0,30}PRIVATE[ ]KEY(?:[ ]BLOCK)?-----
   | (?:(?:\s|\\[nr]|\d{1,6}[\t→]|[+>]){1,20}+[A-Za-z0-9+/=]{16,}+)++
@@ -46,8 +47,10 @@ _URL = r"""://(?:
 _VALUE = r"""(?:
     \\"(?P<escaped>[^"\\\n]{1,4000}+)\\" | [bru]?"(?P<double>(?:[^"\\\n]|\\.){1,4000}+)"
   | [bru]?'(?P<single>[^'\n]{1,4000}+)' | `(?P<ticked>[^`\s]{1,4000}+)`
-  | ["']?(?P<bare>[^\s"'`\\,;]{1,4000}+)
+  | ["']?(?P<bare>[^\s"'`\\,;]{1,120}+)
 )"""
+# A bare value is judged by its start alone, and masked to its end.
+_REST_OF_VALUE = r"""[^\s"'`\\,;]*+"""
 _LABELLED = rf"""
     (?P<rest>[a-z]{{0,8}}+(?:[_-](?:base|prod|production|dev|test|live|old|new))?\d{{0,3}})
     (?:\\?["'`]\]?|\*\*)?
@@ -136,14 +139,10 @@ def _shaped(text: str, runs: bytes) -> Iterator[_Span]:
     while start >= 0:
         end = runs.find(b" ", start)
         end = len(runs) if end < 0 else end
-        if text[start - 1 : start] == "\\":
-            start += 1
         found = _pattern(_SHAPES).search(text, start, end)
-        if not found and text[start - 1 : start] in (".", ":"):
-            # At most one short run comes before this one.
-            found = _pattern(_DOTTED).match(text, runs.rfind(b" ", 0, start - 1) + 1)
-        if not found and text[end : end + 1] == ".":
-            found = _pattern(_DOTTED).match(text, start)
+        if not found and (text[start - 1 : start] in (".", ":") or text[end : end + 1] == "."):
+            opening = _pattern(_DOTTED_OPENING).search(text, max(0, start - 24), start + 8)
+            found = _pattern(_DOTTED).match(text, opening.start()) if opening else None
         if found:
             yield found.span()
             end = max(end, found.end())
@@ -169,6 +168,11 @@ def _is_placeholder(value: str) -> bool:
 
 
 def _labelled(text: str, start: int, end: int) -> _Span | None:
+    """The value after a name such as `DB_PASSWORD`, if it is a secret.
+
+    The name's strength is 3 for a password, 2 for a secret or an API key, 1 for any token and 0 for
+    any key. The weaker the name, the more the value must look like a secret.
+    """
     found = _pattern(_LABELLED, re.IGNORECASE).match(text, end)
     if not found or not found.lastgroup:
         return None
@@ -181,17 +185,18 @@ def _labelled(text: str, start: int, end: int) -> _Span | None:
     name = prefix + text[start:end] + re.split(r"[_\d-]", found["rest"])[0]
     words = (before[-12:] + name if not prefix and link[0] == " " else name).lower()
     if _pattern(_PASSWORD_NAME).search(name.lower()) and name not in ("PWD", "PASS"):
-        strength = 3 if name.lower() != "pass" and "pass" in name.lower() else 2
+        strength = 1 if name.lower() == "pass" else 3 if "pass" in name.lower() else 2
     elif _pattern(_SECRET_NAME).search(words):
         strength = 2
     elif name.lower().endswith(("token", "key")):
-        strength = 1 if name.lower().endswith("token") or (name.isupper() and prefix) else 0
+        strength = 1 if name.lower().endswith("token") else 0
     else:
         return None
     value, (first, last) = found[found.lastgroup], found.span(found.lastgroup)
-    is_setting = link == "=" and (name.isupper() or before.endswith(("?" + prefix, "&" + prefix)))
+    opener = before.removesuffix(prefix)[-1:]
+    is_setting = link == "=" and (name.isupper() or opener in ("?", "&", ";"))
     if not quoted:
-        if before.endswith(("?" + prefix, "&" + prefix)):
+        if opener in ("?", "&"):
             value = value.partition("&")[0]
         value = value.rstrip(")]}.:" if "(" not in value else ".") if MASK not in value else MASK
         last = first + len(value)
@@ -207,23 +212,27 @@ def _labelled(text: str, start: int, end: int) -> _Span | None:
     else:
         ends = text[last : last + 1] in ("", "\n", "\r", ".", ",", ";")
         secret = _is_told_secret(value, quoted, strength, link, ends)
+    if secret and not quoted and len(value) > 100:
+        rest = _pattern(_REST_OF_VALUE).match(text, last)
+        last = rest.end() if rest else last
     return (first, last) if secret else None
 
 
 def _is_setting_secret(value: str, quoted: bool, strength: int, link: str) -> bool:
     """`API_TOKEN=value`, `?token=value` or `--password value`."""
-    if not quoted and (_is_code(value) or value.lower() in _ORDINARY_WORDS):
+    looked_up = re.match(r"(?:self|os|process|env|args|config|settings)\.|[\w.]+[(\[]", value)
+    if not quoted and (looked_up or value.lower() in _ORDINARY_WORDS):
         return False
     if link == " " and not quoted and value.lower() in _AFTER_NAMED_FLAG:
         return False
     if strength >= 2:
         return strength == 3 or len(value) >= 4
-    return _is_random(value, 8 if strength else 20) or (strength == 1 and _is_opaque(value))
+    return _is_random(value, 8 if strength else 12) or (strength == 1 and _is_opaque(value))
 
 
 def _is_assigned_secret(value: str, quoted: bool, strength: int, is_setting_line: bool) -> bool:
     """`password = "value"`, `"token": "value"` or `secret: value`, where most are program text."""
-    if value.lower() in _ORDINARY_WORDS or (not quoted and _is_code(value)):
+    if value.lower().rstrip("?") in _ORDINARY_WORDS or (not quoted and _is_code(value)):
         return False
     if strength == 0:
         return _is_random(value, 24) and not re.fullmatch(r"[0-9a-f-]+|.*[/.:].*", value)
@@ -233,8 +242,10 @@ def _is_assigned_secret(value: str, quoted: bool, strength: int, is_setting_line
     if quoted:
         if " " in value:
             return strength == 3 and not names_itself and value == value.strip()
-        is_name = re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|[Pp]assword:?|[a-z]+(?:[A-Z][a-z]+)+", value)
+        is_name = re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|[Pp]assword:?|api_?[Kk]ey", value)
         return len(value) >= 4 and not (is_name and names_itself)
+    if value.isidentifier() and "_" in value and names_itself and not _is_random(value, 8):
+        return False
     if _is_odd(value):
         return True
     return (

@@ -7,11 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tokenmizer_lsp import locations
-from tokenmizer_lsp.transcripts.fields import (
-    as_object,
-    items,
-    moment,
-)
+from tokenmizer_lsp.transcripts.fields import Malformed, as_object, items, moment
 from tokenmizer_lsp.transcripts.messages import ListParser, MessageParser, is_header
 from tokenmizer_lsp.transcripts.reader import Batch, Belongs, Cursor, Host
 from tokenmizer_lsp.transcripts.recorder import Recorder
@@ -37,7 +33,9 @@ class Chat:
         return changed if ours else None
 
     def recognises(self, path: Path, head: bytes) -> bool:
-        return bool(_OPENING.match(head)) or any(map(is_header, first_records(head, 1)))
+        return bool(_OPENING.match(head)) or any(
+            is_header(record) or "role" in record for record in first_records(head, 5)
+        )
 
     def read(self, path: Path, cursor: Cursor, belongs: Belongs) -> Iterator[Batch]:
         try:
@@ -62,6 +60,8 @@ def _is_by_line(path: Path) -> bool:
 def _take_document(path: Path, out: Recorder) -> None:
     whole = document(path)
     chat = {"messages": whole} if isinstance(whole, list) else as_object(whole)
+    if "messages" not in chat:
+        raise Malformed("no `messages` list")
     messages = items(chat, "messages")
     parser = ListParser(path, out)
     out.attempt(parser.take_header, chat)

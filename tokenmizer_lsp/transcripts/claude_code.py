@@ -117,9 +117,7 @@ class _Parser(LineParser):
         if not self.state.agent:
             notes["answered"] = _short(origin)
             for offset in notes.pop("delivered", ()):
-                queued = self.record_at(offset)
-                said_at = f"{self.state.session}:{text(queued, 'timestamp')}"
-                self._words(content(queued, "content"), said_at)
+                self.out.attempt(self._delivered, self.record_at(offset))
         for block in blocks(message, "content"):
             kind = block.get("type")
             if kind == "text":
@@ -203,6 +201,9 @@ class _Parser(LineParser):
             queued = queued[1:] if operation == "dequeue" else []
         if queued:
             notes["queued"] = queued[-_MAX_QUEUED:]
+
+    def _delivered(self, queued: Json) -> None:
+        self._words(content(queued, "content"), f"{self.state.session}:{text(queued, 'timestamp')}")
 
     def _attachment(self, attachment: Json, origin: str) -> None:
         if attachment.get("type") == "queued_command":

@@ -51,7 +51,12 @@ _XML_CALL = re.compile(
 )
 _XML_ARGUMENTS = ("path", "content", "diff", "command", "result", "response", "task_progress")
 _FAILED = re.compile(r"The user denied|The tool execution failed|Error executing")
-_WRAPPERS = ("user_input", "task", "feedback", "answer", "user_message")
+# A tool's output may hold the same tags, so they count only where Cline puts them.
+_WRAPPER = re.compile(
+    r"(?:\A\s*|(?:\] Result:|provided (?:the following )?feedback[^\n<]{0,200}"
+    r"|instructions for task continuation:)\s{0,4})"
+    r"<(user_input|task|feedback|answer|user_message)[ >]"
+)
 _EDITS = ("editedExistingFile", "newFileCreated", "fileDeleted", "appliedDiff")
 
 
@@ -125,6 +130,11 @@ def _folder(path: Path) -> str:
     return text(entry, "cwdOnTaskInitialization")
 
 
+def _typed_in(message: str) -> str:
+    opening = None if message.startswith("[read_file") else _WRAPPER.search(message)
+    return (tagged(message[opening.start() :], opening[1]) or "") if opening else ""
+
+
 def _exit_code(output: str) -> int | None:
     found = _EXITED.search(output[:200]) or _EXITED.search(output[-200:])
     return int(found[1]) if found else None
@@ -151,10 +161,7 @@ class _Conversation:
         if call := self.calls.pop("xml", None):
             reply = said.partition("] Result:")[2].partition("<environment_details>")[0].strip()
             self._result(call, {"type": "tool_result", "content": reply})
-        # A file that a tool returned may hold the same tags.
-        readable = not call or call.name != "read_file"
-        wrapped = next(filter(None, (tagged(said, name) for name in _WRAPPERS)), "")
-        if wrapped and readable:
+        if wrapped := _typed_in(said):
             record_prompt(out, origin, wrapped)
         elif "id" in message and not call and not said.startswith("["):
             record_prompt(out, origin, said)
