@@ -25,6 +25,8 @@ def main(name: str, argv: list[str]) -> int:
     result = call(given.workspace, name, command_argument(name, given))
     if given.json or "text" not in result:
         print(json.dumps(result, indent=2))
+    elif name in ("compact", "original", "export") and not sys.stdout.isatty():
+        sys.stdout.buffer.write(result["text"].encode("utf-8", "replace"))
     elif result["text"]:
         print(printable(result["text"]).removesuffix("\n"))
     elif "explanation" in result:

@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from tokenmizer_lsp.commands.handlers import (
+    checkpoints,
     code,
+    compaction,
     corrections,
     export,
     recall,
+    share,
     sources,
     status,
     terminal,
@@ -23,7 +26,8 @@ _HANDLERS: tuple[Callable[..., Result], ...] = (
     code.file, code.files, code.errors, code.turn,
     corrections.remember, corrections.forget, corrections.pin, corrections.resolve,
     sources.ingest, sources.backup, sources.restore,
-    terminal.passed, export.export, status.status,
+    checkpoints.checkpoint, checkpoints.checkpoints, compaction.compact, compaction.original,
+    share.share, terminal.passed, export.export, status.status,
 )  # fmt: skip
 HANDLERS = {handler.__name__: handler for handler in _HANDLERS}
 _WORK_WHEN_OFF = ("status", "compact", "original")
@@ -41,6 +45,7 @@ def run(memory: Memory, name: str, argument: object = None, *, catch_up: bool = 
     def work() -> Result:
         if catch_up and memory.enabled and COMMANDS[name].reads_memory:
             memory.ingest([], False)
+            checkpoints.checkpoint_full_contexts(memory)
         result = HANDLERS[name](memory, **keywords)
         if name == "resume" and not result["text"] and not memory.store.counts():
             result["explanation"] = status.why_empty(memory)

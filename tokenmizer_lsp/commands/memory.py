@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from tokenmizer_lsp.graph.nodes import aged
 from tokenmizer_lsp.ingest.importer import Importer, Progress, Report
 from tokenmizer_lsp.ingest.placing import Exclusions
 from tokenmizer_lsp.model.events import Event
-from tokenmizer_lsp.model.facts import Evidence, Node
+from tokenmizer_lsp.model.facts import Evidence, Node, Session
 from tokenmizer_lsp.settings import load_settings
 from tokenmizer_lsp.store.corrections import Corrections, marking
 from tokenmizer_lsp.store.store import Store
@@ -74,6 +75,20 @@ class Memory:
         if node is None:
             raise BadArgument(f"id: there is no node {node_id!r}; `search` shows ids")
         return node
+
+    def session(self, id_or_prefix: str) -> Session:
+        found = self.store.session(id_or_prefix)
+        if found is None:
+            raise BadArgument(
+                f"session: no one session starts with {id_or_prefix!r}; see `sessions`"
+            )
+        return found
+
+    def now(self) -> float:
+        """The time for something that the user does: after all else, even if a clock was ahead."""
+        latest = self.store.nodes(limit=1)
+        newest_at = max(self.store.newest_at(), latest[0].updated_at if latest else 0)
+        return max(time.time(), newest_at + 0.001)
 
     def record(self, events: Iterable[Event]) -> None:
         """Journal events that are already digested."""

@@ -124,7 +124,15 @@ COMMANDS: dict[str, Spec] = {
             Parameter("cwd", str, "the folder that it ran in"),
         ),
     ),
-    "checkpoint": Spec("save the resume blocks and what changed since last time", (_SESSION,)),
+    "checkpoint": Spec(
+        "save the resume blocks and what changed since last time",
+        (
+            _SESSION,
+            Parameter(
+                "reason", str, "default: request", choices=("request", "compaction", "context")
+            ),
+        ),
+    ),
     "checkpoints": Spec(
         "list checkpoints, or show what changed in one",
         (_ID._replace(help="a checkpoint's id", required=False), _SESSION),
@@ -152,7 +160,7 @@ COMMANDS: dict[str, Spec] = {
         (
             Parameter("ids", list, "the decisions' ids", positional=True),
             Parameter("pinned", bool, "all pinned decisions"),
-            Parameter("folder", str, "where the records go, inside the repository"),
+            Parameter("folder", str, "which of the usual folders, such as docs/adr"),
         ),
     ),
     "backup": Spec(

@@ -12,7 +12,7 @@ from tokenmizer_lsp.extract.tools import tool_facts
 from tokenmizer_lsp.model.events import Event, Statement
 from tokenmizer_lsp.model.facts import NODE_TYPES, Evidence, Fact, NodeType, Passage
 from tokenmizer_lsp.model.turns import Window
-from tokenmizer_lsp.text.words import terms
+from tokenmizer_lsp.text.words import wording_key
 
 T = TypeVar("T")
 _log = logging.getLogger(__name__)
@@ -43,10 +43,6 @@ def _guarded(extractor: Callable[[Window], T], window: Window) -> T | None:
         return None
 
 
-def statement_key(statement: Statement) -> str:
-    return statement.label if statement.type == "file" else " ".join(terms(statement.label))
-
-
 def _ready_fact(event: Event, statement: Statement) -> Fact:
     evidence = Evidence(
         statement.about or event.id, event.assistant, event.session, statement.speaker,
@@ -54,7 +50,7 @@ def _ready_fact(event: Event, statement: Statement) -> Fact:
     )  # fmt: skip
     return Fact(
         cast(NodeType, statement.type),
-        statement_key(statement) or statement.label,
+        (statement.type != "file" and wording_key(statement.label)) or statement.label,
         statement.label,
         evidence,
         status=statement.status,

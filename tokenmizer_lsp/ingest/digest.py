@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from msgspec.structs import replace
@@ -35,6 +36,15 @@ FAILED_OUTPUT_CHARS = 1200
 PASSED_OUTPUT_CHARS = 160
 OUTSIDE = ".."
 """The `cwd` of an event that happened outside the repository."""
+
+_DELIVERING = re.compile(r"\b(?:git|gh|glab) ")
+# The lines that say what became of the work: a commit made, a push refused, a pull request opened.
+_RECEIPT = re.compile(
+    r"^\[[^\]\n]{1,200} [0-9a-f]{7,40}\] .{1,200}|^ ?! \[(?:remote )?rejected\]"
+    r"|https?://\S{1,200}/(?:pull|merge_requests)/\d+",
+    re.MULTILINE,
+)
+_MAX_RECEIPTS = 4
 
 CodeAt = Callable[[str, int, float], str]
 """The text of a file's line as it was at a time, or nothing if that cannot be known."""
@@ -99,10 +109,13 @@ def _edit(edit: Edit, located: Callable[[str], str | None]) -> Edit | None:
 
 
 def _kept_output(command: Command, place: Place) -> str:
+    delivers = _DELIVERING.search(command.command)
+    receipts = _RECEIPT.findall(command.output)[:_MAX_RECEIPTS] if delivers else []
     if command.verdict == "unknown" and not command.exit_code:
-        return ""
+        return "\n".join(receipts)
     room = FAILED_OUTPUT_CHARS if command.verdict == "failed" else PASSED_OUTPUT_CHARS
-    return for_journal(command.command, place.shortened(command.output), command.exit_code, room)
+    kept = for_journal(command.command, place.shortened(command.output), command.exit_code, room)
+    return "\n".join([*(receipt for receipt in receipts if receipt not in kept), kept])
 
 
 def _with_code(failure: Failure, at: float, place: Place, code_at: CodeAt) -> Failure:

@@ -10,6 +10,7 @@ from tokenmizer_lsp.errors import UserError
 from tokenmizer_lsp.settings import Settings
 from tokenmizer_lsp.store.sources import Source
 from tokenmizer_lsp.transcripts.reader import Host, Reader
+from tokenmizer_lsp.transcripts.records import RecordReader
 from tokenmizer_lsp.transcripts.registry import READERS, reader_for
 from tokenmizer_lsp.workspace.identity import Checkout
 
@@ -34,9 +35,10 @@ class Discovery:
     def __init__(self, checkout: Checkout, settings: Settings) -> None:
         roots = tuple(Path(root) for root in checkout.worktree_roots())
         self.host = Host(Path.home(), os.environ, roots)
+        readers: tuple[Reader, ...] = (*READERS, RecordReader())
         self.readers = {
             reader.assistant: reader
-            for reader in READERS
+            for reader in readers
             if reader.assistant not in settings.exclude_assistants
         }
         self._more_folders = [Path(name).expanduser() for name in settings.transcript_folders]
@@ -48,7 +50,11 @@ class Discovery:
     def unread(self, known: Mapping[str, Source]) -> list[Found]:
         """The sources that have changed since they were read, newest first."""
         candidates = {path: r for r in self.readers.values() for path in r.find(self.host)}
-        others = [Path(name) for name, source in known.items() if source.named]
+        others = [
+            Path(name)
+            for name, source in known.items()
+            if source.named or source.assistant == "record"
+        ]
         others += [path for folder in self._more_folders for path in _files_under(folder)]
         for path in others:
             if path not in candidates and (found := self.source_of(path, known.get(str(path)))):
@@ -56,7 +62,7 @@ class Discovery:
         changed = [
             (now, path)
             for path in candidates
-            if (now := signature(path)) and now != getattr(known.get(str(path)), "signature", "")
+            if (now := signature(path)) != getattr(known.get(str(path)), "signature", "")
         ]
         return [(candidates[path], path) for _, path in sorted(changed, reverse=True)]
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,9 +18,16 @@ from tokenmizer_lsp.settings import Settings
 from tokenmizer_lsp.store import schema
 from tokenmizer_lsp.store.corrections import Corrections
 from tokenmizer_lsp.store.recovery import salvage_set_aside
-from tokenmizer_lsp.store.sources import Source, save_source, stored_source, stored_sources
+from tokenmizer_lsp.store.sources import (
+    Source,
+    decode_source,
+    encode_source,
+    save_source,
+    stored_source,
+    stored_sources,
+)
 from tokenmizer_lsp.store.store import Store
-from tokenmizer_lsp.transcripts.reader import Batch, Reader
+from tokenmizer_lsp.transcripts.reader import Batch, Belongs, Cursor, Reader
 from tokenmizer_lsp.workspace.identity import Checkout
 from tokenmizer_lsp.workspace.tree import Tree
 
@@ -124,15 +132,24 @@ class Importer:
 
     def _read(self, reader: Reader, path: Path, places: Places, report: Report) -> Iterator[None]:
         """Read one source to its end, pausing after each batch that is ours."""
+        events_before = report.events
+        while not (yield from self._read_on(reader, path, places, report)):
+            pass
+        report.transcripts += report.events > events_before
+
+    def _read_on(
+        self, reader: Reader, path: Path, places: Places, report: Report
+    ) -> Generator[None, None, bool]:
+        """Returns False if another process read on in the meantime, and moved the cursor."""
         name, seen = str(path), signature(path)
         source = stored_source(self._store, name) or Source(reader.assistant)
         belongs = (lambda _: True) if source.named else places.belongs
-        counted = False
-        for batch in _batches(reader, path, source, belongs):
+        expected = encode_source(source)
+        for batch in _batches(reader, path, source.cursor, belongs):
             events = self._digested(batch, places)
             with self._store.changing(name.encode("utf-8", "replace").decode()) as writer:
-                if (stored_source(self._store, name) or Source("")).cursor != source.cursor:
-                    break
+                if not self._stands_at(name, expected, reader):
+                    return False
                 if batch.replaces_session:
                     kept = {event.id for event in events}
                     old = self._store.session_events(batch.replaces_session)
@@ -142,21 +159,21 @@ class Importer:
                     writer.note_usage(usage)
                 _account(source, batch, ours=source.named or places.belongs(batch.folder))
                 save_source(self._store, name, source)
+                expected = encode_source(source)
             if source.ours:
-                report.transcripts += not counted
                 report.skipped += len(batch.problems)
                 report.problems += [f"{name}: {p.detail}" for p in batch.problems[:_EXAMPLES_KEPT]]
-                counted = True
                 yield
-        else:
+        if source.signature != seen:
             with self._store.writing():
-                source = stored_source(self._store, name) or source
-                if source.signature != seen:
+                if self._stands_at(name, expected, reader):
                     source.signature = seen
                     save_source(self._store, name, source)
-            return
-        # Another process has read on in the meantime, so carry on from where it got to.
-        yield from self._read(reader, path, places, report)
+        return True
+
+    def _stands_at(self, name: str, expected: bytes, reader: Reader) -> bool:
+        stored = stored_source(self._store, name) or Source(reader.assistant)
+        return stored == decode_source(expected)
 
     def _digested(self, batch: Batch, places: Places) -> list[Event]:
         events = []
@@ -180,19 +197,22 @@ class Importer:
         return lines[line - 1].strip()[:_MAX_CODE_CHARS] if line <= len(lines) else ""
 
 
-def _batches(
-    reader: Reader, path: Path, source: Source, belongs: Callable[[str], bool]
-) -> Iterator[Batch]:
-    """A reader's batches. If it gives up, the last one says why, and the other sources go on."""
+def _batches(reader: Reader, path: Path, cursor: Cursor, belongs: Belongs) -> Iterator[Batch]:
+    """A reader's batches. If it gives up, the last one says why, and the other sources go on.
+
+    A reader works on copies of the cursors, since it may change them as it reads on.
+    """
     try:
-        yield from reader.read(path, source.cursor, belongs)
+        for batch in reader.read(path, deepcopy(cursor), belongs):
+            cursor = batch.cursor = deepcopy(batch.cursor)
+            yield batch
     except FileNotFoundError:
         return
     except OSError as error:
-        yield Batch(source.cursor, problems=[Problem("unreadable", error.strerror or str(error))])
+        yield Batch(cursor, problems=[Problem("unreadable", error.strerror or str(error))])
     except Exception as error:
         _log.exception("%s could not be read", path)
-        yield Batch(source.cursor, problems=[Problem("unreadable", type(error).__name__)])
+        yield Batch(cursor, problems=[Problem("unreadable", type(error).__name__)])
 
 
 def _account(source: Source, batch: Batch, *, ours: bool) -> None:

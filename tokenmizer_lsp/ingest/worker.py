@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from tokenmizer_lsp import locations
+from tokenmizer_lsp.compact.originals import remove_expired
 from tokenmizer_lsp.errors import UserError
 from tokenmizer_lsp.ingest.discovery import signature
 from tokenmizer_lsp.ingest.importer import Importer, Report
@@ -45,6 +46,7 @@ class Worker:
         self._store = Store(Path(locations.repository_folder(checkout.repository_id)))
         self._importer = Importer(checkout, self._store, settings)
         self._replies = replies
+        self._originals_hours = settings.originals_hours
         self.inbox: queue.SimpleQueue[dict[str, Any] | Path | set[Path] | None] = (
             queue.SimpleQueue()
         )
@@ -116,11 +118,11 @@ class Worker:
         else:
             self._active = self._importer.latest_sources(_ACTIVE_SOURCES)
             self._tell_problem("")
+            remove_expired(self._store.folder, self._originals_hours)
             if is_new:
                 rest = (time.process_time() - started) / _SCAN_SHARE
                 self._scan_due = max(self._scan_due, time.monotonic() + rest)
-            else:
-                self._send(progress=None)
+            self._send(progress=None)
         self._announce()
 
     def _answer(self, request: dict[str, Any]) -> None:

@@ -36,6 +36,7 @@ class Server(LanguageServer):
     def __init__(self) -> None:
         super().__init__("tokenmizer-lsp", __version__)
         self.command_links = False
+        self.client_name = ""
         self.editor_settings: dict[str, Any] = {}
         self.editor_process: int | None = None
         self.was_shut_down = False
@@ -94,6 +95,7 @@ class Server(LanguageServer):
 
 
 def _initialize(ls: Server, params: types.InitializeParams) -> None:
+    ls.client_name = params.client_info.name if params.client_info else ""
     options = params.initialization_options
     ls.command_links = isinstance(options, dict) and options.get("commandLinks") is True
     ls.editor_settings = _our_section(options) or {}
@@ -113,7 +115,7 @@ async def _tick(ls: Server) -> None:
         await asyncio.sleep(_TICK_S)
         for workspace in list(ls.workspaces.values()):
             try:
-                workspace.tick()
+                await asyncio.to_thread(workspace.tick)
             except Exception:
                 _log.exception("could not check %s", workspace.memory.root)
     ls.leave(1)
@@ -174,6 +176,7 @@ def _command(name: str) -> Callable[..., Coroutine[Any, Any, Result]]:
             code, message = error_of(error)
             raise JsonRpcException(message, code) from None
         workspace.flush()
+        await features.settled(ls)
         features.present(ls, workspace.memory, name, result, show=show is True)
         return result
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from tokenmizer_lsp import locations
 from tokenmizer_lsp.commands import dispatch
+from tokenmizer_lsp.commands.handlers.checkpoints import checkpoint_full_contexts
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.errors import UserError
@@ -17,6 +19,8 @@ from tokenmizer_lsp.rpc.listener import Listener
 from tokenmizer_lsp.rpc.worker_client import Message, WorkerClient
 from tokenmizer_lsp.settings import PROJECT_FILE
 from tokenmizer_lsp.store.recovery import guarded
+
+_NEWS_FOR_S = 3600
 
 
 class Host:
@@ -31,6 +35,7 @@ class Host:
         self._settings_seen = self._settings_signature()
         self._worker: WorkerClient | None = None
         self._generation: int | None = None
+        self._importing, self._was_idle = True, False
         self._told: set[str] = set()
         self._lock = threading.RLock()
 
@@ -85,12 +90,15 @@ class Host:
         if self._worker:
             self.listener.listen()
             self._notice_change()
+            self._check_contexts()
 
     def run(self, name: str, argument: object) -> Result:
         try:
             return dispatch.run(self.memory, name, argument)
         finally:
             self._notice_change()
+            if name == "ingest":
+                self._check_contexts()
 
     def tell(self, *messages: str) -> None:
         for message in messages:
@@ -111,6 +119,17 @@ class Host:
                     self._generation = generation
                     self.on_change()
 
+    def _check_contexts(self) -> None:
+        if not self.usable or self._importing:
+            return
+        with suppress(UserError):
+            memory = self.memory
+            # What was full long before this server started is no news.
+            for crossing in guarded(memory.store, lambda: checkpoint_full_contexts(memory)):
+                if self._was_idle or crossing.at > time.time() - _NEWS_FOR_S:
+                    self.on_message(crossing.message)
+            self._was_idle = True
+
     def _hear(self, message: Message) -> None:
         memory = self.memory
         memory.watching = message.get("watching", memory.watching)
@@ -118,6 +137,7 @@ class Host:
             memory.worker_problem = message.get("problem", message.get("crashed"))
             self.tell(message.get("problem", ""))
         if "progress" in message:
+            self._importing = message["progress"] is not None
             self.on_progress(message["progress"])
         if "files" in message:
             self.on_files(set(message["files"]))

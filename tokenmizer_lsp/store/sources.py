@@ -25,6 +25,7 @@ class Source(msgspec.Struct, omit_defaults=True):
     examples: list[str] = []
 
 
+encode_source = msgspec.json.Encoder().encode
 decode_source = msgspec.json.Decoder(Source).decode
 
 
@@ -39,5 +40,5 @@ def stored_sources(database: Database) -> dict[str, Source]:
 
 
 def save_source(database: Database, path: str, source: Source) -> None:
-    row = (os.fsencode(path), msgspec.json.encode(source))
+    row = (os.fsencode(path), encode_source(source))
     database.db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?)", row)

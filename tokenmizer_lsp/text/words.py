@@ -47,3 +47,8 @@ def _token_terms(token: str) -> tuple[str, ...]:
 def terms(text: str) -> list[str]:
     """The content words in order. `parseConfig` gives itself and both halves; `3.12` is one."""
     return [term for token in _TOKEN.findall(text) for term in _token_terms(token)]
+
+
+def wording_key(text: str) -> str:
+    """The same for two texts that differ only in case, inflection and small words."""
+    return " ".join(terms(text))

@@ -7,7 +7,7 @@ import time
 
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
-from tokenmizer_lsp.errors import BadArgument, UserError
+from tokenmizer_lsp.errors import BadArgument
 from tokenmizer_lsp.graph.matching import REPLACEABLE
 from tokenmizer_lsp.model.events import Event, Statement, stable_id
 from tokenmizer_lsp.model.facts import Node
@@ -18,13 +18,6 @@ from tokenmizer_lsp.text.secrets import mask
 # Folders and files beside the store that may hold copies of remembered text, or of paths.
 _COPIES = ("documents", "originals", "answers")
 _WORKSPACE_NOTES = ("renames.jsonl", "git-renames.jsonl", "marks.jsonl")
-
-
-def after_everything(memory: Memory) -> float:
-    """Now, unless a transcript's clock is ahead of this one."""
-    latest = memory.store.nodes(limit=1)
-    newest_at = max(memory.store.newest_at(), latest[0].updated_at if latest else 0)
-    return max(time.time(), newest_at + 0.001)
 
 
 def remember(
@@ -55,7 +48,7 @@ def remember(
     )
     event_id = new_id()
     event = Event(
-        event_id, "note", f"note-{event_id}", after_everything(memory), 0, statement,
+        event_id, "note", f"note-{event_id}", memory.now(), 0, statement,
         branch=memory.checkout.branch(),
     )  # fmt: skip
     memory.corrections.add([Note(stable_id("note", event_id), event)])
@@ -95,9 +88,7 @@ def forget(memory: Memory, *, id: str = "", session: str = "", all: bool = False
         node = memory.node(id)
         correction, what = forgetting(store.facts_of(node.id)), f"the {node.type} {node.id}"
     elif session:
-        found = store.session(session)
-        if found is None:
-            raise UserError(f"session: no single session starts with {session!r}; see `sessions`")
+        found = memory.session(session)
         events = tuple(event.id for event in store.session_events(found.id))
         correction = Forget(new_id(), events, since=found.started_at)
         what = f"the session {found.id}"

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from tokenmizer_lsp import __version__, locations
+from tokenmizer_lsp.commands.handlers.compaction import savings
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
+from tokenmizer_lsp.compact.rules import load_rules
 from tokenmizer_lsp.store.sources import Source, stored_sources
 from tokenmizer_lsp.text.display import assistant_name, counted
 
@@ -56,6 +58,7 @@ def status(memory: Memory) -> Result:
         "events": store.value("SELECT count(*) FROM events"),
         "nodes": store.counts(),
         "bytes": sum(path.stat().st_size for path in memory.folder.glob("memory.db*")),
+        "savings": savings(memory),
         "problems": _problems(memory, known),
     }
     return {**result, "text": _text(memory, result)}
@@ -73,7 +76,11 @@ def _source_json(path: str, source: Source) -> dict[str, Any]:
 
 
 def _problems(memory: Memory, known: dict[str, Source]) -> list[str]:
-    problems = [*memory.setting_problems, *memory.corrections.read()[1]]
+    problems = [
+        *memory.setting_problems,
+        *memory.corrections.read()[1],
+        *load_rules(memory.root).problems,
+    ]
     problems += filter(None, (memory.worker_problem, memory.store.meta("recovered")))
     for path, source in sorted(known.items()):
         faults = {kind: count for kind, count in source.skipped.items() if kind != "unknown"}
@@ -100,6 +107,7 @@ def _text(memory: Memory, result: Result) -> str:
         "Skipped": _skipped(result["skipped"]),
         "Journal": ", ".join(counted(result[f"{noun}s"], noun) for noun in ("session", "event")),
         "Graph": ", ".join(f"{kind} {count:,}" for kind, count in result["nodes"].items()),
+        "Compaction": result["savings"]["text"],
         "Watching": result["watching"],
         "Data": f"{result['data']} ({result['bytes'] / 1e6:.1f} MB)",
     }

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from tokenmizer_lsp.commands.handlers.corrections import after_everything
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.compact.shell import commands
@@ -23,7 +22,7 @@ def passed(memory: Memory, *, command: str, cwd: str = "") -> Result:
     )
     runs = [run for run in ran.runs if run.passed] if _all_succeeded(command) else []
     unresolved = memory.store.nodes(["error"], statuses=["open", "unverified"]) if runs else []
-    at, closed = after_everything(memory), list[str]()
+    at, closed = memory.now(), list[str]()
     for run in runs:
         event_id = stable_id("terminal", at, run)
         body = Command(run.check.command, exit_code=0, verdict="passed", runs=(run,))
