@@ -124,8 +124,8 @@ def _run_compacted(command: list[str], line: str, workspace: str) -> int:
         capture.start()
     checkout = find_checkout(os.path.abspath(workspace))
     settings = load_settings(Path(checkout.root))[0]
-    hours = settings.originals_hours if settings.enabled_in(Path(checkout.root)) else 0
-    folder = locations.repository_folder(checkout.repository_id)
+    is_on, hours = settings.enabled_in(Path(checkout.root)), settings.originals_hours
+    folder = locations.repository_folder(checkout.repository_id) if is_on else None
     status = child.wait()
 
     status_shown = False

@@ -155,7 +155,9 @@ def _by_lines(
     healthy = not exit_code and FAILURE not in lines.severities
     if healthy and (message := _whole_output_message(rule, lines, deadline)):
         return f"{message}\n{lines_cut(len(lines.texts))}"
-    counts = _filtered(lines, applied, deadline)
+    # A run failed in words that are not known as a failure's: no line may be ruled out for that.
+    unexplained = bool(exit_code) and FAILURE not in lines.severities
+    counts = _filtered(lines, applied, deadline, keeps_all=unexplained)
     if healthy and rule.on_empty and not lines.live():
         counts.append(one_line(rule.on_empty))
     heading = "".join(f"[{note}]\n" for note in lines.notes)
@@ -178,7 +180,7 @@ def _by_lines(
         window = Window(0, 1 if passed and has_tallies else 4)
     selection.add_window(window, by_size=is_folded)
     selection.add_labelled(choice.echoed)
-    if is_folded and not essentials_only:
+    if (is_folded or unexplained) and not essentials_only:
         selection.add_warnings(succeeded=passed)
         selection.add_odd_lines(chained=choice.chained)
     trace.append(
@@ -193,13 +195,14 @@ def _by_lines(
     return _with_names(body, selection.omitted(), names_chars, room)
 
 
-def _filtered(lines: Lines, applied: list[Rule], deadline: float) -> list[str]:
+def _filtered(lines: Lines, applied: list[Rule], deadline: float, *, keeps_all: bool) -> list[str]:
     """Apply the rules' filters and folds, and give what the first rule's counters found."""
     rule = applied[0]
     for each in applied:
         lines.skip(each, deadline)
     counts = lines.counts(rule, deadline) if rule.counts_before_keep else None
-    lines.keep_only(rule, deadline)
+    if not keeps_all:
+        lines.keep_only(rule, deadline)
     if "dedupeAdjacent" in rule.transforms:
         lines.drop_adjacent_repeats()
     if counts is None:

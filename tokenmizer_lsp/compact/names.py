@@ -11,7 +11,7 @@ from collections import Counter
 
 _WORD = re.compile(r"(?:https?:(?=//))?[\w.@/~+-]{6,}")
 _ESCAPE = re.compile(r"(?<!\\)\\[nt]")
-_CODE_LIKE = re.compile(r"[A-Za-z][_./]|[_./][A-Za-z]|[a-z][A-Z]|[a-z]-[a-z]+-[a-z]|^v\d+\.")
+_CODE_LIKE = re.compile(r"[A-Za-z][_./]|[_./][A-Za-z]|[a-z][A-Z]|[a-z]-[a-z]+-[a-z]|[a-z]\d+\.\d")
 _WORDLIKE = re.compile(r"[A-Za-z]{2}|^v\d")
 _RANDOM = re.compile(r"(?:\d[A-Za-z]+){4}")
 _FILE = re.compile(r"[A-Za-z]\.[a-z]{1,5}$")

@@ -12,7 +12,7 @@ _MAX_EXPANDED_SIZE = 20_000
 _JAVASCRIPT = re.compile(r"\\u\{([0-9A-Fa-f]{1,6})\}|\\k<(\w+)>|\\c([A-Za-z])|(\[\^\])|\\.")
 _SIZE_PARTS = re.compile(r"\\.|\{(\d+)(?:,\d*)?\}|.", re.DOTALL)
 _PLAIN_PARTS = re.compile(r"\\.|\[\^?\]?(?:[^\]\\]|\\.)*+\]", re.DOTALL)
-_UNSUPPORTED = re.compile(r"\(\?(?![:=!<]|P<|[ims]+[:)])")
+_UNSUPPORTED = re.compile(r"\(\?(?![:=!<]|P[<=]|[ims]+[:)])")
 
 
 class TooSlow(Exception):

@@ -83,6 +83,8 @@ class Selection:
         if succeeded:
             self.add(_rarest_first(self._failures, texts), _SAMPLE_CHARS_AFTER_SUCCESS)
             return
+        if not ranked:
+            return
         headings = self._file_headings()
         in_order = [
             n for _, number in sorted(ranked) for n in (headings.get(number, number), number)

@@ -34,7 +34,7 @@ class Outcome(NamedTuple):
 
 def compact_and_keep(
     root: Folder,
-    folder: Folder,
+    folder: Folder | None,
     command: str,
     output: str,
     exit_code: int | None,
@@ -42,10 +42,10 @@ def compact_and_keep(
     host_max_chars: int = ledger.HOST_MAX_CHARS,
     originals_hours: float = 24,
 ) -> Outcome:
-    """`folder` is the repository's data folder."""
+    """`folder` is the repository's data folder, or None to write nothing."""
     outcome = _compacted(root, folder, command, output, exit_code, host_max_chars, originals_hours)
     log.debug("%s", "; ".join((*outcome.trace, *outcome.problems)))
-    if outcome.rule:
+    if outcome.rule and folder:
         ledger.record_compaction(folder, len(output), len(outcome.text), host_max_chars)
     return outcome
 
@@ -74,7 +74,7 @@ def compact_for_host(
 
 def _compacted(
     root: Folder,
-    folder: Folder,
+    folder: Folder | None,
     command: str,
     output: str,
     exit_code: int | None,
@@ -97,7 +97,7 @@ def _compacted(
     if not result.rule or len(result.text) + _FOOTER_CHARS >= len(output):
         return Outcome(output, trace=result.trace, problems=tuple(problems))
     text, original_id = result.text, ""
-    if hours:
+    if folder and hours:
         try:
             originals.save(folder, masked, hours)
         except OSError as error:

@@ -73,9 +73,9 @@ def savings(memory: Memory) -> Result:
 
 
 def _of_command(memory: Memory, command: str, output: str, exit_code: int | None) -> Result:
-    hours = memory.settings.originals_hours if memory.enabled else 0
+    folder, hours = memory.folder if memory.enabled else None, memory.settings.originals_hours
     outcome = compact_and_keep(
-        memory.root, memory.folder, command, output, exit_code, originals_hours=hours
+        memory.root, folder, command, output, exit_code, originals_hours=hours
     )
     before = count_tokens(output)
     after = count_tokens(outcome.text) if outcome.rule else before

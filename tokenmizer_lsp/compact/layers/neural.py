@@ -9,7 +9,7 @@ import importlib
 import re
 import threading
 from functools import cache
-from itertools import groupby
+from itertools import compress, groupby
 from typing import Any
 
 from tokenmizer_lsp.compact.cuts import lines_cut
@@ -31,30 +31,38 @@ _ESSENTIAL = frozenset(
     "no not nor never none neither nothing without cannot only unless except if or must "  # noqa: SIM905
     "before after instead until".split()
 )
-_WORD_BREAK, _LABEL_BREAK = "\t\t|\t\t", " "
+_WORD_BREAK, _PARAGRAPH_BREAK = "\t\t|\t\t", "\x1e"
 _lock = threading.Lock()
 
 
 def without_weak_words(text: str) -> str:
     """LLMLingua-2: drop the plain words that its classifier finds least informative."""
-
-    def change(paragraph: str) -> str:
-        if len(paragraph) < _LEAST_PARAGRAPH_CHARS:
-            return paragraph
-        with _lock:
-            reply = _compressor(WORD_MODEL).compress_prompt_llmlingua2(
-                [paragraph], rate=_KEPT_SHARE, return_word_label=True, word_sep=_WORD_BREAK
-            )
-        items = reply["fn_labeled_original_prompt"].split(_WORD_BREAK)
-        labels = [item.rpartition(_LABEL_BREAK)[::2] for item in items]
-        return drop_words(paragraph, [(word, label == "1") for word, label in labels])
-
-    return prose.on_prose(text, change)
+    blocks = prose.blocks(text)
+    chosen = [block.is_prose and len(block.text) >= _LEAST_PARAGRAPH_CHARS for block in blocks]
+    if not any(chosen) or _PARAGRAPH_BREAK in text:
+        return text
+    # One call for all: the library pads each input to the model's whole window.
+    joined = _PARAGRAPH_BREAK.join(block.text for block in compress(blocks, chosen))
+    with _lock:
+        reply = _compressor(WORD_MODEL).compress_prompt_llmlingua2(
+            [joined.replace(_PARAGRAPH_BREAK, "")],
+            rate=_KEPT_SHARE,
+            return_word_label=True,
+            word_sep=_WORD_BREAK,
+        )
+    items = (
+        item.rpartition(" ") for item in reply["fn_labeled_original_prompt"].split(_WORD_BREAK)
+    )
+    labels = [(word, label == "1") for word, _, label in items]
+    shorter = iter(drop_words(joined, labels).split(_PARAGRAPH_BREAK))
+    pairs = zip(blocks, chosen, strict=True)
+    return "".join(next(shorter) if is_chosen else block.text for block, is_chosen in pairs)
 
 
 def drop_words(paragraph: str, labels: list[tuple[str, bool]]) -> str:
     """`labels` are the paragraph's words in order, each with whether the model would keep it."""
-    literals = [found.span() for found in prose.LITERAL.finditer(paragraph)]
+    parts = paragraph.split(_PARAGRAPH_BREAK)
+    hidden = "_".join(prose.LITERAL.sub(lambda found: "_" * len(found[0]), part) for part in parts)
     pieces, copied, at = [], 0, 0
     for word, keep in labels:
         start = paragraph.find(word, at, at + len(word) + 40)
@@ -65,7 +73,7 @@ def drop_words(paragraph: str, labels: list[tuple[str, bool]]) -> str:
         is_plain = re.fullmatch(r"[^\W\d_]+", word) and (word.islower() or word.istitle())
         if keep or not stands_alone or not is_plain or word.lower() in _ESSENTIAL:
             continue
-        if not any(left <= start < right for left, right in literals):
+        if hidden[start:at] == word:
             pieces.append(paragraph[copied:start])
             copied = at + 1
     return "".join(pieces) + paragraph[copied:]

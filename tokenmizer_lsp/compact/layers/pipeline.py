@@ -19,7 +19,7 @@ from tokenmizer_lsp.compact.rule_format import FALLBACK_ID, Rule
 from tokenmizer_lsp.text.tokens import TokenCounter
 
 DIGEST_TOKENS = 1_000
-_MAX_PROSE_CHARS = 2_000_000
+_MAX_PROSE_CHARS = 1_000_000
 _KINDS_BY_SUFFIX = {
     **dict.fromkeys((".csv", ".tsv"), "table"),
     **dict.fromkeys((".json", ".jsonl", ".ndjson", ".geojson", ".har"), "json"),
