@@ -37,7 +37,7 @@ def fit(
         if text
     )
     chosen: dict[int, str] = {}
-    told: dict[int, set[str]] = {}
+    told: dict[int, frozenset[str]] = {}
     text, spare = "", budget_tokens
     for _, number, length in offers:
         item = items[number]

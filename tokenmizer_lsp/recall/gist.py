@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from tokenmizer_lsp.recall.vocabulary import ROUTINE
 from tokenmizer_lsp.text.display import clip, one_line
@@ -22,9 +23,10 @@ _LONG_PATH = re.compile(r"(?<![\w./~:-])[/~]?(?:[\w.@-]+/){2,}(?=[\w-]+\.\w)")
 _CLAUSE_END = re.compile(r"[.;?!] |, (?=(?:so|but|and|which|while|since|because|then)\b)| [—–(]|: ")
 
 
-def substance(text: str) -> set[str]:
+@lru_cache(maxsize=1000)
+def substance(text: str) -> frozenset[str]:
     """The words that say what the work is about."""
-    return {word for word in terms(text) if len(word) > 1 and word.isalpha()} - ROUTINE
+    return frozenset(word for word in terms(text) if len(word) > 1 and word[0].isalpha()) - ROUTINE
 
 
 def tidy(text: str) -> str:

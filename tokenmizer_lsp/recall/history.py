@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from tokenmizer_lsp.extract.sentences import plain
 from tokenmizer_lsp.model.facts import Evidence, Node
 from tokenmizer_lsp.model.view import Graph
-from tokenmizer_lsp.recall.index import REPLACED, Index
+from tokenmizer_lsp.recall.index import REPLACED, Index, Wanted
 from tokenmizer_lsp.recall.vocabulary import ASKING, PLAIN
 from tokenmizer_lsp.text.words import terms
 
@@ -60,7 +60,7 @@ class Replacements:
     def held_in(self, text: str, said: Evidence) -> Node | None:
         """The replaced node whose value the text gives, without giving the new one."""
         words = set(terms(text))
-        telling = dict.fromkeys(sorted(words - ASKING - PLAIN)[:30], 1.0)
+        telling = [Wanted([word], 1) for word in sorted(words - ASKING - PLAIN)[:30]]
         for old in self._index.nodes(telling, (REPLACED,), _CANDIDATES):
             if old.id not in self._changes:
                 self._changes[old.id] = self._change(old)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
 
 from tokenmizer_lsp.model.facts import Node, Passage
@@ -12,6 +12,13 @@ _MAX_CONTEXT_TERMS = 30
 
 REPLACED = "replaced"
 """Stands for a node type in a search: the decisions and facts that no longer hold."""
+
+
+class Wanted(NamedTuple):
+    """Words of which any one will do, and what it is worth to find one."""
+
+    words: Collection[str]
+    weight: float
 
 
 class Block(NamedTuple):
@@ -37,10 +44,10 @@ class Index(Protocol):
 
     def words_starting(self, prefix: str) -> list[str]: ...
 
-    def nodes(self, weights: Mapping[str, float], types: Sequence[str], limit: int) -> list[Node]:
+    def nodes(self, wanted: Sequence[Wanted], types: Sequence[str], limit: int) -> list[Node]:
         """The nodes that hold the greatest weight of these words, best first."""
 
-    def blocks(self, weights: Mapping[str, float], limit: int) -> list[Block]:
+    def blocks(self, wanted: Sequence[Wanted], limit: int) -> list[Block]:
         """The blocks that hold the greatest weight of these words, and the replies to them."""
 
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Set
 from dataclasses import dataclass
 from typing import Literal
 
 from rapidfuzz.distance import OSA
 
-from tokenmizer_lsp.recall.index import Index
+from tokenmizer_lsp.recall.index import Index, Wanted
 from tokenmizer_lsp.recall.vocabulary import ASKING, PLAIN, SYNONYMS, relatives
 from tokenmizer_lsp.text.words import terms
 
@@ -48,24 +49,30 @@ class Topic:
     """It is written as a name, so no other word can stand for it."""
     plain: bool
 
-    def match(self, words: set[str] | frozenset[str]) -> float:
-        return max((fit for form, fit in self.forms.items() if form in words), default=0.0)
-
 
 @dataclass(frozen=True, slots=True)
 class Question:
     text: str
     topics: tuple[Topic, ...]
     kind: Kind
+    forms: dict[str, list[tuple[int, float]]]
+    """For each word that stands for a topic: the topic's number and the fit."""
 
     @property
     def weight(self) -> float:
         return sum(topic.weight for topic in self.topics)
 
-    def search_weights(self) -> dict[str, float]:
-        return {
-            form: topic.weight * fit for topic in self.topics for form, fit in topic.forms.items()
-        }
+    def wanted(self) -> list[Wanted]:
+        found = [topic for topic in self.topics if topic.forms]
+        return [Wanted(topic.forms, topic.weight * max(topic.forms.values())) for topic in found]
+
+    def found_in(self, words: Set[str]) -> dict[int, float]:
+        """How well these words hold each topic, by its number. Topics not held are left out."""
+        fits: dict[int, float] = {}
+        for form in words & self.forms.keys():
+            for number, fit in self.forms[form]:
+                fits[number] = max(fit, fits.get(number, 0))
+        return fits
 
 
 def read_question(text: str, index: Index) -> Question:
@@ -80,7 +87,11 @@ def read_question(text: str, index: Index) -> Question:
     asked = [term for term in names if term not in ASKING] or list(names)
     size = index.size() + _UNSEEN_ROWS
     topics = tuple(_topic(word, names[word], index, size) for word in asked[:MAX_TOPICS])
-    return Question(text, topics, _kind(text.lower()))
+    forms: dict[str, list[tuple[int, float]]] = {}
+    for number, topic in enumerate(topics):
+        for form, fit in topic.forms.items():
+            forms.setdefault(form, []).append((number, fit))
+    return Question(text, topics, _kind(text.lower()), forms)
 
 
 def _kind(text: str) -> Kind:

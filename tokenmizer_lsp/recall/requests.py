@@ -16,7 +16,7 @@ from tokenmizer_lsp.recall.gist import substance, tidy
 State = Literal["done", "answered", "unfinished", "not started"]
 
 _GIST_CHARS = 260
-_MAX_READ_CHARS = 6000
+_MAX_READ_CHARS = 2500
 _OFFER = re.compile(
     r"(?:(?:do you )?want me to|would you like (?:me )?to|(?:should|shall) (?:I|we)"
     r"|if you (?:want|like),? I(?: can|'ll)|I can (?:also|next)) (?P<work>.+)",
@@ -68,17 +68,20 @@ class Step:
 
 def steps(turns: Sequence[Turn]) -> list[Step]:
     """The requests of these turns, oldest first."""
-    found: list[Step] = []
-    closing: list[Sentence] = []
-    for turn in turns:
+    opened: list[tuple[Step, list[Turn]]] = []
+    for before, turn in zip((None, *turns), turns, strict=False):
         if turn.prompt:
             said = split(turn.prompt.text[:_MAX_READ_CHARS], turn.events[0], "user")
-            if request := _request(said) or _accepted(turn.prompt.text[:200], closing):
-                found.append(Step(request, turn.events[0]))
-        closing = _closing(turn)
-        if found:
-            _follow(found[-1], turn, closing)
-    return found
+            if request := _request(said) or (before and _accepted(turn.prompt.text[:200], before)):
+                opened.append((Step(request, turn.events[0]), []))
+        if opened:
+            opened[-1][1].append(turn)
+    for step, own_turns in opened:
+        # What came of an earlier request matters only if it changed something.
+        if step is opened[-1][0] or any(map(_edited, own_turns)):
+            for turn in own_turns:
+                _follow(step, turn)
+    return [step for step, _ in opened]
 
 
 def is_lasting(loose_end: str) -> bool:
@@ -90,7 +93,7 @@ def _closing(turn: Turn) -> list[Sentence]:
     """The assistant's last message of a turn."""
     for event in reversed(turn.events):
         if isinstance(event.body, Prose):
-            return split(event.body.text[: 2 * _MAX_READ_CHARS], event, "assistant")
+            return split(event.body.text[: 5 * _MAX_READ_CHARS], event, "assistant")
     return []
 
 
@@ -100,12 +103,14 @@ def _request(said: Sequence[Sentence]) -> str:
     return _gist(said) or whole if len(substance(whole)) >= 2 or _ORDER.match(whole) else ""
 
 
-def _accepted(reply: str, closing: Sequence[Sentence]) -> str:
+def _accepted(reply: str, before: Turn) -> str:
     """The offer that a short reply such as `yes` or `option 2` took up."""
     if choice := _CHOICE.match(tidy(reply)):
-        options = [each for each in closing if each.number == choice[1] and each.place == 0]
+        options = [
+            each for each in _closing(before) if each.number == choice[1] and each.place == 0
+        ]
         return tidy(options[-1].plain) if options and substance(options[-1].plain) else ""
-    for sentence in reversed(closing[-2:]) if _APPROVAL.match(reply) else ():
+    for sentence in reversed(_closing(before)[-2:]) if _APPROVAL.match(reply) else ():
         offer = _OFFER.match(sentence.plain)
         if offer and len(substance(offer["work"])) >= 2 and " or " not in offer["work"]:
             return offer["work"].rstrip("?.")
@@ -143,15 +148,20 @@ def _outcome(closing: Sequence[Sentence], finished: bool) -> str:
     return _gist([each for each in told if not each.is_question])
 
 
-def _follow(step: Step, turn: Turn, closing: Sequence[Sentence]) -> None:
+def _edited(turn: Turn) -> list[str]:
+    bodies = [event.body for event in turn.events]
+    changes = [change for body in bodies if isinstance(body, Command) for change in body.changes]
+    return [body.moved_to or body.path for body in (*bodies, *changes) if isinstance(body, Edit)]
+
+
+def _follow(step: Step, turn: Turn) -> None:
     """Bring a step up to date with one more of its turns."""
     acts = [
         event.body
         for event in turn.events
         if isinstance(event.body, Prose | Command | Edit | Plan | Answer)
     ]
-    changes = [change for act in acts if isinstance(act, Command) for change in act.changes]
-    edited = [act.moved_to or act.path for act in (*acts, *changes) if isinstance(act, Edit)]
+    closing, edited = _closing(turn), _edited(turn)
     step.edited += edited
     step.question = ""
     asked = turn.prompt.text[:200] if turn.prompt else ""

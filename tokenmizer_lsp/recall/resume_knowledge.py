@@ -112,7 +112,7 @@ def _dead_ends(graph: Graph, session: str, in_force: Sequence[Node]) -> Iterator
     """What was tried or offered and then given up, so that nobody proposes it again."""
     retired = graph.nodes(["decision"], statuses=["superseded", "invalidated"], limit=12)
     retired.sort(key=lambda node: node.latest.session != session)
-    named: list[set[str]] = []
+    named: list[frozenset[str]] = []
     for place, node in enumerate(node for node in retired if not node.value):
         worth = (61 if node.latest.session == session else 45) - 9 * place
         label, new = shorten(tidy(node.label), 70), successor(node, graph)

@@ -85,18 +85,21 @@ def _last_step(work: Work) -> Iterator[Item]:
         yield _said(sections.NOTED, text, (worth, 130), (worth - 34, 220))
 
 
-def _goal(work: Work, cancelled: Sequence[set[str]]) -> Iterator[Item]:
+def _goal(work: Work, cancelled: Sequence[frozenset[str]]) -> Iterator[Item]:
     for goal in work.nodes("goal", "active", limit=1):
         words = substance(goal.label)
         if _among(words, cancelled) or work.replacements.held_in(goal.label, goal.evidence[0]):
             continue
         if work.steps and work.steps[-1].event.id == goal.evidence[0].event:
             continue
-        done = _among(words, [substance(node.label) for node in work.nodes("task", "completed")])
+        completed = [substance(node.label) for node in work.nodes("task", "completed")]
+        done = _among(words, completed) or any(
+            step.event.id == goal.evidence[0].event and step.state == "done" for step in work.steps
+        )
         yield _said(sections.GOAL, tidy(goal.label), (84, 80), (52, 160), suffix=" (done)" * done)
 
 
-def _among(words: set[str], others: Sequence[set[str]]) -> bool:
+def _among(words: frozenset[str], others: Sequence[frozenset[str]]) -> bool:
     return any(len(words & other) > 0.6 * max(len(words), len(other)) for other in others)
 
 
@@ -191,8 +194,8 @@ def _git(work: Work) -> Iterator[Item]:
             yield _said(sections.DONE, commit.subject, (52 - 4 * place, 72))
 
 
-def _earlier(work: Work, cancelled: Sequence[set[str]]) -> Iterator[Item]:
-    done = [step for step in reversed(work.steps[:-1]) if step.state == "done"]
+def _earlier(work: Work, cancelled: Sequence[frozenset[str]]) -> Iterator[Item]:
+    done = [step for step in reversed(work.steps[:-1]) if step.state == "done" and step.edited]
     for place, step in enumerate(done[:8]):
         told = step.result if len(substance(step.result)) >= 3 else step.request
         event = step.result_event or step.event

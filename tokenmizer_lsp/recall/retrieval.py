@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from tokenmizer_lsp.extract.sentences import plain
 from tokenmizer_lsp.model.facts import MAX_LABEL_CHARS, MAX_RATIONALE_CHARS, Node, Passage
@@ -14,6 +15,7 @@ from tokenmizer_lsp.text.words import terms
 
 _NODES_READ = 30
 _BLOCKS_READ = 24
+_STRETCHES_KEPT = 50
 _QUOTED_CHARS = MAX_LABEL_CHARS + MAX_RATIONALE_CHARS
 
 P = dict(
@@ -62,13 +64,15 @@ class Match:
 def matching_nodes(
     question: Question, index: Index, types: Sequence[str] = (), limit: int = _NODES_READ
 ) -> list[Match]:
-    found = index.nodes(question.search_weights(), types, limit)
+    found = index.nodes(question.wanted(), types, limit)
     return [node_match(question, node) for node in found]
 
 
 def matching_passages(question: Question, index: Index) -> list[Match]:
-    blocks = index.blocks(question.search_weights(), _BLOCKS_READ)
-    return [match for block in blocks for match in _passage_matches(question, block)]
+    blocks = index.blocks(question.wanted(), _BLOCKS_READ)
+    stretches = [stretch for block in blocks for stretch in _stretches(question, block)]
+    stretches.sort(key=lambda stretch: -coverage(question, stretch[1]))
+    return [_passage_match(question, *stretch) for stretch in stretches[:_STRETCHES_KEPT]]
 
 
 def coverage(question: Question, fits: Sequence[float]) -> float:
@@ -78,9 +82,10 @@ def coverage(question: Question, fits: Sequence[float]) -> float:
 
 
 def node_match(question: Question, node: Node) -> Match:
-    shown, background = shown_terms(node), background_terms(node)
-    fits = tuple(
-        max(topic.match(shown), P["back"] * topic.match(background)) for topic in question.topics
+    fits = _fits(
+        question,
+        (1, question.found_in(shown_terms(node))),
+        (P["back"], question.found_in(background_terms(node))),
     )
     text = f"{node.label} {node.rationale}"
     if node.type == "decision":
@@ -92,41 +97,58 @@ def node_match(question: Question, node: Node) -> Match:
     return Match(node, coverage(question, fits) * (1 + 2 * bonus), fits, text)
 
 
-def _passage_matches(question: Question, block: Block) -> Iterator[Match]:
+def _fits(question: Question, *sources: tuple[float, dict[int, float]]) -> tuple[float, ...]:
+    """Each topic's best fit among several sources, each of which counts for a share."""
+    fits = [0.0] * len(question.topics)
+    for share, found in sources:
+        for number, fit in found.items():
+            if share * fit > fits[number]:
+                fits[number] = share * fit
+    return tuple(fits)
+
+
+def _stretches(
+    question: Question, block: Block
+) -> Iterator[tuple[Sequence[Passage], tuple[float, ...]]]:
+    """Each passage that could open an answer, with as many more as an answer has room for."""
     message = block.message
-    words = [set(terms(plain(passage.text))) for passage in message]
-    held = [[topic.match(each) for topic in question.topics] for each in words]
-    anywhere = [max(column) for column in zip(*held, strict=True)]
-    asked = set(terms(" ".join(passage.text for passage in block.prompt)))
-    prompted = [topic.match(asked) for topic in question.topics]
-    replies = coverage(question, prompted) >= P["reply"]
+    held = [question.found_in(_words(passage.text)) for passage in message]
+    anywhere = dict(enumerate(_fits(question, *((1, each) for each in held))))
+    prompted = question.found_in({word for each in block.prompt for word in _words(each.text)})
+    replies = coverage(question, _fits(question, (1, prompted))) >= P["reply"]
     for place in block.places:
-        if not (replies or any(held[place])):
+        if not (replies or held[place]):
             continue
-        passage, stop, length = message[place], place + 1, len(message[place].text)
+        stop, length = place + 1, len(message[place].text)
         while stop < len(message) and length < _QUOTED_CHARS - 60:
             length += len(message[stop].text) + 1
             stop += 1
-        quoted = message[place:stop]
-        fits = tuple(
-            max(
-                held[place][number],
-                *(P["follow"] * each[number] for each in held[place + 1 : stop]),
-                *(P["before"] * each[number] for each in held[max(place - 2, 0) : place]),
-                P["around"] * anywhere[number],
-                P["prompt"] * prompted[number],
-            )
-            for number in range(len(anywhere))
+        fits = _fits(
+            question,
+            (1, held[place]),
+            *[(P["follow"], each) for each in held[place + 1 : stop]],
+            *[(P["before"], each) for each in held[max(place - 2, 0) : place]],
+            (P["around"], anywhere),
+            (P["prompt"], prompted),
         )
-        text = " ".join(each.text for each in quoted)[:_QUOTED_CHARS]
-        bonus = (
-            P["kind"] * suits(question, text)
-            + P["prior"] * max(each.weight for each in quoted[:2])
-            - P["ask"] * passage.text.endswith("?")
-            - P["short"] * (len(text) < 100)
-            + P["user"] * (passage.speaker == "user")
-        )
-        yield Match(quoted, coverage(question, fits) * (1 + 2 * bonus), fits, text)
+        yield message[place:stop], fits
+
+
+@lru_cache(maxsize=2000)
+def _words(text: str) -> frozenset[str]:
+    return frozenset(terms(plain(text) if "](" in text else text))
+
+
+def _passage_match(question: Question, quoted: Sequence[Passage], fits: tuple[float, ...]) -> Match:
+    text = " ".join(plain(each.text) for each in quoted)[:_QUOTED_CHARS]
+    bonus = (
+        P["kind"] * suits(question, text)
+        + P["prior"] * max(each.weight for each in quoted[:2])
+        - P["ask"] * quoted[0].text.endswith("?")
+        - P["short"] * (len(text) < 100)
+        + P["user"] * (quoted[0].speaker == "user")
+    )
+    return Match(quoted, coverage(question, fits) * (1 + 2 * bonus), fits, text)
 
 
 def suits(question: Question, text: str) -> bool:

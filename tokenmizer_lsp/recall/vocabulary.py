@@ -82,6 +82,7 @@ SYNONYMS: dict[str, tuple[str, ...]] = {
 }
 
 _ENDINGS = ("", "ion", "ation", "at", "ment", "er", "or", "ly", "al", "abl", "ity", "iz", "ur")
+_PLAINEST_ENDINGS = ("", "er", "ly")
 _RELATIVE_FIT = 0.8
 
 
@@ -89,8 +90,10 @@ def relatives(word: str) -> dict[str, float]:
     """Stems that may share this one's root, as `compil`, `compiler` and `compilation` do."""
     if not word.isalpha():
         return {}
-    roots = {word.removesuffix(ending) for ending in _ENDINGS}
-    forms = (root + ending for root in sorted(roots) if len(root) >= 5 for ending in _ENDINGS)
+    forms = []
+    for endings, shortest_root in ((_ENDINGS, 5), (_PLAINEST_ENDINGS, 4)):
+        roots = sorted({word.removesuffix(ending) for ending in endings})
+        forms += [root + end for root in roots if len(root) >= shortest_root for end in endings]
     return dict.fromkeys(forms, _RELATIVE_FIT)
 
 

@@ -7,7 +7,6 @@ it, so a change to `text.words.terms` calls for `clear` and a rebuild.
 
 from __future__ import annotations
 
-import heapq
 import sqlite3
 import zlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -17,7 +16,7 @@ import msgspec
 
 from tokenmizer_lsp.model.events import Speaker
 from tokenmizer_lsp.model.facts import Node, Passage
-from tokenmizer_lsp.recall.index import REPLACED, Block, background_terms, shown_terms
+from tokenmizer_lsp.recall.index import REPLACED, Block, Wanted, background_terms, shown_terms
 from tokenmizer_lsp.text.words import terms
 
 _OPTIONS = "words, content='', detail=none, columnsize=0, tokenize=\"ascii tokenchars '.'\""
@@ -40,11 +39,12 @@ _PROMPTS_FOLLOWED = 6
 _MAX_TURN_BLOCKS = 1024
 """A block's row is its turn's number times this, plus its place in the turn."""
 _MAX_WORD_CHARS = 40
-_MAX_ROWS_READ = 2000
+_MAX_ROWS_READ = 1500
 """Per word, so that a question costs about the same in a memory of any size."""
 
 _Block = tuple[str, Speaker, list[tuple[str, int]]]
 """An event, its speaker, and passages with their weights in hundredths."""
+_ROWS = msgspec.json.Decoder(set[int])
 _DECODER = msgspec.msgpack.Decoder(list[_Block])
 
 
@@ -126,7 +126,7 @@ class SearchIndex:
             f"SELECT 1 FROM passage_search(?1) WHERE rowid >= (SELECT min(n) FROM ({turns})) * ?3"
             f" AND rowid < (SELECT max(n) + 1 FROM ({turns})) * ?3 AND rowid / ?3 IN ({turns})"
         )
-        arguments = (" OR ".join(map(_quoted, words)), session, _MAX_TURN_BLOCKS)
+        arguments = (_any_of(words), session, _MAX_TURN_BLOCKS)
         return bool(words) and self._db.execute(query, arguments).fetchone() is not None
 
     def words_starting(self, prefix: str) -> list[str]:
@@ -137,16 +137,16 @@ class SearchIndex:
         )
         return [row[0] for row in rows]
 
-    def nodes(self, weights: Mapping[str, float], types: Sequence[str], limit: int) -> list[Node]:
-        among = " OR ".join(_quoted(_type_word(name)) for name in types)
-        rows = self._best_rows("node_search", weights, f" AND ({among})" if types else "", limit)
+    def nodes(self, wanted: Sequence[Wanted], types: Sequence[str], limit: int) -> list[Node]:
+        among = f" AND {_any_of(map(_type_word, types))}" if types else ""
+        rows = self._best_rows("node_search", wanted, among, limit)
         found = self._nodes_numbered(rows)
         return [found[n] for n in rows if n in found]
 
-    def blocks(self, weights: Mapping[str, float], limit: int) -> list[Block]:
+    def blocks(self, wanted: Sequence[Wanted], limit: int) -> list[Block]:
         turns: dict[int, list[_Block]] = {}
         found: dict[tuple[int, int], Block] = {}
-        for rank, row in enumerate(self._best_rows("passage_search", weights, "", limit)):
+        for rank, row in enumerate(self._best_rows("passage_search", wanted, "", limit)):
             turn_n, place = divmod(row, _MAX_TURN_BLOCKS)
             if turn_n not in turns:
                 turns[turn_n] = _stored_blocks(self._db, turn_n)
@@ -160,24 +160,39 @@ class SearchIndex:
         return list(found.values())
 
     def _best_rows(
-        self, table: str, weights: Mapping[str, float], condition: str, limit: int
+        self, table: str, wanted: Sequence[Wanted], condition: str, limit: int
     ) -> list[int]:
-        def rows(expression: str) -> list[int]:
-            query = f"SELECT rowid FROM {table}(?) ORDER BY rowid DESC LIMIT {_MAX_ROWS_READ}"
-            return [row[0] for row in self._db.execute(query, (expression + condition,))]
+        """Heaviest first, and last indexed first among equals."""
+        query = (
+            "SELECT json_group_array(rowid) FROM"
+            f" (SELECT rowid FROM {table}(?) ORDER BY rowid DESC LIMIT {_MAX_ROWS_READ})"
+        )
 
-        scores: dict[int, float] = {}
-        heaviest = sorted(weights, key=lambda word: (-weights[word], word))
-        for word in heaviest:
-            holding = set(rows(_quoted(word)))
-            if len(holding) == _MAX_ROWS_READ and len(heaviest) > 1:
+        def rows(expression: str) -> set[int]:
+            listed = self._db.execute(query, (expression + condition,)).fetchone()[0]
+            return _ROWS.decode(listed)
+
+        heaviest = sorted(((weight, _any_of(words)) for words, weight in wanted if words))[::-1]
+        # Rows are grouped by the weight found so far, which keeps the work in set operations.
+        groups: list[tuple[float, set[int]]] = []
+        for weight, expression in heaviest:
+            holding = rows(expression)
+            others = [other for _, other in heaviest if other != expression][:2]
+            if len(holding) == _MAX_ROWS_READ and others:
                 # Too common to read whole: the rows that matter have a telling word as well.
-                others = [_quoted(other) for other in heaviest if other != word][:2]
-                holding.update(rows(f"{_quoted(word)} AND ({' OR '.join(others)})"))
-            weight = weights[word]
-            for row in holding:
-                scores[row] = scores.get(row, 0) + weight
-        return [row for _, row in heapq.nlargest(limit, zip(scores.values(), scores, strict=True))]
+                holding |= rows(f"{expression} AND ({' OR '.join(others)})")
+            for found, group in list(groups):
+                if both := group & holding:
+                    group -= both
+                    holding -= both
+                    groups.append((found + weight, both))
+            groups = [pair for pair in (*groups, (weight, holding)) if pair[1]]
+        best: list[int] = []
+        for _, group in sorted(groups, key=lambda pair: -pair[0]):
+            best += sorted(group, reverse=True)[: limit - len(best)]
+            if len(best) == limit:
+                break
+        return best
 
 
 def _blocks(passages: Iterable[Passage]) -> list[_Block]:
@@ -228,8 +243,9 @@ def _type_word(node_type: str) -> str:
     return f"§{node_type}"
 
 
-def _quoted(word: str) -> str:
-    return '"' + word.replace('"', '""') + '"'
+def _any_of(words: Iterable[str]) -> str:
+    quoted = ('"' + word.replace('"', '""') + '"' for word in sorted(words))
+    return f"({' OR '.join(quoted)})"
 
 
 def _delete(db: sqlite3.Connection, table: str, rows: Sequence[tuple[int, str]]) -> None:

@@ -12,6 +12,7 @@ from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.errors import BadArgument
 from tokenmizer_lsp.model.facts import NODE_TYPES, RETIRED, Node, Session
 from tokenmizer_lsp.recall import scope, wording
+from tokenmizer_lsp.recall.requests import steps
 from tokenmizer_lsp.recall.resume import LEVEL_TOKENS, Situation, resume_block
 from tokenmizer_lsp.recall.search import find_nodes
 from tokenmizer_lsp.recall.why import answer
@@ -30,6 +31,7 @@ _STATUSES = RETIRED | {
 _DEFAULT_LIMIT = 20
 _FILTERED_CANDIDATES = 500
 _MAX_IN_FOCUS = 12
+_TITLE_TURNS = 5
 
 
 def resume(
@@ -125,7 +127,8 @@ def sessions(memory: Memory, *, limit: int = 50) -> Result:
     listed, rows = [], []
     for each in store.sessions(limit=limit):
         goals = store.nodes(["goal"], session=each.id, limit=1)
-        title = goals[0].label if goals else ""
+        asked = [] if goals else steps(store.last_turns(each.id, _TITLE_TURNS))
+        title = goals[0].label if goals else clip(asked[0].request, 160) if asked else ""
         listed.append(
             {
                 "id": each.id,

@@ -1,0 +1,198 @@
+import re
+
+import pytest
+
+from tests.support.memory import ask
+from tests.support.transcripts import DISCOUNT, Claude, Codex, git, key_error
+from tokenmizer_lsp.commands import dispatch
+from tokenmizer_lsp.commands.memory import Memory
+from tokenmizer_lsp.errors import BadArgument
+from tokenmizer_lsp.text.tokens import count_tokens
+from tokenmizer_lsp.workspace.live import LiveError
+
+
+def block(folder, **argument):
+    return ask(folder, "resume", **argument)["text"]
+
+
+def line(text, title):
+    found = [each for each in text.splitlines() if each.startswith(f"{title}: ")]
+    return found[0].removeprefix(f"{title}: ") if found else ""
+
+
+def discounts(shop, **more):
+    session = Claude(shop, **more).user("Add discount codes to the cart total")
+    session.say("Decision: integer cents for all amounts, because floats make totals drift.")
+    session.write("shop/discount.py", DISCOUNT).say("Discount codes now lower the cart total.")
+    return session
+
+
+def test_the_block_leads_with_the_newest_request_and_keeps_the_rule(shop):
+    session = discounts(shop)
+    session.user("Export the orders as a spreadsheet")
+    session.todos({"Export the orders as a spreadsheet": "in_progress"})
+    session.user("Never mind, cancel the spreadsheet export.").todos({}).say("Cancelled.")
+    session.user("From now on, never add new dependencies.").say("Understood.")
+    session.user("Show shipping costs on the receipt")
+    session.compact("The user wants a spreadsheet export. Continue with discount codes.")
+
+    for level in ("critical", "standard", "full"):
+        text = block(shop, level=level)
+        header, first = text.splitlines()[:2]
+        assert "newest user message wins" in header
+        assert first == "Last request: Show shipping costs on the receipt (not started)"
+        assert "new dependencies" in line(text, "Rules")
+        assert "spreadsheet" not in text and "discount" not in line(text, "Next")
+    assert line(text, "Goal").endswith("(done)")
+
+
+def test_a_commit_is_not_the_request(shop):
+    session = discounts(shop).user("ok, commit it and push please")
+    session.run('git commit -m "Add discount codes"', "[main 1a2b3c4] Add discount codes")
+    session.run("git push").say("Committed and pushed.")
+
+    text = block(shop)
+    assert line(text, "Last request") == "Add discount codes to the cart total (done)"
+    assert line(text, "Result") == "Discount codes now lower the cart total"
+    assert re.fullmatch(r'committed (1a2b3c4 )?"Add discount codes"; pushed', line(text, "Git"))
+    assert "(floats make totals drift)" in line(text, "Decided")
+    assert line(text, "Files") == "shop/discount.py"
+
+
+def test_a_failed_commit_is_not_reported(shop):
+    discounts(shop).user("commit").run("git commit -m Add", "error: gpg failed to sign", 128)
+    assert not line(block(shop), "Git")
+
+
+@pytest.mark.parametrize(
+    ("offer", "reply"),
+    [
+        ("Want me to validate the coupon expiry?", "yes"),
+        ("We could:\n1. Log every redemption\n2. Validate the coupon expiry", "option 2"),
+    ],
+)
+def test_a_short_reply_stands_for_the_offer_that_it_took(shop, offer, reply):
+    discounts(shop).say(offer).user(reply).say("Let me open the coupon table.")
+    text = block(shop)
+    assert line(text, "Last request").lower() == "validate the coupon expiry (unfinished)"
+    assert "coupon table" in line(text, "Stopped at")
+
+
+def test_a_question_that_awaits_the_user_is_kept(shop):
+    discounts(shop).say("Should staff codes stack with seasonal ones?")
+    assert "staff codes stack" in line(block(shop), "Asked you")
+
+
+def test_a_failure_stays_until_its_check_passes(shop):
+    session = discounts(shop).run("python3 check.py", key_error(shop), 1)
+    assert re.search(r"check\.py.*KeyError.*shop/discount\.py:5", line(block(shop), "Failing"))
+    assert ask(shop, "summary")["errors"] == 1
+    session.run("python3 check.py")
+    assert "KeyError" not in block(shop)
+    assert ask(shop, "summary")["errors"] == 0
+
+
+def test_the_editors_errors_count_only_in_the_sessions_files(shop):
+    discounts(shop)
+    memory = Memory(shop)
+    memory.live.replace("shop/discount.py", [LiveError("shop/discount.py", 3, "RATE is unbound")])
+    memory.live.replace("legacy.py", [LiveError("legacy.py", 0, "bad indent")])
+    text = dispatch.run(memory, "resume", catch_up=True)["text"]
+    memory.store.close()
+    assert line(text, "Failing") == "RATE is unbound at shop/discount.py:4 (in the editor)"
+
+
+def test_a_replaced_choice_is_only_a_dead_end(shop):
+    first = Claude(shop).user("Use Redis for the rate table").write("rates.py", "import redis\n")
+    first.say("Decision: Redis for the rate table, because it is shared.")
+    first.user("Decision: SQLite instead of Redis for the rate table, because it needs no server.")
+    first.write("rates.py", "import sqlite3\n").say("Done.").user("Document the refund window")
+
+    text = block(shop, level="full")
+    assert "SQLite" in line(text, "Decided") and "Redis" in line(text, "Dropped")
+    for each in text.splitlines():
+        assert "Redis" not in each or "SQLite" in each or each.startswith("Dropped: ")
+
+
+def test_it_follows_the_branch_and_drops_stale_work(shop):
+    discounts(shop, days=-30).todos({"Translate the coupon page": "pending"})
+    Claude(shop).user("Add gift wrapping").todos({"Price the ribbon": "pending"})
+    other = Claude(shop, days=1, branch="refunds").user("Add partial refunds")
+    other.todos({"Email the refund receipt": "pending"})
+
+    on_main = block(shop)
+    assert "ribbon" in line(on_main, "Next") and "integer cents" in on_main.lower()
+    assert "refund" not in on_main and "Translate" not in on_main
+    git(shop, "checkout", "-q", "-b", "refunds")
+    assert "receipt" in line(block(shop), "Next") and "ribbon" not in block(shop)
+    git(shop, "checkout", "-q", "-b", "untouched")
+    assert "branch refunds (now on untouched)" in block(shop)
+    assert "Translate the coupon page" in ask(shop, "search", statuses=["pending"])["text"]
+
+
+def test_another_sessions_work_is_named_as_such(shop):
+    earlier = Claude(shop).user("Add gift wrapping").todos({"Price the ribbon": "pending"})
+    Codex(shop, days=1).user("Add partial refunds").say("Refunds need a ledger first.")
+    Claude(shop, days=2).user("hello").say("Hello!")
+
+    text = block(shop)
+    assert "partial refunds" in line(text, "Last request") and not line(text, "Next")
+    assert "Price the ribbon (Claude Code, 13 May)" in line(text, "Other sessions")
+    assert "refunds" not in block(shop, session=earlier.session[:8])
+    with pytest.raises(BadArgument, match="nonesuch"):
+        block(shop, session="nonesuch")
+
+
+@pytest.mark.parametrize("focus", ["shop/discount.py", "discount codes"])
+def test_a_focus_goes_back_to_the_work_on_it(shop, focus):
+    discounts(shop)
+    later = Codex(shop, days=1).user("Add partial refunds")
+    later.say("Decision: a ledger table for refunds, because audits need every entry.")
+
+    assert "partial refunds" in line(block(shop), "Last request")
+    focused = block(shop, level="critical", focus=focus)
+    assert "discount codes" in line(focused, "Last request") and "integer cents" in focused.lower()
+    unknown = ask(shop, "resume", focus="Kafka")
+    assert unknown["text"] == block(shop) and "Kafka" in unknown["explanation"]
+
+
+def test_a_pin_is_kept_in_the_smallest_tier(shop):
+    note = ask(shop, "remember", text="Prices include VAT")
+    ask(shop, "pin", id=note["id"])
+    discounts(shop)
+    assert line(block(shop, level="critical"), "Pinned") == "Prices include VAT"
+
+
+def test_every_budget_holds_and_no_word_is_cut(shop):
+    session = discounts(shop).todos({"Überprüfe die Gutscheine 🎁 <|endoftext|>": "pending"})
+    session.user("Reject " + " ".join(f"unredeemable{n}" for n in range(60)))
+    session.run("python3 check.py", key_error(shop), 1)
+    whole = set(re.findall(r"\w+", block(shop, budget=2**32 - 1) + session.path.read_text()))
+    memory = Memory(shop)
+    for budget in (*range(1, 130), 300, 600):
+        result = dispatch.run(memory, "resume", {"budget": budget})
+        assert result["tokens"] == count_tokens(result["text"]) <= budget
+        assert set(re.findall(r"\w+", result["text"])) <= whole
+        assert result["text"] or (budget < 12 and "fits" in result["explanation"])
+    memory.store.close()
+
+
+def test_many_sessions_give_one_small_steady_block(shop, monkeypatch):
+    for number in range(40):
+        session = Claude(shop, days=number / 10).user(f"Add report{number} to the dashboard")
+        session.say(f"Decision: chart{number} for report{number}, because it reads well.")
+    for number in range(120):
+        session.user(f"Rename column{number} in the export").say(f"Renamed column{number}.")
+
+    first = ask(shop, "resume")
+    assert first["tokens"] <= 300 and "column119" in line(first["text"], "Last request")
+    for number in range(10):
+        ask(shop, "why", query=f"unrelated question {number}")
+    monkeypatch.setattr("time.time", lambda: 4e9)
+    ask(shop, "ingest", rebuild=True)
+    assert ask(shop, "resume") == first
+
+
+def test_an_empty_memory_costs_nothing_and_explains_itself(shop):
+    result = ask(shop, "resume")
+    assert (result["text"], result["tokens"]) == ("", 0) and result["explanation"]
