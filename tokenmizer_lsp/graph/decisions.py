@@ -1,26 +1,131 @@
-"""When two decisions are the same, and when one replaces another."""
+"""When two decisions are one, when one ends another, and how a group of them reads."""
 
 from __future__ import annotations
 
+import math
+import re
 from collections.abc import Sequence
+from itertools import combinations
 
+from msgspec.structs import replace
+from rapidfuzz import fuzz
+
+from tokenmizer_lsp.extract.decisions.alternatives import Sides, content, sides
+from tokenmizer_lsp.extract.decisions.opposition import MAX_CHOICE_TERMS, numbers, opposition
 from tokenmizer_lsp.model.facts import Fact, Relation
-from tokenmizer_lsp.text.words import terms
 
 ADMITTED = 0.5
+"""A group that is less sure than this is no node, and retires nothing."""
+
+ALIKE = 0.65
+AGREEMENT = 0.15
+"""The share of its confidence that a restatement adds to the surest statement's."""
+
+_WRITTEN_DOWN = ("note", "record")
+_CHANGE = re.compile(
+    r"\b(?:instead|actually|switch\w*|chang\w+|mov(?:e|ed|ing)|migrat\w+|after all|from now on|now"
+    r"|second thoughts?|scratch that|no longer)\b|^no\b",
+    re.IGNORECASE,
+)
 
 
 def match_keys(fact: Fact) -> set[str]:
-    return set(sorted(set(terms(fact.label)), key=lambda term: (-len(term), term))[:6])
+    """A short choice is found by its words, and a longer one by pairs of its longest words."""
+    said = sides(fact.label)
+    keys = {f"={key}" for key in fact.restates}
+    keys.update(map(" ".join, combinations(sorted(_longest(said.kept, 5)), 2)))
+    if len(said.choice) <= MAX_CHOICE_TERMS:
+        keys.update(_longest(said.choice, 2))
+        keys.update(f"for {term}" for term in _longest(said.purpose, 2))
+    for option in (*said.rejected, *fact.rejected)[:4]:
+        words = _longest(content(option), 2)
+        keys.update(words)
+        keys.update(" ".join(sorted((a, b))) for a in words for b in _longest(said.kept, 4))
+    return keys
+
+
+def _longest(words: frozenset[str], count: int) -> list[str]:
+    return sorted(words, key=lambda word: (-len(word), word))[:count]
 
 
 def relate(older: Fact, newer: Fact) -> Relation | None:
-    return "same" if set(terms(older.label)) == set(terms(newer.label)) else None
+    if older.key in newer.restates or newer.key in older.restates:
+        return "same"
+    opposed = opposition(older.label, newer.label, newer.rejected)
+    if opposed is None:
+        return "same" if _alike(sides(older.label), sides(newer.label)) else None
+    old, new = older.evidence, newer.evidence
+    if old.event == new.event or newer.confidence < ADMITTED:
+        return None
+    # An assistant cannot set aside what the user laid down, so the user is asked.
+    if new.speaker != "user" and (older.rule or old.assistant in _WRITTEN_DOWN):
+        return "conflicts"
+    if opposed == "rivals":
+        follows_on = new.session == old.session and new.speaker == "user"
+        meant = follows_on or new.assistant in _WRITTEN_DOWN or _CHANGE.search(new.quote)
+        return "supersedes" if meant else "conflicts"
+    return "invalidates" if opposed == "withdraws" else "supersedes"
+
+
+def _alike(one: Sides, other: Sides) -> bool:
+    if one.negative != other.negative or not one.kept or not other.kept:
+        return False
+    if numbers(one.kept) - other.kept and numbers(other.kept) - one.kept:
+        return False
+    shared = len(one.kept & other.kept)
+    own, theirs = one.kept - other.kept, other.kept - one.kept
+    shared += sum(any(_misspells(word, each) for each in theirs) for word in own if len(word) > 5)
+    fewer, more = sorted((len(one.kept), len(other.kept)))
+    if more <= 5:
+        # Every word of a short label counts: "Redis for sessions" is not "Redis for the cache".
+        return shared >= fewer and (fewer > 1 or more == 1)
+    if (
+        one.purpose
+        and other.purpose
+        and not one.purpose & other.kept
+        and not other.purpose & one.kept
+    ):
+        return False
+    return shared / math.sqrt(fewer * more) >= ALIKE
+
+
+def _misspells(word: str, other: str) -> bool:
+    return word[:3] == other[:3] and (word + other).isalpha() and fuzz.ratio(word, other) >= 85
 
 
 def confidence(facts: Sequence[Fact]) -> float:
-    return max(fact.confidence for fact in facts)
+    """That of the surest statement, raised by each other message that agrees."""
+    by_source: dict[tuple[str, str], float] = {}
+    for fact in facts:
+        # A model's reading of a message is a second opinion on it, and words it differently.
+        source = (fact.evidence.event, fact.label if not fact.context else "")
+        by_source[source] = max(fact.confidence, by_source.get(source, 0))
+    surest, *others = sorted(by_source.values(), reverse=True)
+    return 1 - (1 - surest) * math.prod(1 - AGREEMENT * each for each in others[:3])
 
 
 def lead(facts: Sequence[Fact]) -> Fact:
-    return max(facts, key=lambda fact: (fact.confidence, fact.when))
+    """The best statement, with the best reason that any of them gives."""
+    best = max(facts, key=_standing)
+    if best.rationale and best.evidence.assistant in _WRITTEN_DOWN:
+        return best
+    explained = max(
+        facts,
+        key=lambda fact: (bool(fact.rationale), fact.rationale_confidence + 0.1 * (fact is best)),
+    )
+    return (
+        best
+        if explained.rationale == best.rationale
+        else replace(best, rationale=explained.rationale)
+    )
+
+
+def _standing(fact: Fact) -> tuple[int, float, float]:
+    """A user's note leads, the newest first. Of the rest, the surest that says enough."""
+    if fact.evidence.assistant in _WRITTEN_DOWN:
+        return 2 - _WRITTEN_DOWN.index(fact.evidence.assistant), fact.evidence.at, 0
+    fullness = min(len(sides(fact.label).kept) + len(fact.rejected), 8) / 8
+    return 0, fact.confidence + FULLNESS * fullness, -fact.evidence.at
+
+
+FULLNESS = 0.2

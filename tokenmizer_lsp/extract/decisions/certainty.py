@@ -1,0 +1,100 @@
+"""Where the dialogue settles the matter, it overrules the model's estimate."""
+
+from __future__ import annotations
+
+from tokenmizer_lsp.extract.decisions.alternatives import content, sides
+from tokenmizer_lsp.extract.decisions.dialogue import Dialogue
+from tokenmizer_lsp.extract.decisions.lexicon import verb
+from tokenmizer_lsp.extract.decisions.remarks import Remark, remarks
+from tokenmizer_lsp.extract.decisions.stance import option_of
+from tokenmizer_lsp.extract.decisions.work import touched
+from tokenmizer_lsp.model.events import Plan
+
+DECLARED = 0.99
+PLAIN = 0.8
+DOUBTFUL = 0.3
+"""Enough to be cited by a decision that is stated better elsewhere, and no more."""
+
+SHORT_PROMPT = 8
+"""In sentences. A longer prompt is often a document, whose wording is not the user's own."""
+
+
+def certainty(remark: Remark, estimate: float, found: set[str], dialogue: Dialogue) -> float:
+    """How sure it is that the remark is a decision, given the model's estimate and its cues."""
+    sentence = remark.sentence
+    if _is_quoted(remark, dialogue) or (remark.source == "plan" and not _adopted(remark, dialogue)):
+        return 0
+    if "declared" in found and not sentence.is_question:
+        return DECLARED
+    if remark.source == "answer":
+        return 0 if sentence.is_question else max(estimate, PLAIN)
+    if dialogue.is_proposal(remark) and (settled := _proposal(remark, found, dialogue)) is not None:
+        estimate = max(estimate, settled) if settled >= PLAIN else min(estimate, settled)
+    elif (
+        found & {"hypothetical", "hearsay"}
+        or sentence.form == "row"
+        or (sentence.is_question and not _is_granted_request(remark, found, dialogue))
+    ):
+        return 0
+    elif _is_plain(remark, found, dialogue):
+        estimate = max(estimate, PLAIN)
+    if remark.wording.dangling or not content(remark.wording.label):
+        return min(estimate, DOUBTFUL)
+    return estimate
+
+
+def _is_plain(remark: Remark, found: set[str], dialogue: Dialogue) -> bool:
+    if "reported" in found:
+        return True
+    if remark.source == "prompt":
+        ordered = found & {"choice", "committed", "prohibition", "requirement", "rule"}
+        lasting = "passing" not in found or "choice" in found
+        return bool(ordered) and lasting and dialogue.length_of(remark) <= SHORT_PROMPT
+    said = sides(remark.wording.label)
+    return "committed" in found and bool(remark.wording.reason or said.rejected or said.purpose)
+
+
+def _proposal(remark: Remark, found: set[str], dialogue: Dialogue) -> float | None:
+    """What the user's reply makes of something that the assistant put forward."""
+    sentence, (verdict, picked) = remark.sentence, dialogue.stance
+    if verdict == "refuses":
+        return 0 if not found & {"reported", "committed"} else None
+    if picked and (option := option_of(sentence)):
+        if option != picked:
+            return 0
+        names_it = not sentence.place and option_of(sentence, own=True)
+        return PLAIN if names_it and len(remark.terms) > 1 else None
+    if "advised" not in found:
+        return None
+    if verdict != "accepts" or picked:
+        return 0 if sentence.is_question else DOUBTFUL if verdict == "none" else None
+    head = verb(remark.wording.label.partition(" ")[0])
+    chooses = head is not None and head.group in ("choose", "swap")
+    if sentence.is_question:
+        return PLAIN if chooses and " or " not in sentence.plain else 0
+    return PLAIN if (chooses or not head) and dialogue.length_of(remark) <= SHORT_PROMPT else None
+
+
+def _adopted(remark: Remark, dialogue: Dialogue) -> bool:
+    plan = remark.sentence.event.body
+    if isinstance(plan, Plan) and plan.approved is not None:
+        return plan.approved
+    window, verdict = dialogue.window, dialogue.stance.verdict
+    worked_on = any(map(touched, (window.turn, *window.after[:1])))
+    return verdict == "accepts" or (worked_on and verdict != "refuses")
+
+
+def _is_granted_request(remark: Remark, found: set[str], dialogue: Dialogue) -> bool:
+    """Whether a question was a polite order, and was carried out."""
+    return remark.source == "prompt" and "request" in found and bool(touched(dialogue.window.turn))
+
+
+def _is_quoted(remark: Remark, dialogue: Dialogue) -> bool:
+    """Whether the user only pastes a sentence of the assistant's, to ask about it."""
+    if remark.source != "prompt" or not dialogue.window.before or len(remark.words) < 6:
+        return False
+    text = remark.sentence.plain
+    return any(
+        r.sentence.plain == text and r.source == "prose"
+        for r in remarks(dialogue.window.before[-1])
+    )

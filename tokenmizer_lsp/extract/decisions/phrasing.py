@@ -1,0 +1,106 @@
+"""What the first model sees of a remark: how it is phrased and where in its turn it stands."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from tokenmizer_lsp.extract.decisions.lexicon import TOKEN, Word, word
+from tokenmizer_lsp.extract.decisions.remarks import Remark, remarks
+from tokenmizer_lsp.model.events import Edit
+from tokenmizer_lsp.model.turns import Turn
+
+_FILLERS = frozenset(
+    {"yes", "now", "then", "so", "and", "but", ",", "—", "please", "just", "actually"}
+)
+_FRAMES = frozenset(
+    {
+        "we",
+        "doing",
+        "will",
+        "would",
+        "you",
+        "must",
+        "may",
+        "can",
+        "let's",
+        "me",
+        "to",
+        "not",
+        "have",
+    }
+)
+_FINITE = frozenset(
+    {"be", "was", "have", "must", "will", "may", "would", "can", "not", "didn't", "now"}
+)
+_FRAMING_WORDS = frozenset({"let", "need", "want", "think", "like"})
+
+
+def phrasing(turn: Turn) -> list[list[str]]:
+    """The features of each of the turn's remarks."""
+    found: list[list[str]] | None = turn.memo.get("phrasing")
+    if found is None:
+        said = remarks(turn)
+        edits = [at for at, event in enumerate(turn.events) if isinstance(event.body, Edit)]
+        found = turn.memo["phrasing"] = [
+            _features(remark, _stage(remark, turn, edits, said[-1].position)) for remark in said
+        ]
+    return found
+
+
+def _stage(remark: Remark, turn: Turn, edits: list[int], last: int) -> str:
+    """Where in the work the remark was made."""
+    if remark.source == "commit":
+        return "commit" if remark.sentence.block else "commit-subject"
+    if remark.source != "prose":
+        return remark.source + ("-edited" if remark.source == "prompt" and edits else "")
+    if not edits:
+        return "talk" if remark.position == last else "survey"
+    if remark.position == last and edits[-1] < last:
+        return "report"
+    if remark.position + 1 in edits:
+        return "editing"
+    return "before" if remark.position < edits[0] else "during"
+
+
+def _features(remark: Remark, stage: str) -> list[str]:
+    sentence, words = remark.sentence, remark.words
+    who = "user" if sentence.speaker == "user" else "assistant"
+    groups = [each.group for each in words]
+    frame, head = _opening(words)
+    first = words[head] if head < len(words) else Word("", "")
+    second = groups[head + 1] if head + 1 < len(words) else ""
+    main = next((group for group in groups[head:] if "+" in group or group in _FINITE), "")
+    size = min(len(words) // 4, 8) if len(words) > 8 else -(len(words) // 2)
+    names = min(groups.count("<name>") + groups.count("<path>"), 3)
+    form = f"{sentence.form}{min(sentence.depth, 2)}{min(sentence.place, 1)}"
+    return [
+        *{each.name for each in words},
+        *{f"g {group}" for group in groups},
+        f"verb {main}", f"verb {stage} {main}", f"opens {groups[0] if groups else ''} {main}",
+        f"stage {stage}", f"form {form}", f"stage {stage} {form}",
+        f"size {size}", f"size {who} {size}", f"names {names}",
+        f"frame {frame}", f"frame {who} {frame}", f"head {first.name}", f"Head {first.group}",
+        f"head {frame} {first.group}", f"head {stage} {first.group}", f"head {who} {first.group}",
+        f"head2 {first.group} {second}", f"end {who} {sentence.plain[-1] if sentence.plain[-1] in '.:?!' else ''}",
+        f"list {bool(remark.items)} {stage}",
+        *([f"user {group}" for group in set(groups)] if who == "user" else ()),
+        *_surroundings("under", sentence.heading),
+        *_surroundings("after", sentence.lead_in),
+    ]  # fmt: skip
+
+
+def _opening(words: list[Word]) -> tuple[str, int]:
+    """The words that frame a sentence, as in "I'm going to", and where what they frame begins."""
+    frame = []
+    for index, each in enumerate(words):
+        if each.group in _FRAMES or each.name in _FRAMING_WORDS:
+            frame.append(each.group)
+        elif each.group not in _FILLERS:
+            return " ".join(frame[:3]), index
+    return " ".join(frame[:3]), len(words)
+
+
+@lru_cache(maxsize=256)
+def _surroundings(relation: str, text: str) -> tuple[str, ...]:
+    words = [word(token) for token in TOKEN.findall(text)[-12:]]
+    return tuple({f"{relation} {part}" for each in words for part in each if part[0] != "<"})

@@ -1,0 +1,1 @@
+"""Training and validating the weights that find decisions. Needs the `training` extra."""
