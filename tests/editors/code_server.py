@@ -27,6 +27,7 @@ SETTINGS = {
     "workbench.startupEditor": "none",
     "workbench.colorTheme": "Dark Modern",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.editor.useModal": "off",
     "workbench.reduceMotion": "on",
     "chat.disableAIFeatures": True,
     "editor.minimap.enabled": False,
@@ -110,12 +111,12 @@ class Window:
         self.input.fill(path)
         self.choice(Path(path).name).first.click()
         expect(self.tab).to_contain_text(Path(path).name)
+        expect(self.editor.locator(".view-line").first).to_be_visible()
 
-    def hover(self, text):
-        line = self.at(".editor-group-container.active .view-line > span", text).first
-        width = line.bounding_box()["width"]
-        for x in (width - 30, width - 26):
-            line.hover(position={"x": x, "y": 8})
+    def hover(self, word):
+        token = self.editor.get_by_text(word).last
+        for x in (10, 14):
+            token.hover(position={"x": x, "y": 8})
         return self.page.locator(".monaco-hover").filter(visible=True)
 
     def menu(self, text):

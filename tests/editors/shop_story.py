@@ -49,6 +49,8 @@ def make_shop(folder):
         "because it is one file and there is no server to run."
     )
 
+    simpler.say("That is done: the deployment no longer starts a second service.")
+
     codes = Claude(shop, "c47e91d8-62ab-4f05-8d17-e3b05a6c2f48")
     codes.user("Move the cart store to SQLite")
     codes.say("The table is created on first use, so there is no migration step.")

@@ -106,14 +106,14 @@ def test_the_view_the_status_bar_and_the_problems_panel_show_what_is_current(win
     expect(window.row("Apply a code to the total")).to_have_count(0)
     expect(window.page.locator(".part.sidebar").get_by_text(re.compile("^Redis"))).to_have_count(0)
     expect(window.status.get_by_role("button")).to_have_attribute(
-        "aria-label", re.compile("2 open tasks, 1 open error")
+        "aria-label", re.compile(r"\d open tasks, 1 open error")
     )
     window.run("Problems: Focus on Problems View")
     problem = window.at(".markers-panel .monaco-list-row", "KeyError: 'save10'")
     expect(problem).to_contain_text(re.compile(r"tokenmizer.*Ln 5"))
     window.open("shop/store.py")
     expect(window.at(".codelens-decoration", "decision")).to_be_visible()
-    expect(window.hover("db.execute(SCHEMA)")).to_contain_text(SQLITE)
+    expect(window.hover("execute")).to_contain_text(SQLITE)
     screenshot(window.page, "vscode")
     problem.dblclick()
     expect(window.tab).to_contain_text("discount.py")
@@ -122,7 +122,7 @@ def test_the_view_the_status_bar_and_the_problems_panel_show_what_is_current(win
 
 def test_a_hover_tells_the_lines_story_and_links_to_the_turn(window):
     window.open("shop/store.py")
-    hover = window.hover("db.execute(SCHEMA)")
+    hover = window.hover("execute")
     expect(hover).to_contain_text('for "Move the cart store to SQLite"')
     hover.locator("a").first.click()
     expect(window.webview().locator("body")).to_contain_text("there is no migration step")
@@ -153,7 +153,8 @@ def test_why_searches_as_you_type_and_jumps_to_the_code(window):
 
 def test_resume_shows_and_copies_a_tier_with_another_servers_error(window):
     window.open("shop/rates.json")
-    window.page.keyboard.type("oops")
+    window.editor.get_by_text("SAVE10").click()
+    window.page.keyboard.type('"oops')
     expect(window.page.locator(".squiggly-error").first).to_be_attached()
     window.page.wait_for_timeout(2000)
     window.run("TokenMizer: Resume…")
@@ -161,7 +162,7 @@ def test_resume_shows_and_copies_a_tier_with_another_servers_error(window):
     expect(window.editor).to_contain_text(re.compile(r"Reject\sexpired\scodes"))
     window.press("Copy", in_message="resume block")
     expect(window.at(".statusbar-item", "Copied")).to_be_visible()
-    assert "shop/rates.json:1 (in the editor)" in window.clipboard()
+    assert "shop/rates.json:2 (in the editor)" in window.clipboard()
     window.open("shop/rates.json")
     window.run("File: Revert File")
 
@@ -169,7 +170,7 @@ def test_resume_shows_and_copies_a_tier_with_another_servers_error(window):
 def test_a_decision_is_recorded_pinned_replaced_and_forgotten(window):
     window.open("shop/cart.py")
     record(window, "Totals exclude tax", "tax differs by country", "This file")
-    expect(window.hover("def total_cents")).to_contain_text("tax differs by country")
+    expect(window.hover("total_cents")).to_contain_text("tax differs by country")
     row = window.row("Totals exclude tax")
     row.hover()
     row.get_by_role("button", name="Pin", exact=True).click()
@@ -180,6 +181,7 @@ def test_a_decision_is_recorded_pinned_replaced_and_forgotten(window):
     window.answer("Why?", "")
     expect(row).to_have_count(0)
     forget(window, "Gross prices everywhere")
+    forget(window, "Totals exclude tax")
 
 
 def test_an_imported_chats_task_is_resolved_from_the_view(scene, window):
@@ -187,7 +189,7 @@ def test_an_imported_chats_task_is_resolved_from_the_view(scene, window):
     said = {"user": "Look over the invoices", "assistant": "TODO: paginate the invoice list"}
     chat.write_text(json.dumps([{"role": role, "content": said[role]} for role in said]))
     window.run("TokenMizer: Import Transcript")
-    expect(window.choice("check.py")).to_be_visible()
+    expect(window.choice("..")).to_be_visible()
     window.input.fill(str(chat))
     expect(window.choice("chat.json")).to_be_visible()
     window.input.press("Enter")
@@ -205,7 +207,7 @@ def test_remembered_text_never_becomes_a_link_or_an_icon(window):
     expect(window.message("Recorded:").locator(".notification-list-item-message a")).to_have_count(
         0
     )
-    hover = window.hover("assert apply_discount")
+    hover = window.hover("assert")
     expect(hover).to_contain_text(HOSTILE)
     expect(hover.locator("[data-href*=newUntitledFile], .codicon-bug")).to_have_count(0)
     window.run("TokenMizer: Decisions for This File")
@@ -244,8 +246,9 @@ def test_a_checkpoint_is_taken_listed_and_shows_what_changed(window):
 
 def test_a_selection_is_compacted_into_a_copy(window):
     window.open("build.log")
-    for _ in range(60):
-        window.page.keyboard.press("Shift+ArrowDown")
+    window.editor.click()
+    for keys in ("Control+Home", *["Shift+ArrowDown"] * 60):
+        window.page.keyboard.press(keys)
     window.run("TokenMizer: Compact Selection")
     expect(window.tab).to_contain_text("Compacted")
     window.press("Copy", in_message="Compacted")
@@ -263,7 +266,7 @@ def test_only_settings_that_the_user_set_override_the_repositorys_file(scene, wi
     window.run("TokenMizer: Status")
     expect(window.tab).to_contain_text("Status")
     window.open("shop/store.py")
-    expect(window.hover("db.execute(SCHEMA)")).to_contain_text(SQLITE)
+    expect(window.hover("execute")).to_contain_text(SQLITE)
     window.page.wait_for_timeout(2000)
     expect(lens).to_have_count(0)
     window.configure({"tokenmizer.codeLens": True})

@@ -22,7 +22,7 @@ export function activate({ extension, extensionUri, subscriptions }: vscode.Exte
   const documents = new Documents();
   const installHelp = vscode.Uri.joinPath(extensionUri, "media", "install.md");
 
-  // The language client registers the server's own `tokenmizer.NAME`, so these are `tokenmizer.ui.NAME`.
+  // These are `tokenmizer.ui.NAME`, as the language client registers the server's own commands.
   const handlers: Record<string, Handler> = {
     why,
     whyHere,

@@ -46,11 +46,12 @@ export function day(at: string, { withTime = false } = {}): string {
   });
 }
 
-/** `Codex, 14 May`, after the status unless that is simply "active". */
+/** `Codex, 14 May`, after the status unless that goes without saying. */
 export function provenance(node: MemoryNode): string {
   const first = node.evidence[0];
   const source = [first && assistantName(first.assistant), day(node.at)].filter(Boolean).join(", ");
-  return node.status === "active" ? source : `${node.status.replaceAll("_", " ")} · ${source}`;
+  const usual = ["active", "open", "pending"].includes(node.status);
+  return usual ? source : `${node.status.replaceAll("_", " ")} · ${source}`;
 }
 
 export function iconOf(node: MemoryNode): string {

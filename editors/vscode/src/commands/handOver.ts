@@ -12,6 +12,12 @@ const TIERS: { level: Level; label: string; detail: string }[] = [
   { level: "full", label: "Full", detail: "More decisions, reasons and files" },
 ];
 
+const CHECKPOINT_REASONS: Record<string, string> = {
+  request: "on request",
+  compaction: "before compaction",
+  context: "near the context limit",
+};
+
 export async function resume({ server, documents }: Context, target: Target = {}): Promise<void> {
   const { session, workspace = workspaceOf() } = target;
   const items = await Promise.all(
@@ -34,8 +40,8 @@ export async function resume({ server, documents }: Context, target: Target = {}
 
 export async function checkpoint(context: Context, target: Target = {}): Promise<void> {
   const { session, workspace = workspaceOf() } = target;
-  const { id } = await context.server.ask("checkpoint", { session: session?.id }, workspace);
-  await showCheckpoint(context, id, workspace);
+  const { id, text } = await context.server.ask("checkpoint", { session: session?.id }, workspace);
+  await context.documents.showText(`Checkpoint ${id}`, text);
 }
 
 export async function checkpoints(context: Context): Promise<void> {
@@ -50,16 +56,15 @@ export async function checkpoints(context: Context): Promise<void> {
     checkpoints.map(({ id, at, reason, session }) => ({
       id,
       label: day(at, { withTime: true }),
-      description: pickText(`${reason} · session ${session.slice(0, 8)}`),
+      description: pickText(
+        `${CHECKPOINT_REASONS[reason] ?? reason} · session ${session.slice(0, 8)}`,
+      ),
     })),
     { title: "Checkpoints", placeHolder: "Choose one to see what changed" },
   );
-  if (picked) await showCheckpoint(context, picked.id, workspace);
-}
-
-async function showCheckpoint(context: Context, id: string, workspace?: string): Promise<void> {
-  const { text } = await context.server.ask("checkpoints", { id }, workspace);
-  await context.documents.showText(`Checkpoint ${id}`, text);
+  if (!picked) return;
+  const { text } = await context.server.ask("checkpoints", { id: picked.id }, workspace);
+  await context.documents.showText(`Checkpoint ${picked.id}`, text);
 }
 
 /** Compacts the selection, or with none the whole document, into a read-only copy. */

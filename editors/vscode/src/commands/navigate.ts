@@ -1,7 +1,7 @@
 // From a memory to the code that it is about, or to the turn in which it was said.
 import * as vscode from "vscode";
-import type { MemoryNode } from "../server/protocol";
-import { iconOf, messageText, pickText, provenance } from "../text";
+import type { MemoryNode, Origin } from "../server/protocol";
+import { assistantName, day, iconOf, messageText, pickText, provenance } from "../text";
 import type { Target } from "../views/memoryView";
 import { codeEditor, openFile, workspaceOf } from "../workspace";
 import type { Context } from "./context";
@@ -13,7 +13,7 @@ const TURN_BUTTON = {
   tooltip: "Open the Conversation Turn",
 };
 
-type NodeItem = vscode.QuickPickItem & { node?: MemoryNode };
+type NodeItem = vscode.QuickPickItem & { node?: MemoryNode; id?: string };
 
 export async function openTurn(
   { server, documents }: Context,
@@ -39,8 +39,20 @@ function nodeItem(node: MemoryNode): NodeItem {
     label: `$(${iconOf(node)}) ${pickText(node.label)}`,
     description: pickText(provenance(node)),
     detail: pickText([node.rationale, node.files[0]].filter(Boolean).join(" · ")),
-    buttons: [TURN_BUTTON],
   };
+}
+
+function editItem({ request, reason, assistant, at, event }: Origin): NodeItem {
+  return {
+    id: event,
+    label: `$(edit) ${pickText(request ?? "An edit")}`,
+    description: pickText(`${assistantName(assistant)}, ${day(at)}`),
+    detail: pickText(reason ?? ""),
+  };
+}
+
+function section(label: string, items: NodeItem[]): NodeItem[] {
+  return items.length ? [{ label, kind: vscode.QuickPickItemKind.Separator }, ...items] : [];
 }
 
 function nodePicker(workspace: string | undefined): vscode.QuickPick<NodeItem> {
@@ -67,11 +79,9 @@ export async function why({ server }: Context): Promise<void> {
     ]);
     const answers = asked?.answers ?? [];
     const others = found.nodes.filter(({ id }) => !answers.some((answer) => answer.id === id));
-    const heading = { label: "other matches", kind: vscode.QuickPickItemKind.Separator };
-    const items: NodeItem[] = [
+    const items = [
       ...answers.map(nodeItem),
-      ...(query && others.length ? [heading] : []),
-      ...others.map(nodeItem),
+      ...section(query ? "other matches" : "newest decisions", others.map(nodeItem)),
     ];
     return items.length ? items : [{ label: "No record" }];
   }
@@ -83,7 +93,11 @@ export async function why({ server }: Context): Promise<void> {
   // The server has matched and ranked the items, so VS Code must neither filter nor sort them.
   Object.assign(picker, { sortByLabel: false });
   const show = (items: NodeItem[]) => {
-    picker.items = items.map((item) => ({ ...item, alwaysShow: true }));
+    picker.items = items.map((item) => ({
+      ...item,
+      alwaysShow: true,
+      buttons: item.node && [TURN_BUTTON],
+    }));
     picker.busy = false;
   };
   let timer: NodeJS.Timeout | undefined;
@@ -114,28 +128,27 @@ export async function whyHere(context: Context): Promise<void> {
 
 /** Run from the palette, from the Explorer with a URI, or from the code lens with `{uri}`. */
 export async function fileDecisions(
-  { server }: Context,
+  context: Context,
   given?: vscode.Uri | { uri: string },
 ): Promise<void> {
   const file =
     given && "uri" in given ? vscode.Uri.parse(given.uri) : (given ?? codeEditor()?.document.uri);
   if (!file) throw new Error("Open a file of the workspace first.");
   const workspace = workspaceOf(file);
-  const { path, decisions, errors } = await server.ask("file", { uri: `${file}` }, workspace);
-  if (!decisions.length && !errors.length) {
-    const message = messageText(`No decisions are recorded for ${path}.`);
-    if (await vscode.window.showInformationMessage(message, "Record Decision")) {
-      await vscode.commands.executeCommand("tokenmizer.ui.remember");
-    }
+  const found = await context.server.ask("file", { uri: `${file}` }, workspace);
+  const items = [
+    ...section("decisions", found.decisions.map(nodeItem)),
+    ...section("open errors", found.errors.map(nodeItem)),
+    ...section("edits", found.edits.map(editItem)),
+  ];
+  if (!items.length) {
+    void vscode.window.showInformationMessage(messageText(found.text));
     return;
   }
-  const items = [...decisions, ...errors].map(nodeItem).map((item) => ({ ...item, buttons: [] }));
   const picked = await vscode.window.showQuickPick(items, {
-    title: `Decisions for ${path}`,
+    title: `Decisions for ${found.path}`,
     placeHolder: "Choose one to see the conversation behind it",
     matchOnDetail: true,
   });
-  if (picked) {
-    await vscode.commands.executeCommand("tokenmizer.ui.openTurn", { ...picked, workspace });
-  }
+  if (picked) await openTurn(context, { ...picked, workspace });
 }

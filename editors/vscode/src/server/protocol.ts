@@ -23,6 +23,14 @@ export interface MemoryNode {
   evidence: Evidence[];
 }
 
+export interface Origin {
+  assistant: string;
+  at: string;
+  request: string | null;
+  reason: string | null;
+  event: string;
+}
+
 export interface Session {
   id: string;
   assistant: string;
@@ -49,13 +57,16 @@ export interface Commands {
   resume: Command<{ level: Level; session?: string }, { tokens: number; explanation?: string }>;
   why: Command<
     { query?: string; uri?: string; line?: number },
-    { answers: MemoryNode[]; origin: { event: string } | null }
+    { answers: MemoryNode[]; origin: Origin | null }
   >;
   search: Command<
     { query?: string; types?: string[]; statuses?: string[]; limit: number },
     { nodes: MemoryNode[] }
   >;
-  file: Command<{ uri: string }, { path: string; decisions: MemoryNode[]; errors: MemoryNode[] }>;
+  file: Command<
+    { uri: string },
+    { path: string; decisions: MemoryNode[]; errors: MemoryNode[]; edits: Origin[] }
+  >;
   files: Command<object, { files: RememberedFile[] }>;
   errors: Command<object, { errors: MemoryNode[] }>;
   turn: Command<{ id: string }, { title: string }>;
