@@ -118,11 +118,8 @@ def test_an_old_error_and_one_outside_the_workspace_have_no_place(shop, failing)
     (shop.parent / "outside.py").write_text(DISCOUNT)
     (shop / "link.py").symlink_to(shop.parent / "outside.py")
     later = Claude(shop, days=20).user("Try the other script.")
-    later.run(
-        "python3 link.py",
-        f'Traceback (most recent call last):\n  File "{shop}/link.py", line 1, in <module>\nValueError: bad\n',
-        1,
-    )
+    trace = f'Traceback (most recent call last):\n  File "{shop}/link.py", line 1, in <module>\n'
+    later.run("python3 link.py", trace + "ValueError: bad\n", 1)
     [error] = ask(shop, "errors")["errors"]
     assert ("ValueError" in error["label"], error["uri"]) == (True, None)
 

@@ -82,7 +82,7 @@ def test_an_assent_stands_for_the_request_before_it_and_narration_is_no_reason(s
     ).say("Now let me update the function:").edit(FILE, SIGNATURE, NORMALISED).say(
         "I left README.md alone because it never mentions normalise_code."
     )
-    assert card(shop, FILE, FIXED.replace("upper", "$0upper")) == (
+    assert card(shop, FILE, FIXED.replace("upper", "$0upper")).partition("\n---")[0] == (
         'Written by Claude Code, 13 May, for "Make the codes case-insensitive"'
     )
 
@@ -185,3 +185,11 @@ def test_remembered_text_stays_text_and_only_our_links_are_links(shop):
         assert "&lt;img" in html
         assert "<img" not in html
         assert "<a " not in html
+
+
+def test_a_reason_that_a_shown_decision_repeats_is_given_once(shop):
+    said = "Decision: normalise codes in shop/discount.py, because they arrive in lower case."
+    Claude(shop).user("Add discount codes.").say(said).edit(FILE, SIGNATURE, NORMALISED)
+    shown = card(shop, FILE, FIXED.replace("upper", "$0upper"))
+    assert shown.startswith("Written by")
+    assert shown.count("they arrive in lower case") == 1

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tokenmizer_lsp.model.facts import Node
 from tokenmizer_lsp.recall.story import Story
 from tokenmizer_lsp.text.display import assistant_name, clip, counted, day, markdown_text, one_line
+from tokenmizer_lsp.text.words import terms
 
 MAX_DECISIONS = 3
 
@@ -67,8 +68,11 @@ def render(card: Card, style: Style) -> str:
     """The line's own story first, then at most three decisions. Empty if there is nothing."""
     sections: list[list[str]] = []
     room = MAX_DECISIONS
-    if card.story:
-        sections.append(story_lines(card.story, card.fixed, style))
+    if story := card.story:
+        shown = card.decisions[:room] if not card.subject else ()
+        if any(_repeats(story.reason, f"{node.label} {node.rationale}") for node in shown):
+            story = replace(story, reason="")
+        sections.append(story_lines(story, card.fixed, style))
     if card.earlier_fix:
         sections.append(_earlier_fix_lines(card.earlier_fix, style))
     named = card.subject.decisions if card.subject else ()
@@ -103,7 +107,7 @@ def decision_line(node: Node, style: Style) -> str:
     label, reason = node.label.rstrip(" ."), node.rationale.rstrip(" .")
     line = style.strong(label)
     if reason and reason.lower() not in label.lower():
-        line += f": {style.text(reason)}"
+        line += _joiner(label, reason) + style.text(reason)
     notes = ["contested"] if node.status == "contested" else []
     if style.branch and all(each.branch not in ("", style.branch) for each in node.evidence):
         notes.append(f"on {style.text(node.latest.branch)}")
@@ -116,6 +120,19 @@ def tally(decisions: int, errors: int, edits: int = 0) -> str:
     counts = [(decisions, "decision"), (errors, "open error")]
     parts = [counted(number, noun) for number, noun in counts if number]
     return " · ".join(parts) or (counted(edits, "assistant edit") if edits else "")
+
+
+def _joiner(label: str, reason: str) -> str:
+    if reason.startswith(("so ", "to ", "for ", "because ", "since ")):
+        return ", "
+    if ": " not in label and ": " not in reason:
+        return ": "
+    return ". " if reason[0].isupper() else "; "
+
+
+def _repeats(sentence: str, other: str) -> bool:
+    words = set(terms(sentence))
+    return len(words.intersection(terms(other))) >= 0.8 * len(words)
 
 
 def _some(decisions: Sequence[Node], room: int, style: Style) -> list[str]:

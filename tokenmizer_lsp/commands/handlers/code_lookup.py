@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import re
+import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
+from tokenmizer_lsp.graph.nodes import aged
 from tokenmizer_lsp.model.events import Edit, Event, Frame
 from tokenmizer_lsp.model.facts import Node
 from tokenmizer_lsp.model.turns import Turn
 from tokenmizer_lsp.recall import story
 from tokenmizer_lsp.recall.cards import Card, EarlierFix, Style, Subject
+from tokenmizer_lsp.recall.index import Wanted
 from tokenmizer_lsp.recall.story import Story
 from tokenmizer_lsp.store.search import SearchIndex
 from tokenmizer_lsp.text.words import terms
@@ -30,6 +33,7 @@ MAX_DECISIONS_PER_FILE = 200
 MAX_EDITS_PER_FILE = 400
 MAX_OPEN_ERRORS = 200
 _MAX_CACHED = 2000
+_CACHE_LIFE_S = 60
 _MAX_FRAMES = 8
 
 T = TypeVar("T")
@@ -77,7 +81,9 @@ class Lookup:
         self.memory = memory
         self.branch = memory.checkout.branch()
         shared = _SHARED.get(memory) or _SHARED.setdefault(memory, _Shared(Marks(memory.folder)))
-        stamp = (memory.generation(), memory.tree.version, self.branch)
+        # The time bounds how long a change to the tree that no watcher saw goes unnoticed.
+        period = time.monotonic() // _CACHE_LIFE_S
+        stamp = (memory.generation(), memory.tree.version, self.branch, period)
         answers = shared.answers
         if answers is None or shared.stamp != stamp or len(answers) > _MAX_CACHED:
             answers = {}
@@ -93,14 +99,19 @@ class Lookup:
         return lines[line] if 0 <= line < len(lines) else ""
 
     def decisions(self, path: str) -> list[Node]:
-        """A file's current decisions: the pinned, those that are chiefly about it, the newest."""
+        """A file's current decisions: the pinned, those chiefly about it, the surest, the newest."""
 
         def find() -> list[Node]:
             names = self._names(path)
             found = self.memory.store.nodes(
                 ["decision"], statuses=CURRENT_DECISIONS, files=names, limit=MAX_DECISIONS_PER_FILE
             )
-            return sorted(found, key=lambda node: (not node.pinned, node.files[0] not in names))
+
+            def rank(node: Node) -> tuple[bool, bool, int]:
+                sureness = round(4 * node.confidence) + bool(node.rationale)
+                return not node.pinned, node.files[0] not in names, -sureness
+
+            return sorted(found, key=rank)
 
         return self._kept(("decisions", path), find)
 
@@ -181,22 +192,12 @@ class Lookup:
     def open_errors(self) -> dict[str, list[Node]]:
         """This branch's open errors, newest first, by their file; "" for those with none."""
 
-        def find() -> dict[str, list[Node]]:
-            by_path: dict[str, list[Node]] = {}
-            memory = self.memory
-            for node in memory.store.nodes(["error"], statuses=["open"], limit=MAX_OPEN_ERRORS):
-                here = not self.branch or node.latest.branch in ("", "HEAD", self.branch)
-                if here and memory.present(node).status == "open":
-                    frame = self._deepest_frame(node)
-                    path = memory.tree.locate(frame.path) if frame else None
-                    by_path.setdefault(path or "", []).append(node)
-            return by_path
-
-        return self._kept("open errors", find)
+        return self._kept("open errors", self._open_errors)
 
     def errors_in(self, path: str) -> list[PlacedError]:
         """A file's open errors, without those whose line is gone."""
-        placed = ((node, self.place_of(node)) for node in self.open_errors().get(path, ()))
+        found = self._kept(("errors", path), lambda: self._open_errors(self._names(path)))
+        placed = ((node, self.place_of(node)) for node in found.get(path, ()))
         return [PlacedError(node, place) for node, place in placed if place]
 
     def place_of(self, node: Node) -> Place | None:
@@ -213,7 +214,11 @@ class Lookup:
     def search(self, words: Sequence[str], node_type: str, limit: int) -> list[Node]:
         store = self.memory.store
         index = SearchIndex(store.db, store.nodes_numbered)
-        return index.nodes(dict.fromkeys(words, 1.0), [node_type], limit) if words else []
+        return (
+            index.nodes([Wanted((word,), 1.0) for word in words], [node_type], limit)
+            if words
+            else []
+        )
 
     def _kept(self, key: Hashable, work: Callable[[], T]) -> T:
         if key not in self._answers:
@@ -226,6 +231,16 @@ class Lookup:
 
     def locate(self, recorded: str) -> str | None:
         return self._kept(("path", recorded), lambda: self.memory.tree.locate(recorded))
+
+    def _open_errors(self, files: Sequence[str] = ()) -> dict[str, list[Node]]:
+        by_path: dict[str, list[Node]] = {}
+        store, newest_at = self.memory.store, self.style().newest_at
+        for node in store.nodes(["error"], statuses=["open"], files=files, limit=MAX_OPEN_ERRORS):
+            here = not self.branch or node.latest.branch in ("", "HEAD", self.branch)
+            if here and aged(node, newest_at).status == "open":
+                frame = self._deepest_frame(node)
+                by_path.setdefault((frame and self.locate(frame.path)) or "", []).append(node)
+        return by_path
 
     def _deepest_frame(self, node: Node) -> Frame | None:
         if node.failure and node.failure.frames:
@@ -241,7 +256,7 @@ class Lookup:
         if not path or text is None:
             return None
         if not frame.line:
-            return Place(path, 0)
+            return Place(path, _test_line(text, node.failure.test if node.failure else ""))
         seen = node.latest if node.type == "error" else node.evidence[0]
         key = f"{seen.event} {frame.line} {frame.path}"
         line = self._marks.follow(key, _lines(text), frame.line - 1, frame.code)
@@ -270,8 +285,10 @@ class Lookup:
         for node, place in self.errors_in(path):
             if place.line == line and node.failure:
                 messages.append(node.failure.message)
-        fixes = (self._kept(("fix", each), lambda: self._fix_of(each)) for each in messages[:3])  # noqa: B023
-        return next(filter(None, fixes), None)
+        for message in messages[:3]:
+            if fix := self._kept(("fix", message), partial(self._fix_of, message)):
+                return fix
+        return None
 
     def _fix_of(self, message: str) -> EarlierFix | None:
         alike = [
@@ -293,6 +310,13 @@ class Lookup:
 @lru_cache(maxsize=2000)
 def _label_terms(label: str) -> frozenset[str]:
     return frozenset(terms(label))
+
+
+def _test_line(text: str, test: str) -> int:
+    """For a failure that names a file but no line: where its test is declared, else the top."""
+    name = re.split("::| > | › ", test)[-1].partition("[")[0].strip()
+    found = re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) if name else None
+    return text.count("\n", 0, found.start()) if found else 0
 
 
 def _closest_first(decisions: list[Node], line_text: str) -> list[Node]:

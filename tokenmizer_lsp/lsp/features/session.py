@@ -20,7 +20,7 @@ from tokenmizer_lsp.lsp.features.rule_files import RuleFiles
 if TYPE_CHECKING:
     from tokenmizer_lsp.lsp.server import Server
 
-_LENS_PAUSE_S = 0.3
+_PAUSE_S = 0.3
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +34,7 @@ class Session:
         self._rule_files = RuleFiles(self.editor)
         self._showing: set[asyncio.Task[None]] = set()
         self._in_use: Located | None = None
+        self._typing_timer: asyncio.TimerHandle | None = None
         self._lens_timer: asyncio.TimerHandle | None = None
 
     def did_open(self, params: types.DidOpenTextDocumentParams) -> None:
@@ -97,12 +98,17 @@ class Session:
         everything = memory.tree.changed(paths) or changed is None
         self.diagnostics.republish(memory, None if everything else paths)
         if everything and not self._lens_timer:
-            self._lens_timer = asyncio.get_running_loop().call_later(_LENS_PAUSE_S, self._settled)
+            self._lens_timer = asyncio.get_running_loop().call_later(_PAUSE_S, self._settled)
 
     def _text_changed(self, located: Located | None) -> None:
         if located:
             self._in_use = located
             self.diagnostics.republish(located.memory, {located.path})
+            if self._typing_timer:
+                self._typing_timer.cancel()
+            self._typing_timer = asyncio.get_running_loop().call_later(
+                _PAUSE_S, self._prepare_hovers
+            )
 
     def _settled(self) -> None:
         self._lens_timer = None
