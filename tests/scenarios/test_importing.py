@@ -161,7 +161,7 @@ def test_junk_is_no_decision(shop):
 
 def test_every_node_type_and_edge_type_is_produced(shop):
     session = Claude(shop).user("Add discount codes to the cart total").say(REDIS)
-    session.todos({"Add the discount endpoint": "in_progress"}).run("pip install flask==3.1", "ok")
+    session.todos({"Add the discount endpoint": "in_progress"}).run("uv add flask==3.1", "ok")
     session.write("schema.sql", "CREATE TABLE discounts (code TEXT PRIMARY KEY);\n")
     session.write(
         "shop/web.py",

@@ -23,6 +23,8 @@ def main(name: str, argv: list[str]) -> int:
         raise BadArgument(f"there is no command {name!r}; see --help")
     given = command_parser(name).parse_intermixed_args(argv)
     result = call(given.workspace, name, command_argument(name, given))
+    if "warning" in result:
+        print(f"tokenmizer-lsp: {printable(result['warning'])}", file=sys.stderr)
     if given.json or "text" not in result:
         print(json.dumps(result, indent=2))
     elif name in ("compact", "original", "export") and not sys.stdout.isatty():

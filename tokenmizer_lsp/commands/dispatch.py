@@ -42,13 +42,26 @@ def run(memory: Memory, name: str, argument: object = None, *, catch_up: bool = 
     if not memory.enabled and name not in _WORK_WHEN_OFF:
         raise UserError(status.turned_off(memory))
 
-    def work() -> Result:
-        if catch_up and memory.enabled and COMMANDS[name].reads_memory:
-            memory.ingest([], False)
-            checkpoints.checkpoint_full_contexts(memory)
+    def answer() -> Result:
+        warning = _catch_up(memory) if catch_up and COMMANDS[name].reads_memory else ""
         result = HANDLERS[name](memory, **keywords)
         if name == "resume" and not result["text"] and not memory.store.counts():
             result["explanation"] = status.why_empty(memory)
-        return result
+        return result | {"warning": warning} if warning else result
 
-    return guarded(memory.store, work)
+    return guarded(memory.store, answer)
+
+
+def _catch_up(memory: Memory) -> str:
+    """On a full or read-only disk, what is stored can still be served. Returns the fault."""
+
+    def import_unread() -> None:
+        memory.ingest([], False)
+        checkpoints.checkpoint_full_contexts(memory)
+
+    try:
+        if memory.enabled:
+            guarded(memory.store, import_unread)
+    except UserError as error:
+        return f"the newest history could not be stored: {error}"
+    return ""

@@ -41,11 +41,14 @@ class Discovery:
             for reader in readers
             if reader.assistant not in settings.exclude_assistants
         }
+        # Some readers learn the checkouts here, and need them to read a file that the user names.
+        self._folders = [
+            one for reader in self.readers.values() for one in reader.folders(self.host)
+        ]
         self._more_folders = [Path(name).expanduser() for name in settings.transcript_folders]
 
     def folders(self) -> list[Path]:
-        own = (folder for reader in self.readers.values() for folder in reader.folders(self.host))
-        return [*own, *self._more_folders]
+        return [*self._folders, *self._more_folders]
 
     def unread(self, known: Mapping[str, Source]) -> list[Found]:
         """The sources that have changed since they were read, newest first."""

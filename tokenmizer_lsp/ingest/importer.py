@@ -101,10 +101,12 @@ class Importer:
         Corrections(self._store).catch_up()
         places = self._places()
         for done, (reader, path) in enumerate(found):
-            with self._store.writing():
-                source = stored_source(self._store, str(path))
-                if not (source and source.named):
-                    save_source(self._store, str(path), Source(reader.assistant, named=True))
+            source = stored_source(self._store, str(path))
+            if not (source and source.named):
+                only = _folders_to_take(reader, path, places)
+                with self._store.writing():
+                    named = Source(reader.assistant, named=True, only=only)
+                    save_source(self._store, str(path), named)
             for _ in self._read(reader, path, places, report):
                 if progress:
                     progress(done, len(found))
@@ -143,7 +145,11 @@ class Importer:
         """Returns False if another process read on in the meantime, and moved the cursor."""
         name, seen = str(path), signature(path)
         source = stored_source(self._store, name) or Source(reader.assistant)
-        belongs = (lambda _: True) if source.named else places.belongs
+
+        def belongs(folder: str) -> bool:
+            taken = source.named and (source.only is None or folder in source.only)
+            return taken or places.belongs(folder)
+
         expected = encode_source(source)
         for batch in _batches(reader, path, source.cursor, belongs):
             events = self._digested(batch, places)
@@ -195,6 +201,26 @@ class Importer:
             return ""
         lines = (self._tree.text(path) or "").split("\n", line)
         return lines[line - 1].strip()[:_MAX_CODE_CHARS] if line <= len(lines) else ""
+
+
+def _folders_to_take(reader: Reader, path: Path, places: Places) -> list[str] | None:
+    """A database holds every project's sessions, so naming it must not bring them all in."""
+    with path.open("rb") as file:
+        if file.read(6) != b"SQLite":
+            return None
+    folders: set[str] = set()
+
+    def note(folder: str) -> bool:
+        folders.add(folder)
+        return False
+
+    for _ in _batches(reader, path, {}, note):
+        pass
+    if any(map(places.belongs, folders)):
+        return []
+    if len(folders) > 1:
+        raise UserError(f"{path}: it has sessions of {len(folders)} folders, none of them this one")
+    return list(folders)
 
 
 def _batches(reader: Reader, path: Path, cursor: Cursor, belongs: Belongs) -> Iterator[Batch]:

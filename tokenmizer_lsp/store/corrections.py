@@ -142,7 +142,8 @@ class Corrections:
     def _apply(self, correction: Correction, writer: JournalWriter) -> None:
         db = self._store.db
         if isinstance(correction, Note):
-            writer.add([correction.event])
+            if not writer.add([correction.event]):
+                self._store.set_meta("unswept", 1)
         elif isinstance(correction, Mark):
             db.executemany(
                 "INSERT INTO marks VALUES (?, ?, ?) "

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import sqlite3
 import time
@@ -16,7 +17,12 @@ from tokenmizer_lsp.errors import UserError
 from tokenmizer_lsp.model.events import Event
 from tokenmizer_lsp.store import schema
 from tokenmizer_lsp.store.codec import DamagedRecord
-from tokenmizer_lsp.store.corrections import SET_ASIDE_FOLDER, Corrections, parse_corrections
+from tokenmizer_lsp.store.corrections import (
+    SET_ASIDE_FOLDER,
+    Corrections,
+    Forget,
+    parse_corrections,
+)
 from tokenmizer_lsp.store.journal import event_of
 from tokenmizer_lsp.store.sources import Source, decode_source, save_source
 from tokenmizer_lsp.store.store import Store
@@ -139,26 +145,29 @@ def restore(store: Store, source: Path) -> int:
         except sqlite3.Error as error:
             raise UserError(f"{source}: this is not a readable backup ({error})") from None
         corrections = Corrections(store)
-        known = {correction.id for correction in corrections.read()[0]}
-        corrections.add(one for one in parse_corrections(raw, source)[0] if one.id not in known)
-        return _merge(store, backup)
+        ours = corrections.read()[0]
+        theirs = {one.id: one for one in parse_corrections(raw, source)[0]}
+        known = {one.id for one in ours}
+        corrections.add(one for one in theirs.values() if one.id not in known)
+        forgotten_since = [c.since for c in ours if isinstance(c, Forget) and c.id not in theirs]
+        return _merge(store, backup, checkpoints_before=min(forgotten_since, default=math.inf))
 
 
-def _merge(store: Store, other: sqlite3.Connection) -> int:
+def _merge(store: Store, other: sqlite3.Connection, checkpoints_before: float = math.inf) -> int:
     added = 0
     events = _readable_events(other)
     while some := list(islice(events, _EVENTS_PER_TRANSACTION)):
         with store.changing() as writer:
             added += writer.add(some)
     with store.writing() as db:
-        if not store.value("SELECT 1 FROM forgotten"):
-            rows = (row[1:] for row in _readable_rows(other, "checkpoints"))
-            db.executemany("INSERT OR IGNORE INTO checkpoints VALUES (NULL, ?, ?, ?, ?, ?)", rows)
+        rows = (r[1:] for r in _readable_rows(other, "checkpoints") if r[3] < checkpoints_before)
+        db.executemany("INSERT OR IGNORE INTO checkpoints VALUES (NULL, ?, ?, ?, ?, ?)", rows)
         # Read positions are left behind, so whatever still has a transcript is read again.
         with suppress(sqlite3.Error, ValueError, TypeError):
             for path, state in other.execute("SELECT path, state FROM sources"):
                 if (source := decode_source(state)).named:
-                    save_source(store, os.fsdecode(path), Source(source.assistant, named=True))
+                    unread = Source(source.assistant, named=True, only=source.only)
+                    save_source(store, os.fsdecode(path), unread)
     return added
 
 

@@ -16,7 +16,9 @@ class Source(msgspec.Struct, omit_defaults=True):
     """The file's size, time and identity when it was last read to its end."""
     cursor: dict[str, Any] = {}
     named: bool = False
-    """The user named it, so it is taken wherever it was recorded."""
+    """The user named it, so it is followed wherever it lies."""
+    only: list[str] | None = None
+    """Of a named database: the recorded folders to take besides this repository's own."""
     ours: bool = False
     bytes_read: int = 0
     events: int = 0
