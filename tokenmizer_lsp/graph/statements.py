@@ -52,7 +52,7 @@ def _relate_values(older: Fact, newer: Fact) -> Relation | None:
     if bare_number(older.value) in map(bare_number, newer.rejected):
         return "supersedes"
     # A shorter or fuller name means the same thing only if the sentence announces a change.
-    named = old.owner and new.owner and old.attribute == new.attribute
+    named = old.owner and new.owner and (old.attribute == new.attribute or old.owner == new.owner)
     return "supersedes" if named and speaks_of_change(newer.evidence.quote) else None
 
 

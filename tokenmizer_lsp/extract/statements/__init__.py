@@ -12,11 +12,21 @@ from tokenmizer_lsp.extract.statements.tasks import task_facts
 from tokenmizer_lsp.model.facts import Fact
 from tokenmizer_lsp.model.turns import Window
 
-_EXTRACTORS = (goal_facts, task_facts, error_facts, file_facts, plain_facts, choice_facts)
+_EXTRACTORS = (goal_facts, task_facts, error_facts, file_facts, choice_facts)
 
 
 def stated_facts(window: Window) -> list[Fact]:
     scene = Scene.of(window)
+    plain = list(plain_facts(scene))
+    facts = [fact for extractor in _EXTRACTORS for fact in extractor(scene)]
+    if scene.narrated:
+        # A value that was also a decision or an open task would live on there once replaced.
+        valued = {fact.evidence for fact in plain if fact.value}
+        facts = [fact for fact in facts if fact.evidence not in valued or _outlasts_value(fact)]
     # Of two things that one message says about one thing, the later holds.
-    latest = {fact.id: fact for extractor in _EXTRACTORS for fact in extractor(scene)}
-    return list(latest.values())
+    return list({fact.id: fact for fact in (*facts, *plain)}.values())
+
+
+def _outlasts_value(fact: Fact) -> bool:
+    reported = fact.status == "completed" and fact.evidence.speaker == "assistant"
+    return reported or fact.type in ("goal", "file")

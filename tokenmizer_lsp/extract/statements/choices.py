@@ -5,50 +5,60 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from tokenmizer_lsp.extract.statements.likeness import alike
-from tokenmizer_lsp.extract.statements.reports import Report, only_paths, reports
-from tokenmizer_lsp.extract.statements.requests import requests
+from tokenmizer_lsp.extract.statements.reports import Report, announces_goal, only_paths, reports
 from tokenmizer_lsp.extract.statements.scene import Scene, closing, evidence
 from tokenmizer_lsp.model.facts import Fact
 from tokenmizer_lsp.text.words import terms
 
+MAX_ASSENT_CHARS = 60
 _TENTATIVE = re.compile(
-    r"(?i)\?|\b(?:maybe|perhaps|might|could|would|think|wonder|should|suggest|recommend|propose)\b"
+    r"(?i)\?|'d\b|\b(?:maybe|perhaps|might|could|would|think|wonder|should|suggest|recommend|propose)\b"
 )
 _AGREEING = re.compile(
     r"(?i)\b(?:ok(?:ay)?|yes|yep|yeah|sure|agreed?|good|great|fine|works|makes sense|will do|deal"
-    r"|fair|on board|(?:go(?:ing)?|do(?:ing)?|us(?:e|ing)) (?:with |for )?(?:it|that))\b"
+    r"|fair|right|alright|let's|on board|no objection|(?:with|for|do|use) (?:it|that))\b"
 )
-_OBJECTING = re.compile(r"(?i)\b(?:no(?! objection| problem)|not|but|however|rather|instead)\b|n't")
+_OBJECTING = re.compile(
+    r"(?i)\b(?:no(?! objection| problem)|not|nope|but|however|rather|instead|depends|maybe|avoid"
+    r"|against|question|let me)\b|n't|\?"
+)
+_REJECTED = re.compile(r" (?:instead of|rather than|over) ([\w .+-]+?)(?: for |,| because|$)")
 _REASON = re.compile(r",? (?:because|since) |, (?:so|as) ")
 
 
 def choice_facts(scene: Scene) -> Iterator[Fact]:
     if not scene.narrated:
         return
-    undertakings = [request.label for request in requests(scene.turn) if request.broad]
     for report in reports(scene.turn):
-        if any(alike(report.thing, undertaking) for undertaking in undertakings):
+        if announces_goal(scene, report) or report.sentence.plain.startswith("Decision:"):
             continue
         if report.kind != "choice" or not report.thing or only_paths(report.thing):
             continue
-        if _TENTATIVE.search(report.sentence.plain) and not _accepted(scene, report):
+        if _TENTATIVE.search(report.sentence.plain.replace(report.thing, "")) and not _accepted(
+            scene, report
+        ):
             continue
+        rejected = _REJECTED.search(report.thing)
         reason = "".join(_REASON.split(report.sentence.plain, maxsplit=1)[1:]).rstrip(".")
         label = _REASON.split(report.thing)[0]
         yield Fact(
             "decision", " ".join(terms(label)), label, evidence(report.sentence),
             confidence=min(report.confidence, 0.9), rationale=reason,
+            rejected=(rejected[1],) if rejected else (),
         )  # fmt: skip
 
 
 def _accepted(scene: Scene, proposal: Report) -> bool:
+    """The other speaker agrees, or lets a user's suggestion pass with a brief word."""
     if proposal.sentence.speaker == "user":
-        answer = [sentence.plain for sentence in closing(scene.turn)]
+        busy = {report.sentence for report in reports(scene.turn) if report.thing}
+        answer = [each.plain for each in closing(scene.turn) if each not in busy]
+        tacit = not proposal.sentence.is_question
     else:
-        prompts = [turn.prompt for turn in scene.window.after[:1]]
-        answer = [prompt.text for prompt in prompts if prompt]
+        answer = [turn.prompt.text for turn in scene.window.after[:1] if turn.prompt]
+        tacit = False
+    if any(map(_OBJECTING.search, answer)):
+        return False
     return any(
-        len(text) <= 60 and _AGREEING.search(text) and not _OBJECTING.search(text)
-        for text in answer
+        len(text) <= MAX_ASSENT_CHARS and (tacit or _AGREEING.search(text)) for text in answer
     )

@@ -18,7 +18,9 @@ _FAILING = re.compile(
     r"(?i)\b(?:fail(?:s|ed|ing)|crash|broken|hangs|tim(?:es|ing) out|throws|panics|segfault"
     r"|not working|(?:doesn't|does not|stopped) work|(?:returns?|returning|getting) an? [45]\d\d)"
 )
-_MENDED = re.compile(r"(?i)\b(?:fixed|resolved|solved|works now|now works|working now)\b")
+_MENDED = re.compile(
+    r"(?i)\b(?:fixed|resolved|solved|(?:works|working|passes|passing) now|now (?:works|passes))\b"
+)
 _DENIED = re.compile(r"(?i)\b(?:not|never|still|once|until|if|be)\b|n't\b")
 
 
@@ -56,6 +58,8 @@ def _said_fixed(scene: Scene, error: Report) -> bool:
             return False
         in_reply = error.sentence.speaker == "user" and report in reports(scene.turn)
         if report.kind == "fixed" and (in_reply or not report.thing):
+            return True
+        if related and report.kind in ("done", "fixed") and _MENDED.search(report.sentence.plain):
             return True
         if report.kind in ("done", "error") and not related and not in_reply:
             return False

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tokenmizer_lsp.extract.statements.lexicon import inflection, word_class
 from tokenmizer_lsp.extract.statements.paths import as_path
-from tokenmizer_lsp.text.words import stem
+from tokenmizer_lsp.text.words import STOP_WORDS, stem
 
 _TOKEN = re.compile(
     r"\w+(?=n't\b)|n't\b|'(?:s|re|m|ve|ll|d)\b|[./]?\w+(?:[-./]\w+)*(?:\(\))?%?|[^\w\s]", re.I
@@ -52,6 +52,7 @@ def _shape(word: str, *, first: bool) -> str:
     return f"<{inflection(word.lower())}>"
 
 
+_GRAMMAR = STOP_WORDS | {"'s", "'m", ",", ":", ";", "(", "—", '"', "=", "instead"}
 _EDGE = Token(0, 0, "|", "|", "|", "|")
 _SLOT = Token(0, 0, "_", "_", "_", "_")
 
@@ -85,7 +86,7 @@ def kind_features(clause: list[Token], start: int, end: int) -> list[str]:
     """Of a clause whose tokens from `start` to `end` are the thing spoken of."""
     thing = clause[start:end]
     framing = [*clause[:start], *([_SLOT] if thing else []), *clause[end:]]
-    found = {f"size {min(len(framing), 4)}"}
+    found = {f"size {min(len(framing), 4)}", f"uncommon {_uncommon(framing)}"}
     for token in framing:
         found |= {f"w {stem(token.word)}", f"S {token.sort}", f"g {token.group}", token.shape}
     for one, other in pairwise([_EDGE, *framing, _EDGE]):
@@ -97,5 +98,8 @@ def kind_features(clause: list[Token], start: int, end: int) -> list[str]:
         found |= {f"first {thing[0].shape}", f"{bare} first {thing[0].shape} {thing[0].group}"}
         found |= {f"in {token.group or token.shape}" for token in thing}
         found |= {f"{bare} in {token.sort}" for token in thing if token.group}
-        found |= {f"in {t.word}" for t in thing if t.word in ("for", "as", "over", "than", "after")}
+        found |= {f"{bare} in {token.word}" for token in thing if token.word in _GRAMMAR}
+        if all(token.shape == "<path>" or token.word in (",", "and") for token in thing):
+            found.add("only paths")
+        found |= {f"length {min(len(thing) // 3, 6)}", f"last {thing[-1].shape}"}
     return sorted(found)

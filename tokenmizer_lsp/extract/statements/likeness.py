@@ -30,26 +30,28 @@ _ASPECTS = (
     stems("plan design"),
     stems("not no never without"),
 )
-_OPPOSITES = tuple(
-    (stems(one), stems(other))
-    for one, _, other in (
-        pair.partition("/")
-        for pair in """increase raise/decrease lower reduce,upgrade/downgrade,import/export,
-        encode/decode,encrypt/decrypt,serialize/deserialize,read/write,show/hide,open/close,
-        allow/deny block forbid,include/exclude,min minimum/max maximum,client/server,
-        upload/download,login/logout,input/output,internal/external,public/private,
-        staging/production prod,light/dark,push/pull,request/response""".split(",")
-    )
-)
+_PAIRS = """increase raise/decrease lower reduce, upgrade/downgrade, import/export, encode/decode,
+    encrypt/decrypt, read/write, show/hide, open/close, allow/deny block forbid, include/exclude,
+    min minimum/max maximum, client/server, upload/download, login/logout, input/output,
+    internal/external, public/private, staging/production prod, light/dark, push/pull,
+    request/response"""
+_OPPOSITES = tuple(tuple(map(stems, pair.split("/"))) for pair in _PAIRS.split(","))
 _NEGATING_PREFIXES = ("un", "de", "dis", "non", "in", "a", "re")
 _DIRECTION = re.compile(r"\bfrom (\S+) to (\S+)|\b(on|off|before|after)\b(?! (?:the|a|an)\b)")
+_LETTER = re.compile(r"(?<![\w'/-])(?:[B-HJ-Z]|(?<= )A|A$)(?![\w'/+#-])")
 TYPO_RATIO = 88
+
+
+@lru_cache(maxsize=4096)
+def label_terms(label: str) -> tuple[str, ...]:
+    """Its terms, and letters that serve as names, as in "plan A"."""
+    return (*terms(label), *(f"#{letter}" for letter in _LETTER.findall(label)))
 
 
 @lru_cache(maxsize=4096)
 def topic(label: str) -> frozenset[str]:
     """The terms that say what a label is about."""
-    return frozenset(terms(label)) - _LIGHT
+    return frozenset(label_terms(label)) - _LIGHT
 
 
 def shared(one: frozenset[str], other: frozenset[str]) -> int:
@@ -75,7 +77,7 @@ def _negates(one: str, other: str) -> bool:
 
 def differ(one: str, other: str) -> bool:
     """The labels are opposites, or hold different numbers, however alike they look."""
-    mine, theirs = frozenset(terms(one)), frozenset(terms(other))
+    mine, theirs = frozenset(label_terms(one)), frozenset(label_terms(other))
     only_mine, only_theirs = mine - theirs, theirs - mine
     return (
         all(any(not term.isalpha() for term in only) for only in (only_mine, only_theirs))
@@ -86,21 +88,11 @@ def differ(one: str, other: str) -> bool:
         )
         or any(_negates(a, b) for a in only_mine for b in only_theirs)
         or _point_apart(one.lower(), other.lower())
-        or _letters_differ(one, other)
     )
 
 
 def _point_apart(one: str, other: str) -> bool:
     mine, theirs = _DIRECTION.findall(one), _DIRECTION.findall(other)
-    return bool(mine and theirs) and mine != theirs
-
-
-def _letters_differ(one: str, other: str) -> bool:
-    """`plan A` and `plan D`: single letters are no terms, but they do tell things apart."""
-    mine, theirs = (
-        {word for word in label.split()[1:] if len(word) == 1 and word.isupper()}
-        for label in (one, other)
-    )
     return bool(mine and theirs) and mine != theirs
 
 

@@ -20,6 +20,7 @@ SCALE = 100
 MAX_TOKENS = 60
 SPANS_TRIED = 4
 PLAUSIBLE = 0.4
+EXPECTATION = 2 * SCALE
 
 
 class Reading(NamedTuple):
@@ -37,13 +38,14 @@ class Model(msgspec.Struct, frozen=True):
     """For a gap between tokens: as the thing's start, and as its end."""
     kinds: dict[str, tuple[int, ...]]
 
-    def read(self, text: str) -> Reading:
+    def read(self, text: str, *, expected: bool = False) -> Reading:
+        """`expected` says that the conversation has called for a report here."""
         clause = tokens(text, self.vocabulary)
         if not clause or len(clause) > MAX_TOKENS:
             return Reading("none", "", 1.0)
         spans = self.spans(clause)
         joint = [
-            [share * chance for chance in self._chances(clause, start, end)]
+            [share * chance for chance in self._chances(clause, start, end, expected)]
             for share, start, end in spans
         ]
         totals = [sum(column) for column in zip(*joint, strict=True)]
@@ -74,9 +76,10 @@ class Model(msgspec.Struct, frozen=True):
         shares = _softmax([score for score, _, _ in best])
         return [(share, start, end) for share, (_, start, end) in zip(shares, best, strict=True)]
 
-    def _chances(self, clause: list[Token], start: int, end: int) -> list[float]:
+    def _chances(self, clause: list[Token], start: int, end: int, expected: bool) -> list[float]:
         rows = [row for name in kind_features(clause, start, end) if (row := self.kinds.get(name))]
-        return _softmax([sum(column) for column in zip([0] * len(KINDS), *rows, strict=True)])
+        prior = [-EXPECTATION if expected and kind == "none" else 0 for kind in KINDS]
+        return _softmax([sum(column) for column in zip(prior, *rows, strict=True)])
 
 
 def _softmax(scores: list[int]) -> list[float]:

@@ -35,21 +35,24 @@ _DEFINING = re.compile(r" mean|refers to|stands for|short for|defined as| our | 
 _PACKAGE = r"`?(?P<name>@?[A-Za-z][\w./-]{1,40}?)`?"
 _DEPENDENCY = re.compile(
     rf"(?:(?:We|The project) depends? on|(?:I |We )?[Aa]dded(?= \S+ as a (?:dev )?dependency))"
-    rf" (?:the )?{_PACKAGE}(?: library| package| crate)?(?: as a (?:dev )?dependency)?(?: for .*)?\.?"
+    rf" (?:the )?{_PACKAGE}(?: library| package| crate)?"
+    r"(?: as a (?:dev )?dependency)?(?: for .*)?\.?"
+)
+_POLITE_CHANGE = re.compile(
+    r"(?i)(?:can|could) you (?:please )?((?:set|change|move|bump|raise|lower|upgrade) .*)\?"
 )
 _REPORTED_CHANGE = re.compile(r"(?i)\b(?:now|set|changed|moved|bumped|raised|lowered|\w+graded)\b")
 
 
 def plain_facts(scene: Scene) -> Iterator[Fact]:
-    earlier = [value for turn in scene.window.before for _, value in _stated(turn, scene)]
+    earlier: list[Value] = []
     newest: dict[tuple[str, str], Fact] = {}
-    for sentence, stated in _stated(scene.turn, scene):
-        value = _completed(stated, sentence, earlier)
-        if value is None:
-            continue
-        earlier.append(value)
-        if not value.past:
-            newest[sentence.event.id, value.subject.key] = _fact(value, sentence)
+    for turn in (*scene.window.before, scene.turn) if _stated(scene.turn, scene) else ():
+        for sentence, stated in _stated(turn, scene):
+            if value := _completed(stated, sentence, earlier):
+                earlier.append(value)
+                if turn is scene.turn and not value.past:
+                    newest[sentence.event.id, value.subject.key] = _fact(value, sentence)
     yield from newest.values()
     for sentence in sentences(scene.turn):
         if sentence.speaker == "user" or scene.narrated:
@@ -72,26 +75,32 @@ def _stated(turn: Turn, scene: Scene) -> list[tuple[Sentence, Value]]:
         turn.memo[memo] = [
             (sentence, value)
             for sentence in said
-            if not sentence.is_question and sentence.form in ("prose", "item")
-            for value in values_in(_with_code_marks(sentence))
+            if sentence.form in ("prose", "item")
+            for value in values_in(_assertion(sentence))
             if value.subject.attribute or sentence.speaker == "user" or scene.narrated
         ]
     found: list[tuple[Sentence, Value]] = turn.memo[memo]
     return found
 
 
-def _with_code_marks(sentence: Sentence) -> str:
+def _assertion(sentence: Sentence) -> str:
+    """The sentence with its code marks. A question asserts nothing, unless it is a polite order."""
+    text = sentence.unquoted
     if "`" in sentence.text and "](" not in sentence.text:
-        return " ".join(sentence.text.replace("**", "").replace("’", "'").split())
-    return sentence.unquoted
+        text = " ".join(sentence.text.replace("**", "").replace("’", "'").split())
+    if not sentence.is_question:
+        return text
+    order = _POLITE_CHANGE.fullmatch(text) if sentence.speaker == "user" else None
+    return order[1] if order else ""
 
 
 def _completed(value: Value, sentence: Sentence, earlier: Sequence[Value]) -> Value | None:
     """The value with the subject that "it" or "the timeout" stands for, if one was just named."""
     subject = value.subject
-    if any(other.subject.key == subject.key != "/" for other in earlier):
+    if subject.owner and any(other.subject.key == subject.key for other in earlier):
         return value
-    if speaks_of_change(sentence.plain) or sentence.speaker == "assistant":
+    contrasted = bool(earlier) and earlier[-1].past
+    if contrasted or speaks_of_change(sentence.plain) or sentence.speaker == "assistant":
         meant = [
             other
             for other in earlier
@@ -100,7 +109,10 @@ def _completed(value: Value, sentence: Sentence, earlier: Sequence[Value]) -> Va
         ]
         named = [other for other in meant if bare_number(other.text) == bare_number(value.former)]
         if meant:
-            return value._replace(subject=(named or meant)[-1].subject)
+            last = (named or meant)[-1]
+            unit = last.text.lstrip("0123456789.,") if value.text.isdigit() else ""
+            text = value.text + unit * last.text[0].isdigit()
+            return value._replace(subject=last.subject, text=text)
     return value if subject.attribute or (subject.owner and value.equated) else None
 
 

@@ -4,21 +4,26 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from tokenmizer_lsp.extract.sentences import Sentence, sentences
-from tokenmizer_lsp.extract.statements.likeness import topic
+from tokenmizer_lsp.extract.statements.likeness import alike, refers, topic
 from tokenmizer_lsp.extract.statements.model import Kind, Reading, shipped
 from tokenmizer_lsp.extract.statements.paths import paths_in
-from tokenmizer_lsp.extract.statements.requests import tidied
+from tokenmizer_lsp.extract.statements.requests import redirection, requests, tidied
+from tokenmizer_lsp.extract.statements.scene import Scene, asked, closing
 from tokenmizer_lsp.model.turns import Turn
 
 LIKELY = 0.4
+FAIRLY_SURE = 0.55
 SURE = 0.8
 MAX_SENTENCES = 40
 MAX_SENTENCE_CHARS = 320
 
 _JOINT = re.compile(r"; |,? (?:but|and) (?=(?:I|we|the|still|now)\b)|, (?:but|and|so) | [—–] ")
+_MODAL = re.compile(r"(?i)\b(?:would|might|may|could)\b(?! not)")
+_ANY_THING = "the import step"
 _HEADED = re.compile(r"[\w' -]{2,20}: ")
 _SUPPOSING = re.compile(
     r"(?i)(?:what if|if|suppose|imagine|assuming|in case|unless|when(?:ever)?)\b"
@@ -37,24 +42,39 @@ def reports(turn: Turn) -> list[Report]:
     """Of every sentence in the turn."""
     if "reports" not in turn.memo:
         said = sentences(turn)[:MAX_SENTENCES]
-        turn.memo["reports"] = [report for each in said for report in reports_in(each)]
+        expected = _is_update(turn)
+        turn.memo["reports"] = [
+            report
+            for each in said
+            for report in reports_in(each, expected=expected and each.speaker == "assistant")
+        ]
     found: list[Report] = turn.memo["reports"]
     return found
 
 
-def reports_in(sentence: Sentence) -> Iterator[Report]:
+def _is_update(turn: Turn) -> bool:
+    """A few words prompt a short reply on some other subject, as "any news?" does."""
+    prompt, reply = (" ".join(each.plain for each in part(turn)) for part in (asked, closing))
+    brief = len(prompt.split()) <= 12 and len(closing(turn)) <= 3
+    return brief and not requests(turn) and not topic(prompt) & topic(reply)
+
+
+def reports_in(sentence: Sentence, *, expected: bool = False) -> Iterator[Report]:
     text = sentence.plain
     if sentence.form in ("heading", "row") or text.endswith(":") or len(text) > MAX_SENTENCE_CHARS:
         return
     title = (sentence.lead_in or sentence.heading).rstrip(":")
-    if sentence.form == "item" and sentence.place == 0 and 0 < len(title.split()) <= 4:
-        readings = _readings(f"{title}: {text}")
-    else:
-        readings = _readings(text)
-    for kind, thing, confidence in readings:
-        if kind == "none" or confidence < LIKELY:
+    if sentence.form == "item" and sentence.place == 0 and (listed := _list_kind(title)):
+        yield Report(listed, tidied(text), SURE, sentence)
+        return
+    least = LIKELY if sentence.form == "prose" and sentence.speaker == "assistant" else FAIRLY_SURE
+    for kind, thing, confidence in _readings(redirection(text)[0], expected):
+        if kind == "none" or confidence < least:
             continue
-        if sentence.is_question and kind != "choice":
+        if kind == "edit" and not paths_in(thing):
+            kind = "done"
+        unreal = sentence.is_question or _MODAL.search(text.replace(thing, ""))
+        if unreal and kind != "choice":
             continue
         if _SUPPOSING.match(text) and (kind not in ("todo", "choice") or confidence < SURE):
             continue
@@ -64,7 +84,17 @@ def reports_in(sentence: Sentence) -> Iterator[Report]:
             yield Report(kind, tidied(item) if topic(item) else "", confidence, sentence)
 
 
-def _readings(text: str) -> list[Reading]:
+@lru_cache(maxsize=256)
+def _list_kind(title: str) -> Kind | None:
+    """What a title such as "Remaining" says of every item under it."""
+    if not 0 < len(title.split()) <= 4:
+        return None
+    kind, thing, confidence = shipped().read(f"{title}: {_ANY_THING}")
+    listed = kind not in ("none", "choice") and thing == _ANY_THING and confidence >= SURE
+    return kind if listed else None
+
+
+def _readings(text: str, expected: bool) -> list[Reading]:
     """One reading for each clause if each stands on its own, else one for the whole."""
     model = shipped()
     clauses = _JOINT.split(text)
@@ -73,11 +103,13 @@ def _readings(text: str) -> list[Reading]:
         clear = [
             part
             for part in parts
-            if part.kind != "none" and part.confidence >= SURE and _names_something(part.thing)
+            if part.kind != "none"
+            and part.confidence >= FAIRLY_SURE
+            and _names_something(part.thing)
         ]
         if len(clear) > 1:
             return clear
-    return [model.read(text)]
+    return [model.read(text, expected=expected)]
 
 
 def _names_something(thing: str) -> bool:
@@ -95,3 +127,22 @@ def _items(thing: str) -> list[str]:
 def only_paths(thing: str) -> bool:
     found = paths_in(thing)
     return bool(found) and len(topic(thing) - topic(" ".join(found))) <= 1
+
+
+def announces_goal(scene: Scene, report: Report) -> bool:
+    """It only names what the session is about to be for, which the goal already says."""
+    if scene.turn.index > 0 or report.kind not in ("doing", "todo", "choice"):
+        return False
+    if own := requests(scene.turn):
+        return any(
+            alike(report.thing, each.label)
+            or (report.kind != "choice" and refers(report.thing, each.label))
+            for each in own
+            if each.broad
+        )
+    return any(
+        other.sentence.speaker != report.sentence.speaker
+        and "doing" in (report.kind, other.kind)
+        and alike(report.thing, other.thing)
+        for other in reports(scene.turn)
+    )

@@ -17,6 +17,10 @@ from tokenmizer_lsp.text.display import clip
 MAX_SENTENCES = 8
 GOAL_WITHIN_TURNS = 6
 
+CANCELLING = re.compile(
+    r"(?i)\b(?:cancel|scrap|skip|abandon|ditch|forget|never ?mind|scratch|drop|bother|stop work"
+    r"|no longer|any ?more|after all|no need|(?:not|don't) (?:need|do)|out of scope)"
+)
 _PRELUDE = re.compile(
     r"(?i)(?:(?:ok(?:ay)?|yes|yeah|yep|no|now|next|then|also|and|but|so|great|good|cool|thanks"
     r"|hi|hey|hello|alright|actually|first|finally|please|just|instead|maybe|question|today"
@@ -28,12 +32,11 @@ _ASKING = re.compile(
     r"|we should|(?:the|my|our|today's) (?:goal|task|aim|job)(?: today)? is to)"
     r"(?: (?:please|also|just|now|maybe|first))* "
 )
-_WISHING = re.compile(
-    r"(?i)(?:i|we)(?: would|'d)? (?:need|want|like)(?<!i like)(?<!we like) (?=an? )"
-)
+_WISHING = re.compile(r"(?i)(?:i|we)(?: need| want|(?: would|'d) like) (?=an? )")
 _UNDERTAKING = re.compile(
     r"(?i)(?:(?:i'm|we're|i am|we are) (?=(?:build|start|writ|mak|creat|work|migrat)ing))?"
-    r"(?:(?:work(?:ing)?|focus|start|get started) on |implement the (?:following )?plan: (?:plan ?: )?"
+    r"(?:(?:work(?:ing)?|focus|start|get started) on "
+    r"|implement the (?:following )?plan: (?:plan ?: )?"
     r"|(?=(?:build|start|writ|mak|creat|migrat)ing ))"
 )
 _COURTESY = re.compile(
@@ -45,6 +48,9 @@ _AFTERTHOUGHT = re.compile(
 _DANGLING = re.compile(
     r"(?i)\w+ (?:it|this|that|them|these|those|both|all|options? \w)\b(?! [a-z]+ing)"
 )
+_JOINT = re.compile(r",? and |[,;] | [—–-] ")
+_FINITE = frozenset({"is", "are", "was", "should", "has", "fails", "failed", "keeps", "doesn't"})
+_FOUNDING = frozenset({"build", "start", "create", "design", "get", "put", "set", "plan"})
 _POINTING = re.compile(r"(?:It|(?:This|That)(?= (?:is|was|should|does|did|looks|seems)))\b")
 _ROUTINE = stems(
     """commit push pull merge run test change changes branch pr open continue go ahead try plan
@@ -85,10 +91,28 @@ def without_prelude(text: str) -> str:
     return text[match.end() :] if match else text
 
 
+def redirection(text: str) -> tuple[str, str]:
+    """The halves of "forget X and do Y". The second is empty for any other sentence."""
+    if CANCELLING.search(text):
+        for joint in _JOINT.finditer(text):
+            first, second = text[: joint.start()], text[joint.end() :]
+            order = _ASKING.sub("", without_prelude(second), count=1)
+            if CANCELLING.search(first) and _is_order(order):
+                return first, second.removesuffix(".").removesuffix(" instead")
+    return text, ""
+
+
+def _is_order(text: str) -> bool:
+    verb, word, *_ = [*text.lower().split(), "", ""]
+    if verb == "do":
+        return word in ("a", "an", "the")
+    return verb in IMPERATIVES and word not in ("", "me", "us") and not _DANGLING.match(text)
+
+
 def _request(sentence: Sentence) -> Request | None:
     if sentence.form == "row":
         return None
-    text = without_prelude(sentence.plain)
+    text = without_prelude(redirection(sentence.plain)[1] or sentence.plain)
     polite = _ASKING.match(text)
     if polite:
         text = text[polite.end() :]
@@ -98,9 +122,7 @@ def _request(sentence: Sentence) -> Request | None:
     lead = _UNDERTAKING.match(text) or _WISHING.match(text)
     if lead:
         text = text[lead.end() :]
-    elif len(words) < 2 or words[0] not in IMPERATIVES or _DANGLING.match(text):
-        return None
-    elif not polite and {"is", "are", "was", "should", "has", "fails", "failed"} & set(words[1:3]):
+    elif not _is_order(text) or (not polite and _FINITE & set(words[1:3])):
         return None
     label = tidied(text)
     if (
@@ -109,8 +131,8 @@ def _request(sentence: Sentence) -> Request | None:
         or re.match(r"(?i)\w+ (?:this|that) with\b", label)
     ):
         return None
-    broad = bool(_UNDERTAKING.match(" ".join(words))) and words[0] != "implement"
-    return Request(label, sentence, broad or words[0] in ("build", "start"))
+    broad = words[0] in _FOUNDING or (lead is not None and words[0] != "implement")
+    return Request(label, sentence, broad)
 
 
 def tidied(text: str) -> str:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tokenmizer_lsp.extract.sentences import Sentence, sentences
+from tokenmizer_lsp.extract.statements.likeness import label_terms
 from tokenmizer_lsp.model.events import Command, Compaction, Edit, Prompt, Prose, Rewind
 from tokenmizer_lsp.model.facts import Evidence
 from tokenmizer_lsp.model.turns import Turn, Window
-from tokenmizer_lsp.text.words import terms
 
 STATED = "said:"
 """Opens the key of a task or an error that comes from prose."""
@@ -42,8 +41,7 @@ class Scene:
 
     def key(self, label: str) -> str:
         """The key of a stated task or error, which belongs to its session."""
-        letters = re.findall(r"(?<= )[A-Z]\b", label)
-        return f"{STATED}{self.session}:{' '.join(terms(label) + letters)}"
+        return f"{STATED}{self.session}:{' '.join(label_terms(label))}"
 
 
 def is_brief(turn: Turn) -> bool:

@@ -30,6 +30,7 @@ _ATTRIBUTE_OF = {stem(word): name for name, words in _ATTRIBUTES.items() for wor
 _PHRASES = (
     (re.compile(r"(?i)\btim(?:es?|ed|ing)[ -]out\b"), "timeout"),
     (re.compile(r"(?i)\b(?:at most|no more than|(?<=\bbe )up to)\b"), "max"),
+    (re.compile(r"(?i)\bkeeps?\b(?=.* for\s*$)"), "retain"),
     (re.compile(r"(?i)\bat least\b"), "min"),
 )
 CHANGING = stems(
@@ -39,16 +40,18 @@ CHANGING = stems(
 )
 _STATING = stems(
     """run serve live sit use stay remain keep host deploy expose bind bound start require need
-    target locate default hold last give get got reach work available store"""
+    target locate hold last give get got reach work available store"""
 )
 _PADDING = stems(
     """actually currently still back instead today yesterday recently already anymore longer new
     current note remember fyi ok okay correction sorry wait yes btw way record going forward week
     right exactly only please number value setting one down over per each thing reminder decided
-    noted understood done meant mean know reference again finally ahead morning"""
+    noted understood done meant mean know failed reference again finally ahead morning"""
 )
 # "The billing service" and "billing" are one thing, and "our app" is the project itself.
-_GENERIC = stems("server service app application project repo repository codebase system suite")
+_GENERIC = stems(
+    "server service app application project repo repository codebase system suite default aws gcp"
+)
 _ALIASES = {
     "db": "databas", "postgresql": "postgr", "pg": "postgr", "nodejs": "nod", "golang": "go",
     "prod": "production", "development": "dev", "k8s": "kubernet", "js": "", "fil": "",
@@ -101,11 +104,14 @@ def subject_of(words: str, implied: str = "") -> Subject | None:
         return None
     found = [term for word in kept for term in terms(word)]
     owner = frozenset(_ALIASES.get(term, term) for term in found) - _GENERIC - {""}
-    return Subject(attribute, owner, " ".join([*kept, attribute]).strip())
+    name = "TTL" if "ttl" in words.lower().split() else attribute
+    return Subject(attribute, owner, " ".join([*kept, name]).strip())
 
 
 def _names_something(word: str, attribute: str) -> bool:
     root = stem(word.lower())
+    if word == "defaults":
+        return False
     if word == "Go" or (attribute == "command" and root in ("deploy", "start", "migrat")):
         return True
     absorbed = _ATTRIBUTE_OF.get(root) in (attribute, "limit", "size") and bool(attribute)

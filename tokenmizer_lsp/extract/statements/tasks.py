@@ -7,8 +7,21 @@ from collections.abc import Iterator
 
 from tokenmizer_lsp.extract.sentences import Sentence
 from tokenmizer_lsp.extract.statements.likeness import alike, refers, topic
-from tokenmizer_lsp.extract.statements.reports import SURE, Report, only_paths, reports, reports_in
-from tokenmizer_lsp.extract.statements.requests import Request, requests, tidied
+from tokenmizer_lsp.extract.statements.reports import (
+    SURE,
+    Report,
+    announces_goal,
+    only_paths,
+    reports,
+    reports_in,
+)
+from tokenmizer_lsp.extract.statements.requests import (
+    CANCELLING,
+    Request,
+    redirection,
+    requests,
+    tidied,
+)
 from tokenmizer_lsp.extract.statements.scene import (
     Scene,
     asked,
@@ -20,7 +33,7 @@ from tokenmizer_lsp.extract.statements.scene import (
 )
 from tokenmizer_lsp.model.events import Prose, Todo
 from tokenmizer_lsp.model.facts import Fact, Link
-from tokenmizer_lsp.model.turns import Turn
+from tokenmizer_lsp.model.turns import TURNS_AFTER, Turn
 
 MAX_REQUESTS = 6
 MAX_LEFTOVERS = 5
@@ -28,24 +41,22 @@ _STATUS = {
     "done": "completed", "fixed": "completed", "doing": "in_progress", "todo": "pending",
     "failed": "failed", "cancelled": "cancelled",
 }  # fmt: skip
-_CANCELLING = re.compile(
-    r"(?i)\b(?:cancel|scrap|skip|abandon|ditch|forget|never ?mind|scratch|drop|bother|stop work"
-    r"|no longer|any ?more|after all|no need|don't (?:need|do)|not needed|out of scope)"
-)
 _LEFT_TITLE = re.compile(
-    r"(?i)(?:what(?:'s| is) )?(?:still (?:to do|open|needed|missing|pending)|to[- ]?do|left(?: to do)?"
-    r"|remaining(?: work| tasks| steps)?|not (?:yet )?(?:done|implemented)(?: yet)?|pending"
-    r"|outstanding|next(?: steps?| up)?|follow[- ]ups?)(?::|$)"
+    r"(?i)(?:what(?:'s| is) )?(?:still (?:to do|open|needed|missing|pending)|to[- ]?do"
+    r"|left(?: to do)?|remaining(?: work| tasks| steps)?|not (?:yet )?(?:done|implemented)(?: yet)?"
+    r"|pending|outstanding|next(?: steps?| up)?|follow[- ]ups?)(?::|$)"
 )
 _LEFT_OVER = re.compile(
-    r"(?i)\b(?:still (?:needs?|have|has|to|pending|missing)|yet\b|remains? to|left to do|is next\b|^next\b"
-    r"|haven't (?:start|done|add|writ|impl)|didn't get to|outstanding|to[- ]?do\b)"
+    r"(?i)\b(?:still (?:needs?|have|has|to|pending|missing)|yet\b|remains? to|left to do|is next\b"
+    r"|^next\b|haven't (?:start|done|add|writ|impl)|didn't get to|outstanding|to[- ]?do\b)"
 )
 _OFFER = re.compile(r"(?i)\b(?:if you|you (?:can|could|may|might)|i can|would|could|optional)")
-_UNFINISHED = re.compile(
-    r"(?i)\b(?:start(?:ed|ing)|beg[aui]n|working on|in progress|half|part(?:ly|ial|way)|so far"
-    r"|couldn't|could not|unable|wasn't able|failed to|didn't|haven't|i'll|will|on it|yet)"
+_BEGUN = re.compile(
+    r"(?i)^(?:(?:ok|okay|sure|now|next)\W+)*(?:(?:i've |i have |i )?(?:started|beg[au]n)|starting"
+    r"|on it|let me (?!know)|i'll|i will|(?:i'm |i am |still )?(?:work|look)ing|i'm \w+ing)"
+    r"|\b(?:in progress|halfway|partway|half done)\b"
 )
+_GAVE_UP = re.compile(r"(?i)\bI (?:couldn't|could not|was unable|wasn't able|failed to|can't)\b")
 
 
 def task_facts(scene: Scene) -> Iterator[Fact]:
@@ -81,14 +92,16 @@ def _requested(scene: Scene) -> Iterator[Fact]:
 
 
 def _is_work(scene: Scene, request: Request) -> bool:
+    """It is not the whole session's goal, a choice or the cancelling of other work."""
     if request.broad and scene.turn.index == 0 and not scene.has_records:
         return False
-    if not scene.narrated and not _CANCELLING.search(request.sentence.plain):
+    text = request.sentence.plain
+    if redirection(text)[1] or not (scene.narrated or CANCELLING.search(text)):
         return True
-    said = [report for report in reports_in(request.sentence) if report.confidence >= SURE]
     return not any(
         report.kind == "choice" or (report.kind == "cancelled" and _meant(scene, report))
-        for report in said
+        for report in reports_in(request.sentence)
+        if report.confidence >= SURE
     )
 
 
@@ -96,25 +109,25 @@ def _outcome(scene: Scene, request: Request) -> str | None:
     """How the request stands after its turn. None if that cannot be told."""
     turn, after = scene.turn, scene.window.after
     reply = closing(turn)
-    if not reply:
-        if after:
-            return None if scene.has_records else "pending"
-        return "in_progress" if len(turn.events) > 1 else "pending"
     if scene.narrated:
         return _narrated_outcome(scene, request)
-    if is_brief(turn) or _UNFINISHED.search(reply[0].plain):
-        doubtful = [each for each in reply[:3] if _UNFINISHED.search(each.plain)]
-        for report in (report for each in doubtful for report in reports_in(each)):
-            status = _STATUS.get(report.kind)
-            if status and report.confidence >= SURE and _concerns(report, request):
-                return status
-    if request.enquires or not (scene.has_records or turn.events[0].assistant == "chat"):
+    if _carried_out(turn):
+        return None if request.enquires else "completed"
+    if reply and not scene.has_records:
+        return "completed" if turn.events[0].assistant == "chat" and not request.enquires else None
+    # Whatever became of it later lies out of sight, and an open task had better be really open.
+    if len(after) == TURNS_AFTER or edited(after) or any(map(ran, after)):
         return None
-    if edited([turn]) or not scene.has_records:
-        return "completed"
-    if reply[-1].is_question or not ran(turn):
-        return None if after else "pending"
-    return None if after or not is_brief(turn) else "completed"
+    if not reply or _BEGUN.search(reply[0].plain):
+        return "in_progress" if len(turn.events) > 1 else "pending"
+    if _GAVE_UP.search(reply[0].plain):
+        return "failed"
+    if request.enquires or (ran(turn) and not reply[-1].is_question):
+        return None
+    said = [report for report in reports_in(reply[0]) if _concerns(report, request)]
+    if said and said[0].kind in _STATUS and said[0].confidence >= SURE:
+        return _STATUS[said[0].kind]
+    return "pending" if is_brief(turn) or (reply[-1].is_question and not after) else None
 
 
 def _concerns(report: Report, request: Request) -> bool:
@@ -134,7 +147,15 @@ def _narrated_outcome(scene: Scene, request: Request) -> str | None:
     if told or request.enquires:
         return None
     code = any("```" in e.body.text for e in scene.turn.events if isinstance(e.body, Prose))
-    return "completed" if code else "pending"
+    if code:
+        return "completed"
+    # A longer reply may be the very thing asked for, such as a piece of writing.
+    reply = closing(scene.turn)
+    return (
+        "pending"
+        if len(reply) < 2 or reply[-1].is_question or _BEGUN.search(reply[0].plain)
+        else None
+    )
 
 
 def _narrated(scene: Scene) -> Iterator[Fact]:
@@ -145,19 +166,16 @@ def _narrated(scene: Scene) -> Iterator[Fact]:
             continue
         if status != "cancelled" and any(request.sentence is sentence for request in own):
             continue
-        by_user = sentence.speaker == "user"
-        if (by_user or status in ("cancelled", "failed")) and report.confidence < SURE:
+        if status in ("cancelled", "failed") and report.confidence < SURE:
             continue
-        if report.thing and any(each.broad and refers(report.thing, each.label) for each in own):
+        if announces_goal(scene, report):
             continue
         if meant := _meant(scene, report):
             yield _task(scene, meant, status, sentence, report.confidence)
         elif report.thing and status == "cancelled":
             yield _change(scene, report.thing, status, sentence)
         elif report.thing:
-            label = report.thing
-            if report.kind == "fixed":
-                label = f"Fix {label[0].lower() if label[1:2].islower() else label[0]}{label[1:]}"
+            label = f"Fixed: {report.thing}" if report.kind == "fixed" else report.thing
             yield _task(scene, label, status, sentence, report.confidence)
 
 
@@ -181,12 +199,14 @@ def _meant(scene: Scene, report: Report) -> str:
 
 def _carried_out(turn: Turn) -> bool:
     reply = closing(turn)
-    return bool(reply) and edited([turn]) and not _UNFINISHED.search(reply[0].plain)
+    if not reply or not edited([turn]) or reply[-1].plain.endswith(":"):
+        return False
+    return not (_BEGUN.search(reply[0].plain) or _GAVE_UP.search(reply[0].plain))
 
 
 def _cancellations(scene: Scene) -> Iterator[Fact]:
     for sentence in asked(scene.turn)[:MAX_REQUESTS]:
-        if not _CANCELLING.search(sentence.plain):
+        if not CANCELLING.search(sentence.plain):
             continue
         for report in reports_in(sentence):
             if report.kind != "cancelled" or report.confidence < SURE:
@@ -239,9 +259,8 @@ def _takes_up(turn: Turn, label: str) -> bool:
 
 def _accomplished(scene: Scene) -> Iterator[Fact]:
     """The opening of a working turn's last message closes any earlier task that it names."""
-    if _carried_out(scene.turn):
-        for sentence in closing(scene.turn)[:2]:
-            if len(topic(sentence.plain)) > 1 and not _LEFT_OVER.search(sentence.plain):
-                if not _UNFINISHED.search(sentence.plain) and not _left_over(sentence):
-                    yield _change(scene, sentence.plain, "completed", sentence)
-                return
+    if not _carried_out(scene.turn):
+        return
+    telling = [each for each in closing(scene.turn)[:2] if len(topic(each.plain)) > 1]
+    if telling and not (_LEFT_OVER.search(telling[0].plain) or _LEFT_TITLE.match(telling[0].plain)):
+        yield _change(scene, telling[0].plain, "completed", telling[0])

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from tokenmizer_lsp.extract.statements.likeness import stems
 from tokenmizer_lsp.extract.statements.subjects import CHANGING, Subject, subject_of
 from tokenmizer_lsp.text.words import stem
 
@@ -14,24 +15,30 @@ MAX_SENTENCE_CHARS = 260
 
 _UNIT = (
     r"ms|milliseconds?|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|weeks?|months?"
-    r"|years?|[kmgt]i?b|bytes|(?:kilo|mega|giga)bytes|k|px|rps|qps|rpm|percent"
+    r"|years?|[kmgt]i?b|[mg]i|[ap]m(?: utc)?|bytes|(?:kilo|mega|giga)bytes|k|px|rps|qps|rpm|percent"
 )
 _SPELLED = "one two three four five six seven eight nine ten"
-_COUNT = rf"\d+(?:[,_]\d{{3}})*(?:\.\d+)?|(?:{_SPELLED.replace(' ', '|')})(?= (?:{_UNIT}|times)\b)"
+_COUNT = rf"\d+(?:[,_]\d{{3}})*(?:\.\d+)?(?:e-\d)?|(?:{_SPELLED.replace(' ', '|')})(?= (?:{_UNIT}|times)\b)"
 _RATE = r"(?: ?[a-z]{3,12})?(?: per | an? |/)(?:second|sec|s|minute|min|hour|day)\b"
 _REGION = (
     r"(?:us|eu|ap|sa|ca|me|af|europe|asia|australia)-(?:north|south|east|west|central){1,2}-?\d"
     r"|(?:east|west|north|south|central)(?:us|europe)\d?"
 )
+_MONTH = (
+    r"(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)(?:[a-z]{0,3}(?:ary|ber)|ch|il|e|y|ust)?"
+)
+_DAY = r"\d{1,2}(?:st|nd|rd|th)?"
+_DATE = rf"\d{{4}}-\d\d-\d\d|(?:{_MONTH} {_DAY}|{_DAY} {_MONTH})(?:,? \d{{4}})?"
 _VALUE = (
     rf"(?P<code>`[^`]{{1,100}}`)|(?<![\w.:/#@-])(?:(?P<address>[a-z]+://[^\s,]*[\w/])"
-    rf"|(?P<region>{_REGION})|(?P<rate>(?:{_COUNT})k?{_RATE})"
+    rf"|(?P<date>{_DATE})|(?P<region>{_REGION})|(?P<rate>(?:{_COUNT})k?{_RATE})"
     rf"|(?P<amount>[$€£](?:{_COUNT})|(?:{_COUNT})(?:%|[ -]?(?:{_UNIT})\b))"
     rf"|(?P<dotted>v?\d+(?:\.(?:\d+|x)){{1,3}}|v\d+)|(?P<number>{_COUNT}))(?![\w/-]|[.:]\d)"
 )
 _NAME = r"@?[A-Z][\w-]+(?: [A-Z][a-z]+)?|@[\w/-]+|[Tt]he \w+ team"
 _THING = r"[\w' /.-]{2,50}?"
 _NOW = r"(?:now |currently |still )?"
+_CHORE = r"(?:run|build|deploy|start|test|lint|format|install)\b"
 _RUNNERS = (
     "npm|npx|pnpm|yarn|bun|make|just|cargo|go|pytest|python3?|uv|poetry|tox|nox|mvn|gradle|docker"
     r"|bundle|rake|dotnet|mise|helm|kubectl|terraform|\./\S+"
@@ -58,10 +65,11 @@ class _Patterns:
         )
         self.untrue = either_case(
             r"\b(?:not|never|no|cannot|used to|previously|originally|formerly|before|will|can|old"
-            r"|going to|took|fail\w*|error|in use|until)\b|n't\b|'ll\b"
+            r"|going to|took(?! over)|fail(?:s|ing|ure)|error|in use|until)\b|n't\b|'ll\b"
         )
         self.past = either_case(
-            r"\b(?:was|were)\b(?! (?:\w+ed|set|cut)\b)|\b(?:used to|previously|originally|no longer)\b"
+            r"\b(?:was|were)\b(?! (?:\w+ed|set|cut)\b)|\b(?:used to|previously|originally)\b"
+            r"|\b(?:is )?no longer\b|\b(?:is|does)(?:n't| not)(?=.* any ?more$)"
         )
         self.former = either_case(
             r",? ?\(?\b(?:(?:up |down )?from|instead of|rather than|not|\(was|previously"
@@ -75,23 +83,32 @@ class _Patterns:
         self.opening = re.compile(r"^[\w' ]{2,24}[:,] (?=\S+ \S+ \S)")
         self.link = either_case(
             r"(?:\b(?:is|are|be|'s|to|at|on|in|of|after|every|for|now|with|uses?|using|requires?"
-            r"|allows?|accepts?|retry|retries|retried|lasts?|port|version|region|least|most)|[:=])"
+            r"|allows?|accepts?|retry|retries|retried|lasts?|port|version|region|least|most|it)|[:=])"
             r"(?: (?:now|currently|still|only|back|again|an?|the|just))* ?$"
         )
         self.equating = either_case(
             r"\b(?:is|are|(?:set|changed?|moved?|raised?|lower(?:ed)?|bump(?:ed)?|increased?"
-            r"|reduced?)\b.* to)(?: now| currently| still)? $"
+            r"|reduced?)\b.* to)(?: now| currently| still)? $|^[A-Z][A-Z_]+ ?= ?$"
         )
         self.at = either_case(r"\b(?:is|are|lives?|runs?|hosted|served|deployed)(?: now)? at $")
+        self.pool = re.compile(r" (replicas|workers|nodes|shards|partitions|instances|threads)\b")
+        self.sized = either_case(r"\b(?:runs?|uses?|we have|scaled?\b.*to)(?: now| with)? $")
+        self.locations = [
+            either_case(
+                rf"(?P<of>{_THING}) (?:{_NOW}lives? in|(?:is|are) {_NOW}(?:stored|kept) in"
+                r"|(?:has |have )?moved to) (?P<value>`?[\w.~-]*/[\w./-]+`?)(?: now)?"
+            )
+        ]
         self.tail = either_case(
             r"(?: (?:times|attempts|retries|region|[a-z]+s(?<!\bis)))?"
             r"(?P<owner> (?:timeout|limit|ttl))?"
-            r"(?P<more> (?:for|as|in|on|per|is the|is our) [\w' -]{2,40}?)?"
+            r"(?P<more> (?:for|as|in|on|of|per|is the|is our) [\w' -]{2,40}?)?"
             r"(?:,? (?:now|again|instead|today|yesterday|these days|from now on|going forward"
             r"|by default|please|(?:last|this) \w+|after all|locally|each))*\W*"
         )
         self.versioned = re.compile(
-            r"(?P<before>.*?)\b(?P<name>[A-Za-z][\w.+#-]*)(?: version)?(?P<to> (?:back )?(?:to|at))? $"
+            r"(?P<before>.*?)\b(?P<name>[A-Za-z][\w.+#-]*)(?: version)?"
+            r"(?:(?P<to> (?:back )?(?:to|at))|(?P<is> is (?:now )?(?:at|on|pinned (?:at|to))))? $"
         )
         self.adopting = either_case(
             r"\b(?:us(?:e|es|ing)|on|runs?|running|requires?|targets?|targeting|to|is"
@@ -115,12 +132,12 @@ class _Patterns:
             for pattern in (
                 rf"(?P<of>{_THING}) command (?:is {_NOW}|(?:has )?changed to ){command}",
                 rf"the command (?:to|for|that) (?P<of>{_THING}) is {_NOW}{command}",
-                rf"(?:we |you )?{_NOW}(?P<of>(?:run|build|deploy|start|test|lint)\b[\w' -]{{0,40}}?)"
+                rf"(?:we |you )?{_NOW}(?P<of>{_CHORE}[\w' -]{{0,40}}?)"
                 rf" (?:with|using|via) {command}",
                 rf"(?P<of>{_THING}) (?:is |are )?{_NOW}(?:runs?|builds?|built|deploy(?:s|ed)?"
                 rf"|start(?:s|ed)?) {_NOW}(?:with|using|via) {command}",
                 rf"to (?P<of>{_THING}),? (?:run|use) {command}",
-                rf"(?:use|run) {command} to (?P<of>(?:run|build|deploy|start|test|lint)\b.{{0,40}}?)",
+                rf"(?:use|run) {command} to (?P<of>{_CHORE}.{{0,40}}?)",
             )
         ]
         literal = (
@@ -136,9 +153,13 @@ class _Patterns:
 
 _patterns = cache(_Patterns)
 _HINT = re.compile(
-    r"\d|`|://|own|maintain|belongs|responsible|charge of|over\b|handed|command|times\b"
+    r"\d|`|/|own|maintain|belongs|responsible|charge of|over\b|handed|command|times\b"
     rf"|\b(?:{_RUNNERS}|{_SETTINGS}|seconds|minutes|hours?|days|weeks?)\b"
 )
+_LOCAL_ADDRESS = re.compile(
+    r"(?<= )`?(?:http://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0)?:(\d{2,5})/?`?(?![\w/])"
+)
+_RESULTS = stems("answer result total count score output sum difference line step kind")
 _WORD_VALUED = ("branch", "level", "format", "name", "namespace", "queue", "bucket", "cluster")
 _NO_PRODUCT = frozenset(
     """a an the to at on in is are be of for by from with use uses using port step line phase page
@@ -167,12 +188,15 @@ def values_in(sentence: str) -> Iterator[Value]:
     patterns = _patterns()
     if patterns.unreal.search(re.sub(r"`[^`]*`", "", sentence)):
         return
-    for clause in _clauses(sentence.rstrip(".! ")):
+    for clause in _clauses(_LOCAL_ADDRESS.sub(r"port \1", sentence.rstrip(".! "))):
         former = ""
         if match := patterns.former.search(clause):
             former, clause = match["old"].strip("`"), clause.replace(match[0], "")
         clause = patterns.reason.sub("", clause) if clause.count("`") < 2 else clause
         clause, past = patterns.past.subn("is", clause)
+        clause = re.sub(r" any ?more$", "", clause) if past else clause
+        if "from now on" in sentence.lower():
+            clause = clause.replace(" will ", " ")
         if patterns.untrue.search(re.sub(r"`[^`]*`|(?i:no more than)", "", clause)):
             continue
         for wording in dict.fromkeys((patterns.opening.sub("", clause), clause)):
@@ -192,7 +216,8 @@ def _clauses(sentence: str) -> Iterator[str]:
 
 def _named(clause: str) -> Value | None:
     patterns = _patterns()
-    for attribute, wordings in (("owner", patterns.owners), ("command", patterns.commands)):
+    named = {"owner": patterns.owners, "command": patterns.commands, "location": patterns.locations}
+    for attribute, wordings in named.items():
         for wording in wordings:
             if not (match := wording.fullmatch(clause)):
                 continue
@@ -239,7 +264,15 @@ def _measured(clause: str) -> Value | None:
         more = (tail["owner"] or "") + (tail["more"] or "")
         if form in ("dotted", "number") and (version := _version(before, text, more)):
             return version
-        if not (patterns.link.search(before) or (not before and more.startswith(" is"))):
+        if (
+            form == "number"
+            and (pool := patterns.pool.match(after))
+            and patterns.sized.search(before)
+        ):
+            subject = subject_of(f"{re.sub(r'(?i)scaled?', '', before)} {pool[1]} {more}")
+            return Value(subject, text) if subject else None
+        opens = not before and more.startswith(" is")
+        if not (patterns.link.search(before) or opens or after.startswith(" times")):
             continue
         implied = _implied(form, text, before)
         subject = subject_of(f"{before} {more}" + " rate" * (form == "rate"), implied)
@@ -248,7 +281,7 @@ def _measured(clause: str) -> Value | None:
             if counted and subject.attribute not in ("retries", "port"):
                 text += counted[0]
             shown = " ".join(dict.fromkeys(subject.shown.split()))
-            equated = bool(patterns.equating.search(before))
+            equated = bool(patterns.equating.search(before)) and not subject.owner & _RESULTS
             if form != "address" or (subject.owner and (equated or patterns.at.search(before))):
                 return Value(subject._replace(shown=shown), text, equated)
     return None
@@ -260,7 +293,9 @@ def _implied(form: str | None, text: str, before: str) -> str:
     if form == "rate":
         return "limit" if re.search(r"(?i)limit|allow|cap|max|throttl", before) else ""
     placed = re.search(
-        r"(?i)\b(?:runs?|running|serv\w+|is|'s|now)(?: back)? on $|\bmoved?\b", before
+        r"(?i)\b(?:runs?|running|serv\w+|is|'s|now)(?: back| is)? on $"
+        r"|\b(?:moved?|switch(?:ed)?)\b",
+        before,
     )
     return "port" if placed and text.isdigit() and 1024 <= int(text) < 65536 else ""
 
@@ -281,7 +316,10 @@ def _version(before: str, text: str, more: str) -> Value | None:
     if not match or match["name"].lower() in _NO_PRODUCT or "," in text:
         return None
     name, lead = match["name"], match["before"]
-    if match["to"]:
+    if match["is"]:
+        if text.isdigit() and "pinned" not in match["is"]:
+            return None
+    elif match["to"]:
         moved = re.search(r"(?i)\b(?:(?:up|down)grad|pin)", lead)
         bumped = re.search(r"(?i)\b(?:bump|updat|roll|revert)", lead)
         if not (moved or (bumped and (name[0].isupper() or not text.isdigit()))):
