@@ -157,8 +157,8 @@ def large_graph(scratch, given):
             ("Hover during their import", during),
         ):
             median = statistics.median(times)
-            figure = f"p50 {median:.1f} ms, {median / empty:.1f}× an empty server's; p99 {percentile(times, 0.99):.1f} ms"
-            yield what, figure, "3×; 20 ms"
+            figure = f"p50 {median:.1f} ms, {median / empty:.1f}× an empty server's"
+            yield what, f"{figure}; p99 {percentile(times, 0.99):.1f} ms", "3×; 20 ms"
         editor.command("resume")
         questions = [
             f"Why did we choose {a} for the {b} {c}?"

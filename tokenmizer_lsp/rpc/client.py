@@ -10,26 +10,14 @@ from typing import Any
 
 from tokenmizer_lsp import locations
 from tokenmizer_lsp.errors import BadArgument, UserError
-from tokenmizer_lsp.workspace.identity import path_digest
+from tokenmizer_lsp.workspace.identity import socket_path as socket_path
 
 PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, BAD_ARGUMENT = -32700, -32600, -32601, -32602
 INTERNAL_ERROR, REQUEST_FAILED = -32603, -32803
-_MAX_SOCKET_PATH_BYTES = 100
 
 
 class NoServer(Exception):
     """No server is there that knows the command, so the caller should do the work itself."""
-
-
-def socket_path(root: str) -> str | None:
-    """Where the server for a checkout listens. None on a system without Unix sockets."""
-    if not hasattr(socket, "AF_UNIX"):
-        return None
-    data = locations.data_folder()
-    path = os.path.join(data, "run", f"{path_digest(root)}.sock")
-    if len(os.fsencode(path)) > _MAX_SOCKET_PATH_BYTES:
-        return f"/tmp/tokenmizer-lsp-{os.getuid()}/{path_digest(path)}.sock"
-    return path
 
 
 def is_private(folder: str) -> bool:

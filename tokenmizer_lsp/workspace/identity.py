@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import os
+import sys
 from hashlib import blake2b
 from typing import NamedTuple
 
 from tokenmizer_lsp import locations
+
+_MAX_SOCKET_PATH_BYTES = 100
 
 
 class Checkout(NamedTuple):
@@ -43,6 +46,17 @@ class Checkout(NamedTuple):
 
 def path_digest(path: str) -> str:
     return blake2b(os.fsencode(os.path.normcase(path)), digest_size=8).hexdigest()
+
+
+def socket_path(root: str) -> str | None:
+    """Where the server for a checkout listens. None on Windows, which has no socket."""
+    if sys.platform == "win32":
+        return None
+    data = locations.data_folder()
+    path = os.path.join(data, "run", f"{path_digest(root)}.sock")
+    if len(os.fsencode(path)) > _MAX_SOCKET_PATH_BYTES:
+        return f"/tmp/tokenmizer-lsp-{os.getuid()}/{path_digest(path)}.sock"
+    return path
 
 
 def find_checkout(folder: str) -> Checkout:

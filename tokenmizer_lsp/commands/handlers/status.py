@@ -14,6 +14,7 @@ from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.compact.rules import load_rules
 from tokenmizer_lsp.store.sources import Source, stored_sources
 from tokenmizer_lsp.text.display import assistant_name, counted
+from tokenmizer_lsp.workspace.identity import socket_path
 
 _BIG_BYTES = 200_000
 
@@ -41,6 +42,7 @@ def status(memory: Memory) -> Result:
         "root": str(memory.root),
         "branch": memory.checkout.branch() or None,
         "data": str(memory.folder),
+        "socket": socket_path(memory.checkout.root),
         "enabled": memory.enabled,
         "watching": memory.watching or None,
     }
