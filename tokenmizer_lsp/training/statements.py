@@ -1,6 +1,6 @@
 """Train the clause model, or measure it on framings that it was not trained on.
 
-python -m tokenmizer_lsp.training.statements [--corpus DIR] [--measure]
+python -m tokenmizer_lsp.training.statements [--corpus DIR] [--prose DIR] [--measure]
 """
 
 from __future__ import annotations
@@ -26,6 +26,7 @@ from tokenmizer_lsp.training.statements_examples import (
     Framing,
     corpus_framings,
     example,
+    ordinary_prose,
     own_fillers,
     own_framings,
 )
@@ -40,7 +41,7 @@ class _Everything:
         return True
 
 
-def train(framings: Sequence[Framing], fillers: Fillers) -> Model:
+def train(framings: Sequence[Framing], fillers: Fillers, prose: Sequence[str]) -> Model:
     chance = random.Random(0)
     wording = [framing.words for framing in framings] + fillers["opening"] + fillers["closing"]
     vocabulary = frozenset(token.word for text in wording for token in tokens(text, _Everything()))
@@ -67,9 +68,14 @@ def train(framings: Sequence[Framing], fillers: Fillers) -> Model:
         kind_features(clause, *_blur(span, len(clause), chance))
         for clause, span in zip(clauses, spans, strict=True)
     ]
+    kinds = [KINDS.index(each.kind) for each in examples]
+    finder = Model(vocabulary, gap_weights, {})
+    for clause in (tokens(text, vocabulary) for text in prose):
+        rows.append(kind_features(clause, *finder.spans(clause)[0][1:]))
+        kinds.append(KINDS.index("none"))
     names, matrix = _vectors(rows)
     fitted = LogisticRegression(C=0.3, fit_intercept=False, max_iter=300)
-    fitted.fit(matrix, [KINDS.index(each.kind) for each in examples])
+    fitted.fit(matrix, kinds)
     return Model(vocabulary, gap_weights, _table(names, fitted.coef_))
 
 
@@ -113,7 +119,7 @@ def _table(names: list[str], weights: Any) -> dict[str, tuple[int, ...]]:
     }
 
 
-def measure(own: list[Framing], others: list[Framing], fillers: Fillers) -> None:
+def measure(own: list[Framing], others: list[Framing], fillers: Fillers, prose: list[str]) -> None:
     """Leave out each fifth of our framings in turn, with every other filler, and read them."""
     slots = fillers.keys() - {"opening", "closing"}
     known, unseen = (
@@ -122,7 +128,7 @@ def measure(own: list[Framing], others: list[Framing], fillers: Fillers) -> None
     chance = random.Random(1)
     tried, right, exact = Counter[str](), Counter[str](), Counter[str]()
     for fold in range(FOLDS):
-        model = train([framing for framing in own if framing.fold != fold] + others, known)
+        model = train([framing for framing in own if framing.fold != fold] + others, known, prose)
         for framing in [framing for framing in own if framing.fold == fold] * 20:
             each = example(framing, unseen, chance)
             reading = model.read(each.text)
@@ -144,6 +150,7 @@ def save(model: Model, path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", type=Path, help="a folder of the TokenMizer study's sessions")
+    parser.add_argument("--prose", type=Path, help="a folder of real transcripts")
     parser.add_argument("--measure", action="store_true", help="cross-validate, and write nothing")
     given = parser.parse_args()
     fillers, others = own_fillers(), list[Framing]()
@@ -152,10 +159,11 @@ def main() -> None:
         if not others:
             parser.error(f"no labelled sessions in {given.corpus}")
         fillers = {slot: items + labels.get(slot, []) for slot, items in fillers.items()}
+    prose = ordinary_prose(sorted(given.prose.glob("*.jsonl"))) if given.prose else []
     if given.measure:
-        measure(own_framings(), others, fillers)
+        measure(own_framings(), others, fillers, prose)
     else:
-        save(train(own_framings() + others, fillers), WEIGHTS_PATH)
+        save(train(own_framings() + others, fillers, prose), WEIGHTS_PATH)
 
 
 if __name__ == "__main__":

@@ -6,11 +6,16 @@ import json
 import random
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from tokenmizer_lsp.extract.sentences import sentences
+from tokenmizer_lsp.extract.statements.lexicon import inflection, word_class
 from tokenmizer_lsp.extract.statements.model import KINDS, Kind
 from tokenmizer_lsp.model.events import stable_id
+from tokenmizer_lsp.model.turns import split_turns
+from tokenmizer_lsp.transcripts.registry import reader_for
 
 DATA = Path(__file__).with_name("statements_data")
 FOLDS = 5
@@ -23,6 +28,7 @@ _CORPUS_SLOTS: dict[str, tuple[Kind, str]] = {
     "errors": ("error", "fault"),
     "files": ("edit", "file"),
 }
+_REPORTING = {"finish", "mend", "remain", "defer", "later", "cancel", "choose", "problem", "fault"}
 Fillers = dict[str, list[str]]
 
 
@@ -96,9 +102,30 @@ def corpus_framings(folder: Path) -> tuple[list[Framing], Fillers]:
     return sorted(recurring), {slot: sorted(set(found)) for slot, found in fillers.items()}
 
 
+def ordinary_prose(transcripts: Iterable[Path]) -> list[str]:
+    """Sentences of real sessions that report nothing: those with no sign that they might."""
+    found = set()
+    for path in transcripts:
+        batches = reader_for(path).read(path, {}, lambda _: True)
+        events = [event for batch in batches for event in batch.events if not event.agent]
+        found |= {each.plain for turn in split_turns(events) for each in sentences(turn)}
+    return sorted(text for text in found if 2 < len(text.split()) < 30 and not _may_report(text))
+
+
+def _may_report(text: str) -> bool:
+    words = re.findall(r"[A-Za-z]+", text)
+    # A long sentence is explanation, whatever words it holds.
+    classes = {word_class(word) for word in words} if len(words) < 16 else set()
+    opens_with_deed = bool(words) and inflection(words[0].lower()) in ("ed", "ing")
+    return opens_with_deed or bool(classes & _REPORTING) or bool({"I", "We", "we"} & set(words[:2]))
+
+
+def _worded(pattern: str, chance: random.Random) -> str:
+    return " ".join(_CHOICE.sub(lambda match: chance.choice(match[1].split("|")), pattern).split())
+
+
 def example(framing: Framing, fillers: Fillers, chance: random.Random) -> Example:
-    text = _CHOICE.sub(lambda match: chance.choice(match[1].split("|")), framing.pattern)
-    text = " ".join(text.split())
+    text = _worded(framing.pattern, chance)
     if chance.random() < 0.2:
         lowered = text if re.match(r"I\b|[A-Z]{2}", text) else text[0].lower() + text[1:]
         text = f"{chance.choice(fillers['opening'])} {lowered}"
@@ -106,7 +133,11 @@ def example(framing: Framing, fillers: Fillers, chance: random.Random) -> Exampl
         text = f"{text} {chance.choice(fillers['closing'])}".replace(" ,", ",")
     start = end = len(text)
     if slot := _SLOT.search(text):
-        thing = chance.choice(fillers[slot[1]])
+        items = fillers[slot[1]]
+        # A filler with choices in it stands for many.
+        thing = _worded(
+            chance.choices(items, [1 + 2 * item.count("(") for item in items])[0], chance
+        )
         text = text[: slot.start()] + thing + text[slot.end() :]
         start, end = slot.start(), slot.start() + len(thing)
     return Example(framing.kind, text[0].upper() + text[1:], start, end)

@@ -15,7 +15,8 @@ MAX_SENTENCE_CHARS = 260
 
 _UNIT = (
     r"ms|milliseconds?|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|weeks?|months?"
-    r"|years?|[kmgt]i?b|[mg]i|[ap]m(?: utc)?|bytes|(?:kilo|mega|giga)bytes|k|px|rps|qps|rpm|percent"
+    r"|years?|[kmgt]i?b|[mg]i|[ap]m(?: utc)?"
+    r"|bytes|(?:kilo|mega|giga)bytes|k|px|rps|qps|rpm|percent"
 )
 _SPELLED = "one two three four five six seven eight nine ten"
 _COUNT = rf"\d+(?:[,_]\d{{3}})*(?:\.\d+)?(?:e-\d)?|(?:{_SPELLED.replace(' ', '|')})(?= (?:{_UNIT}|times)\b)"
