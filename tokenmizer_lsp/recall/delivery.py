@@ -29,6 +29,7 @@ class Delivery:
     commits: list[Commit] = field(default_factory=list)
     """Oldest first."""
     pushed: bool = False
+    stashed: bool = False
     pull_request: str = ""
     """Its number, or `opened` if that was not printed."""
     edited_since: bool = False
@@ -47,7 +48,7 @@ def delivery(turns: Sequence[Turn]) -> Delivery:
 
 
 def _note(found: Delivery, ran: Command) -> None:
-    if not any(word in ran.command for word in ("commit", "push", " pr ", " mr ")):
+    if not any(word in ran.command for word in ("commit", "push", "stash", " pr ", " mr ")):
         return
     printed = _COMMITTED.findall(ran.output)
     for command in commands(ran.command):
@@ -61,11 +62,20 @@ def _note(found: Delivery, ran: Command) -> None:
         elif command.git_subcommand == "push":
             sent = ran.exit_code == 0 and "rejected" not in ran.output
             found.pushed = found.pushed or (sent and "--dry-run" not in command.argv)
+        elif command.git_subcommand == "stash" and worked:
+            if not {"pop", "drop", "apply", "clear"}.isdisjoint(command.argv):
+                found.stashed = False
+            elif {"list", "show"}.isdisjoint(command.argv):
+                found.stashed = True
         elif command.program in ("gh", "glab") and command.argv[1:2] in (("pr",), ("mr",)):
             verb = "".join(command.argv[2:3])
             numbers = set(_PULL_REQUEST.findall(ran.output))
+            # With no number given, `gh pr view` is about the present branch.
+            own = verb in _ABOUT_OWN_REQUEST or (
+                verb == "view" and "".join(command.argv[3:4])[:1] in "-"
+            )
             numbers = numbers or set(filter(str.isdigit, command.argv[3:4]))
-            if verb in _ABOUT_OWN_REQUEST and len(numbers) == 1:
+            if own and len(numbers) == 1:
                 found.pull_request = f"#{numbers.pop()}"
             elif verb == "create" and worked:
                 found.pull_request = "opened"

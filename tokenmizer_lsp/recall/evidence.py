@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from tokenmizer_lsp.model.facts import Node
@@ -10,7 +11,14 @@ from tokenmizer_lsp.recall.index import Index
 from tokenmizer_lsp.recall.question import Question
 from tokenmizer_lsp.recall.retrieval import Match, coverage, suits
 
-E = dict(enough=0.45, unsaid=0.5, kind=0.15)
+_ENOUGH = 0.42
+"""The support needed in a memory of about one session."""
+_SESSION_ROWS = 150
+_MORE_PER_TENFOLD = 0.06
+"""A larger memory has more places that fit a question by chance."""
+_MOST_NEEDED = 0.54
+_UNSAID_COST = 0.5
+_NO_FIGURE_COST = 0.15
 _MATCHES_TRIED = 8
 
 
@@ -18,13 +26,15 @@ def on_record(question: Question, matches: Sequence[Match], graph: Graph, index:
     """One place must cover much of the question, in a conversation that touches on the rest.
 
     Any word turns up somewhere in a large memory. Asking what the match's own session said keeps
-    the test the same for three sentences and for a thousand sessions.
+    the test meaningful for three sentences and for a thousand sessions.
     """
+    growth = math.log10(max(index.size() / _SESSION_ROWS, 1))
+    needed = min(_ENOUGH + _MORE_PER_TENFOLD * growth, _MOST_NEEDED)
     for match in matches[:_MATCHES_TRIED]:
         support = coverage(question, match.fits)
         if question.kind in ("amount", "duration") and not suits(question, match.text):
-            support -= E["kind"]
-        if support < E["enough"]:
+            support -= _NO_FIGURE_COST
+        if support < needed:
             continue
         session = _session(match, graph)
         unsaid = [
@@ -32,8 +42,8 @@ def on_record(question: Question, matches: Sequence[Match], graph: Graph, index:
             for topic, fit in zip(question.topics, match.fits, strict=True)
             if not fit and not index.said_in(session, topic.forms)
         ]
-        support -= E["unsaid"] * sum(topic.weight for topic in unsaid) / question.weight
-        if support >= E["enough"] and not any(topic.name for topic in unsaid):
+        support -= _UNSAID_COST * sum(topic.weight for topic in unsaid) / question.weight
+        if support >= needed and not any(topic.name for topic in unsaid):
             return True
     return False
 

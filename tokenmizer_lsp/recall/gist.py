@@ -20,7 +20,14 @@ _OPENING = re.compile(
 _REPORTING = re.compile(r"I(?:'ve| have)?(?: also)? (?=\w+ed\b)")
 _ADDRESS = re.compile(r"https?://\S{25,}")
 _LONG_PATH = re.compile(r"(?<![\w./~:-])[/~]?(?:[\w.@-]+/){2,}(?=[\w-]+\.\w)")
-_CLAUSE_END = re.compile(r"[.;?!] |, (?=(?:so|but|and|which|while|since|because|then)\b)| [—–(]|: ")
+_CLAUSE_END = re.compile(
+    r"(?<=[^\s.])(?:(?<!\.[eg])[.;?!] |: | [—–(]"
+    r"|, (?=(?:so|but|and|which|while|since|because|then|especially)\b))"
+)
+_ASIDE = re.compile(r" \((?!not |no |never |except |only )[^()]{1,200}\)")
+_NUMBERING = re.compile(r"\d{1,2}[.)] ")
+_SLACK = 1.25
+"""A text this much too long is kept whole: the last few words cost less than a broken thought."""
 
 
 @lru_cache(maxsize=1000)
@@ -32,7 +39,7 @@ def substance(text: str) -> frozenset[str]:
 def tidy(text: str) -> str:
     """Without opening courtesies, the folders of long paths and the middle of long addresses."""
     text = one_line(text)
-    opening = _OPENING.match(text) or _REPORTING.match(text)
+    opening = _OPENING.match(text) or _NUMBERING.match(text) or _REPORTING.match(text)
     if opening and text[opening.end() :]:
         asked = text.endswith("?") and re.search(r"\b(?:you|we)\b", opening[0], re.IGNORECASE)
         capital, text = text[0].isupper(), text[opening.end() : -1 if asked else None]
@@ -43,16 +50,17 @@ def tidy(text: str) -> str:
 
 
 def shorten(text: str, max_chars: int) -> str:
-    """At most this long: cut where a clause ends if one does near the limit, else between words."""
+    """About this long: cut where a clause ends if one does near the limit, else between words."""
     text = one_line(text).rstrip(".:;, ")
-    if len(text) <= max_chars:
+    room = int(max_chars * _SLACK)
+    if len(text) > room:
+        text = _ASIDE.sub("", text)
+    if len(text) <= room:
         return text
-    ends = [found.start() for found in _CLAUSE_END.finditer(text, max_chars // 2, max_chars + 8)]
+    ends = [found.start() for found in _CLAUSE_END.finditer(text, max_chars * 2 // 5, room)]
     for end in reversed(ends):
-        if end <= max_chars and text.count("(", 0, end) == text.count(")", 0, end):
-            return text[:end].rstrip("…") + (
-                "?" if text[end] == "?" else "" if text[end] in ".!" else "…"
-            )
+        if text.count("(", 0, end) == text.count(")", 0, end):
+            return text[:end].rstrip("…") + {"?": "?", ":": "…"}.get(text[end], "")
     if " " not in text[:max_chars]:
         first, _, rest = text.partition(" ")
         return first + "…" * bool(rest)

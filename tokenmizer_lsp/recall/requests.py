@@ -84,6 +84,10 @@ def steps(turns: Sequence[Turn]) -> list[Step]:
     return [step for step, _ in opened]
 
 
+def names_loose_end(text: str) -> bool:
+    return _LOOSE_END.search(text) is not None
+
+
 def is_lasting(loose_end: str) -> bool:
     """Whether it is about something outside the work, which later work will not have mended."""
     return _LASTING.search(loose_end) is not None
@@ -120,18 +124,25 @@ def _accepted(reply: str, before: Turn) -> str:
 def _gist(said: Sequence[Sentence]) -> str:
     """The first sentences that say something, as one line."""
     parts: list[str] = []
+    block = 0
     for sentence, following in zip_longest(said, said[1:]):
-        if parts and sentence.form in ("row", "heading"):
+        moves_on = sentence.form == "prose" and sentence.block != block
+        if parts and (sentence.form in ("row", "heading") or (moves_on and len(parts[0]) > 40)):
             break
         if sentence.form == "row" or not _says_something(sentence):
             continue
-        text, *pasted = _PASTE.split(sentence.plain if parts else tidy(sentence.plain), 1)
+        text, pasted = sentence.plain if parts else tidy(sentence.plain), False
+        if sentence.speaker == "user" and (paste := _PASTE.search(text)):
+            text, pasted = text[: paste.start()], True
         listed = following is not None and following.form == "item"
         if text.endswith(":") and not listed:
             # It introduces code or a log, which is left out.
-            pasted = [""]
             if parts:
                 break
+            if text.startswith(("Here's", "Here is", "Here are")):
+                continue
+            pasted = True
+        block = sentence.block
         parts.append(text if text[-1:] in ".?!:;" else text + ";")
         if pasted or sum(map(len, parts)) > _GIST_CHARS:
             break
@@ -163,12 +174,13 @@ def _follow(step: Step, turn: Turn) -> None:
     ]
     closing, edited = _closing(turn), _edited(turn)
     step.edited += edited
-    step.question = ""
-    asked = turn.prompt.text[:200] if turn.prompt else ""
-    goes_ahead = not _CHORE.search(asked)
+    was_asked, step.question = bool(step.question), ""
+    reply = turn.prompt.text[:200] if turn.prompt else ""
+    goes_ahead = not _CHORE.search(reply)
     if not acts:
-        if step.state == "answered" and goes_ahead and _APPROVAL.match(asked):
-            step.state = "not started"
+        if step.state == "answered" and goes_ahead and was_asked:
+            step.state = "unfinished"
+            step.result = f'The user replied "{tidy(reply)}" to: {step.result}'
         return
     if edited:
         step.loose_ends = list(filter(is_lasting, step.loose_ends))

@@ -96,15 +96,14 @@ def _ranked(newest_first: Sequence[Node]) -> list[Node]:
 
 def _stated(section: Section, node: Node, worth: float, suffix: str) -> Item:
     label = tidy(node.label)
-    wordings = [(worth, shorten(label, 100) + suffix)]
+    brief, whole = shorten(label, 100), shorten(label, 160)
+    wordings = [(worth, brief + suffix), (worth - 15, whole + suffix)]
     if node.rationale and not substance(node.rationale) <= substance(label):
         reason = tidy(node.rationale)
-        wordings += [
-            (worth - 22, f"{shorten(label, 100)} ({shorten(reason, 60)}){suffix}"),
-            (worth - 50, f"{shorten(label, 160)} ({shorten(reason, 140)}){suffix}"),
-        ]
-    else:
-        wordings.append((worth - 35, shorten(label, 160) + suffix))
+        # Half a reason explains nothing, so one that cannot be said briefly waits for more room.
+        if not (short := shorten(reason, 64)).endswith("…"):
+            wordings.append((worth - 17, f"{whole} ({short}){suffix}"))
+        wordings.append((worth - 38, f"{whole} ({shorten(reason, 160)}){suffix}"))
     return Item(section, wordings)
 
 
@@ -125,6 +124,7 @@ def _dead_ends(graph: Graph, session: str, in_force: Sequence[Node]) -> Iterator
         for node in in_force
         for option in node.rejected
         if option.lower() not in node.label.lower()
+        and not (option.isalpha() and option.islower())
         and not any(substance(option) <= words for words in named)
     ]
     for place, option in enumerate(list(dict.fromkeys(turned_down))[:6]):

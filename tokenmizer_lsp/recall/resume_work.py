@@ -15,7 +15,7 @@ from tokenmizer_lsp.recall.delivery import delivery
 from tokenmizer_lsp.recall.fitting import Item, Section
 from tokenmizer_lsp.recall.gist import shorten, substance, tidy
 from tokenmizer_lsp.recall.history import Replacements
-from tokenmizer_lsp.recall.requests import Step, is_lasting
+from tokenmizer_lsp.recall.requests import Step, is_lasting, names_loose_end
 from tokenmizer_lsp.recall.scope import Present, Scope, open_tasks, unresolved_errors
 from tokenmizer_lsp.text.display import assistant_name, day, one_line
 from tokenmizer_lsp.workspace.live import LiveError
@@ -68,21 +68,26 @@ def _last_step(work: Work) -> Iterator[Item]:
     if not work.steps:
         return
     step = work.steps[-1]
-    state = step.state + (", since changed" if work.outdated(step.request, step.event) else "")
+    # A change within the step is part of its result. Only a later one outdates it.
+    ending = work.turns[-1].events[-1]
+    state = step.state + (", since changed" if work.outdated(step.request, ending) else "")
     sizes = ((100, 30), (99, 70), (71, 130), (30, 260))
     wordings = [(worth, f"{shorten(step.request, chars)} ({state})") for worth, chars in sizes]
     yield Item(sections.REQUEST, wordings, always=True)
-    if step.result and step.result_event and not work.outdated(step.result, step.result_event):
-        section = sections.STOPPED if step.state == "unfinished" else sections.RESULT
-        worth = 90 if step.state == "unfinished" else 74
-        said = _said(section, step.result, (worth, 110), (58, 180), (28, 280))
-        yield Item(section, said.wordings, always=True)
+    if step.result and not work.outdated(step.result, ending):
+        sizes_told = ((58, 180), (28, 280))
+        if step.state == "unfinished":
+            stopped = _said(sections.STOPPED, step.result, (90, 110), *sizes_told)
+            yield Item(stopped.section, stopped.wordings, always=True)
+        else:
+            yield _said(sections.RESULT, step.result, (74, 110), *sizes_told)
     if step.question:
         yield _said(sections.ASKED, step.question, (82, 110), (45, 200))
     lasting = [text for old in work.steps[-2::-1] for text in old.loose_ends if is_lasting(text)]
     for place, text in enumerate(list(dict.fromkeys((*step.loose_ends, *lasting)))[:3]):
         worth = (69 if text in step.loose_ends else 55) - 10 * place
-        yield _said(sections.NOTED, text, (worth, 130), (worth - 34, 220))
+        noted = _said(sections.NOTED, text, (worth, 120), (worth - 10, 220)).wordings
+        yield Item(sections.NOTED, [wording for wording in noted if names_loose_end(wording[1])])
 
 
 def _goal(work: Work, cancelled: Sequence[frozenset[str]]) -> Iterator[Item]:
@@ -160,8 +165,9 @@ def _error(section: Section, error: Node, worth: float) -> Item:
     where = ""
     if error.files and error.files[0].rpartition("/")[2] not in error.label:
         where = f" at {one_line(error.files[0])}" + (f":{error.line}" if error.line else "")
-    command = error.check.command if error.check else ""
-    ran = f"{shorten(command, 50)}: " if command and command not in error.label else ""
+    check = error.check
+    command = one_line(check.command if len(check.command) <= 40 else check.tool) if check else ""
+    ran = f"{command}: " if command and command not in error.label else ""
     return Item(
         section,
         [
@@ -185,6 +191,7 @@ def _git(work: Work) -> Iterator[Item]:
     states = (
         "pushed" * sent.pushed,
         f"PR {sent.pull_request}" if sent.pull_request else "",
+        "changes left in the stash" * sent.stashed,
         "edited since" * bool(sent.commits and sent.edited_since),
     )
     for state in filter(None, states):

@@ -9,34 +9,43 @@ from functools import lru_cache
 
 from tokenmizer_lsp.extract.sentences import plain
 from tokenmizer_lsp.model.facts import MAX_LABEL_CHARS, MAX_RATIONALE_CHARS, Node, Passage
+from tokenmizer_lsp.model.view import Graph
 from tokenmizer_lsp.recall.index import Block, Index, background_terms, shown_terms
 from tokenmizer_lsp.recall.question import Question
 from tokenmizer_lsp.text.words import terms
 
 _NODES_READ = 30
 _BLOCKS_READ = 24
+_MATCHES_FOLLOWED = 3
+_CODE_TYPES = ("file", "api", "endpoint", "schema", "test")
 _STRETCHES_KEPT = 50
 _QUOTED_CHARS = MAX_LABEL_CHARS + MAX_RATIONALE_CHARS
 
-P = dict(
-    follow=0.7,
-    prompt=0.5,
-    reply=0.6,
-    before=0.5,
-    around=0.3,
-    back=0.5,
-    kind=0.15,
-    prior=0.15,
-    decision=0.15,
-    reasoned=0.1,
-    other=-0.1,
-    ask=0.15,
-    fact=0.05,
-    short=0.1,
-    user=0.0,
-)
+# How much a word of the question counts, by where it is found. In the label or the opening
+# sentence it counts fully.
+_IN_RATIONALE = 0.9
+_NEARBY = 0.6
+"""In the next or the last sentences, in a node's background, or in a linked node."""
+_IN_PROMPT = 0.5
+_IN_MESSAGE = 0.4
+_PROMPT_ASKS_IT = 0.6
+"""The coverage from which a prompt is the question, so that any of its reply may answer."""
 
-GIVES_REASON = re.compile(
+# Shares by which a match's coverage is raised or lowered.
+_SUITS_THE_QUESTION = 0.3
+_STANDING = {
+    "decision": 0.3, "environment": 0.1, "dependency": 0.1, "project": 0.1, "concept": 0.1,
+}  # fmt: skip
+_MERE_RECORD = -0.3
+"""Files, tasks and the like name a subject but explain nothing."""
+_HAS_REASON = 0.2
+_RETIRED = -0.2
+_IMPORTANCE = 0.6
+_PASSAGE_WEIGHT = 0.2
+_IS_QUESTION = -0.3
+_TOO_SHORT = -0.2
+
+_GIVES_REASON = re.compile(
     r"\b(?:because|since|so|due to|caused?|causes|causing|reason|avoids?|avoiding|otherwise"
     r"|prevents?|ensures?|keeps?|would|the (?:problem|issue|bug)|which means|that way|why)\b|—",
     re.IGNORECASE,
@@ -48,7 +57,6 @@ _GIVES_DURATION = re.compile(
     re.IGNORECASE,
 )
 _GIVES_NAME = re.compile(r"`|\w[_./]\w|--\w|#\d|[a-z][A-Z]")
-_ANSWERING_TYPES = ("decision", "environment", "dependency", "project", "concept")
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,26 +83,52 @@ def matching_passages(question: Question, index: Index) -> list[Match]:
     return [_passage_match(question, *stretch) for stretch in stretches[:_STRETCHES_KEPT]]
 
 
+def neighbouring_decisions(
+    question: Question, best: Sequence[Match], graph: Graph
+) -> Iterator[Match]:
+    """The decisions that the graph links to the best nodes, such as those about a named function."""
+    for match in best[:_MATCHES_FOLLOWED]:
+        found = match.found
+        if not isinstance(found, Node) or found.type == "decision":
+            continue
+        if found.type in _CODE_TYPES:
+            linked = (
+                graph.nodes(["decision"], files=found.files[:1], limit=5) if found.files else []
+            )
+        else:
+            ends = [
+                end for edge in graph.edges(found.id)[:10] for end in (edge.source, edge.target)
+            ]
+            linked = [node for end in ends if end != found.id and (node := graph.node(end))]
+        for node in linked:
+            if node.type == "decision":
+                yield node_match(question, node, match.fits)
+
+
 def coverage(question: Question, fits: Sequence[float]) -> float:
     """The share of the question's weight that is found."""
     found = sum(topic.weight * fit for topic, fit in zip(question.topics, fits, strict=True))
     return found / question.weight
 
 
-def node_match(question: Question, node: Node) -> Match:
+def node_match(question: Question, node: Node, beside: Sequence[float] = ()) -> Match:
     fits = _fits(
         question,
-        (1, question.found_in(shown_terms(node))),
-        (P["back"], question.found_in(background_terms(node))),
+        (1, question.found_in(_words(node.label))),
+        (_IN_RATIONALE, question.found_in(shown_terms(node))),
+        (_NEARBY, dict(enumerate(beside))),
+        (_NEARBY, question.found_in(background_terms(node))),
     )
     text = f"{node.label} {node.rationale}"
-    if node.type == "decision":
-        standing = P["decision"] + P["reasoned"] * bool(node.rationale)
-    else:
-        standing = P["fact"] if node.type in _ANSWERING_TYPES else P["other"]
-    reasoned = question.kind == "reason" and bool(node.rationale)
-    bonus = standing + P["kind"] * (reasoned or suits(question, text))
-    return Match(node, coverage(question, fits) * (1 + 2 * bonus), fits, text)
+    reasoned = node.type == "decision" and bool(node.rationale)
+    bonus = (
+        _STANDING.get(node.type, _MERE_RECORD)
+        + _IMPORTANCE * (node.importance - 0.7) * (node.type == "decision")
+        + _HAS_REASON * reasoned
+        + _RETIRED * (node.status in ("superseded", "invalidated"))
+        + _SUITS_THE_QUESTION * ((reasoned and question.kind == "reason") or suits(question, text))
+    )
+    return Match(node, coverage(question, fits) * (1 + bonus), fits, text)
 
 
 def _fits(question: Question, *sources: tuple[float, dict[int, float]]) -> tuple[float, ...]:
@@ -115,7 +149,7 @@ def _stretches(
     held = [question.found_in(_words(passage.text)) for passage in message]
     anywhere = dict(enumerate(_fits(question, *((1, each) for each in held))))
     prompted = question.found_in({word for each in block.prompt for word in _words(each.text)})
-    replies = coverage(question, _fits(question, (1, prompted))) >= P["reply"]
+    replies = coverage(question, _fits(question, (1, prompted))) >= _PROMPT_ASKS_IT
     for place in block.places:
         if not (replies or held[place]):
             continue
@@ -126,10 +160,9 @@ def _stretches(
         fits = _fits(
             question,
             (1, held[place]),
-            *[(P["follow"], each) for each in held[place + 1 : stop]],
-            *[(P["before"], each) for each in held[max(place - 2, 0) : place]],
-            (P["around"], anywhere),
-            (P["prompt"], prompted),
+            *[(_NEARBY, each) for each in held[max(place - 2, 0) : stop]],
+            (_IN_MESSAGE, anywhere),
+            (_IN_PROMPT, prompted),
         )
         yield message[place:stop], fits
 
@@ -142,19 +175,18 @@ def _words(text: str) -> frozenset[str]:
 def _passage_match(question: Question, quoted: Sequence[Passage], fits: tuple[float, ...]) -> Match:
     text = " ".join(plain(each.text) for each in quoted)[:_QUOTED_CHARS]
     bonus = (
-        P["kind"] * suits(question, text)
-        + P["prior"] * max(each.weight for each in quoted[:2])
-        - P["ask"] * quoted[0].text.endswith("?")
-        - P["short"] * (len(text) < 100)
-        + P["user"] * (quoted[0].speaker == "user")
+        _SUITS_THE_QUESTION * suits(question, text)
+        + _PASSAGE_WEIGHT * max(each.weight for each in quoted[:2])
+        + _IS_QUESTION * quoted[0].text.endswith("?")
+        + _TOO_SHORT * (len(text) < 100)
     )
-    return Match(quoted, coverage(question, fits) * (1 + 2 * bonus), fits, text)
+    return Match(quoted, coverage(question, fits) * (1 + bonus), fits, text)
 
 
 def suits(question: Question, text: str) -> bool:
     """Whether the text holds the kind of thing that the question asks for."""
     wanted = {
-        "reason": GIVES_REASON,
+        "reason": _GIVES_REASON,
         "amount": _GIVES_AMOUNT,
         "duration": _GIVES_DURATION,
         "name": _GIVES_NAME,

@@ -11,13 +11,19 @@ from tokenmizer_lsp.recall.evidence import on_record
 from tokenmizer_lsp.recall.index import Index, shown_terms
 from tokenmizer_lsp.recall.question import read_question
 from tokenmizer_lsp.recall.quoting import quote
-from tokenmizer_lsp.recall.retrieval import Match, matching_nodes, matching_passages
+from tokenmizer_lsp.recall.retrieval import (
+    Match,
+    matching_nodes,
+    matching_passages,
+    neighbouring_decisions,
+)
 from tokenmizer_lsp.text.words import terms
 
 MAX_ANSWERS = 3
 _MAX_HISTORY = 5
 _MAX_CONSIDERED = 60
-T = dict(near=0.4, repeat=0.7)
+_NEAR_THE_BEST = 0.6
+_REPEATED_SHARE = 0.6
 
 
 def answer(query: str, graph: Graph, index: Index) -> list[Node]:
@@ -29,6 +35,8 @@ def answer(query: str, graph: Graph, index: Index) -> list[Node]:
     matches.sort(key=lambda match: -match.score)
     if not on_record(question, matches, graph, index):
         return []
+    matches += list(neighbouring_decisions(question, matches, graph))
+    matches.sort(key=lambda match: -match.score)
     current: list[Node] = []
     retired: list[Node] = []
     for node in _distinct(matches, graph, history.Replacements(graph, index)):
@@ -52,10 +60,10 @@ def _distinct(
     """The good matches as nodes, without those that repeat a better one."""
     told: list[set[str]] = []
     for match in matches[:_MAX_CONSIDERED]:
-        if match.score < T["near"] * matches[0].score:
+        if match.score < _NEAR_THE_BEST * matches[0].score:
             return
         words = set(terms(match.text))
-        if any(len(words & other) > T["repeat"] * len(words) for other in told):
+        if any(len(words & other) > _REPEATED_SHARE * len(words) for other in told):
             continue
         found = match.found
         if node := found if isinstance(found, Node) else quote(found, graph, replacements):

@@ -35,7 +35,7 @@ def _lines(node: Node, newest_at: float, branch: str) -> list[str]:
     if node.type == "passage":
         said = f"{node.label} {node.rationale}".replace("… …", " ").strip()
         who = f"You to {source}" if first.speaker == "user" else source
-        return [f'{mark}"{one_line(said)}" {who}']
+        return [f'{mark}{who}: "{one_line(said)}"']
     label = one_line(node.label)
     label += "" if label[-1:] in ".?!…" else "."
     if mark:

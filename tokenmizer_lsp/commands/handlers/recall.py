@@ -200,7 +200,9 @@ def _in_focus(memory: Memory, focus: str) -> list[Node]:
     if path := memory.tree.relative(focus):
         names = memory.tree.names(path)
         for types in (["file"], ["decision"], ["error", "task"]):
-            found += memory.store.nodes(types, files=names, limit=_MAX_IN_FOCUS)
+            about = memory.store.nodes(types, files=names, limit=4 * _MAX_IN_FOCUS)
+            about.sort(key=lambda node: (not set(node.files[:1]) & set(names), -node.importance))
+            found += about[:_MAX_IN_FOCUS]
     found = found or find_nodes(focus, _index(memory), (), 50)[:_MAX_IN_FOCUS]
     return [node for node in found if node.current]
 
