@@ -122,6 +122,13 @@ def test_a_script_is_compacted_by_the_rules_of_the_tools_in_it():
     assert shown("./build.sh", [*crates, "done"]) == "[… 63 lines omitted: crates]\ndone"
 
 
+def test_a_prefix_is_said_once_but_stays_on_a_failure():
+    lines = [f"shop:build: {line}" for line in (*chatter(200), "error: no rates", *chatter(200))]
+    kept = shown("./build.sh", lines).splitlines()
+    assert kept[0] == "[`shop:build:` omitted from the start of 400 lines]"
+    assert "shop:build: error: no rates" in kept
+
+
 def test_names_in_the_cut_are_listed():
     lines = chatter(400)
     lines[200] += " with shop/rate_table.py and loadRates"

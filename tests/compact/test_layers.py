@@ -72,6 +72,11 @@ def test_a_source_file_is_left_whole(name):
     assert compressed(CODE * 40, name=name, budget_tokens=50).text == CODE * 40
 
 
+def test_unnamed_source_that_is_mostly_comment_is_still_code():
+    header = f"/* Rates.\n\n   Note that  {SENTENCE}\n\n   {SENTENCE} */\n#define RATE 5\n"
+    assert compressed(header).text == header
+
+
 @given(st.lists(st.sampled_from([SENTENCE, "", "Perfect!", "a  b", "\t", "`", '"', "\0"])))
 def test_no_prose_layer_touches_a_fence(lines):
     body = "\n".join(lines)

@@ -30,10 +30,11 @@ class _Number(str):
     """A number as it was written: a float would round it."""
 
 
-def parse_json(text: str) -> Any:
+def parse_json(text: str, *, exact_numbers: bool = True) -> Any:
     """An object or array, or a list of them if there are several in a row. Otherwise None."""
     text = text.strip()
-    decoder = json.JSONDecoder(parse_float=_Number, parse_int=_Number, parse_constant=_Number)
+    number = _Number if exact_numbers else None
+    decoder = json.JSONDecoder(parse_float=number, parse_int=number, parse_constant=number)
     values, at = [], 0
     try:
         while at < len(text):

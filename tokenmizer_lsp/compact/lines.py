@@ -136,10 +136,14 @@ class Lines:
         shared = _shared_start(live) if len(live) >= _PREFIXED_LINES else ""
         prefix = shared[: max(shared.rfind(" "), shared.rfind("\t")) + 1]
         if len(prefix.strip()) >= 8 and not signals.severity(prefix):
-            self.notes.append(f"`{prefix.strip()}` omitted from the start of {len(live):,} lines")
-            self.texts = [text[len(prefix) :] for text in self.texts]
-            pairs = zip(self.severities, map(signals.severity, self.texts), strict=True)
-            self.severities = [max(pair) for pair in pairs]
+            # A failure's line stays exactly as it was printed.
+            others = [
+                n for n, text in enumerate(self.texts) if text and self.severities[n] != FAILURE
+            ]
+            self.notes.append(f"`{prefix.strip()}` omitted from the start of {len(others):,} lines")
+            for number in others:
+                self.texts[number] = self.texts[number][len(prefix) :]
+                self.severities[number] = signals.severity(self.texts[number])
 
     def _fold_section(self, section: Section, deadline: float) -> None:
         starts, texts = section.start.finder(deadline), self.texts

@@ -32,6 +32,10 @@ _STATEMENT = re.compile(
     r"[{}\[(;,:)\]]$"
     r"|^\s*(?:import|from|def|return|const|let|package|#include|[-+@]|[\w.\[\]]+ ?:?= )"
 )
+_DECLARATION = re.compile(
+    r"^(?:#[ \t]*(?:include|define|ifn?def)\b|/\*|//|(?:import|package|def|func|fn|class) \S)",
+    re.MULTILINE,
+)
 
 
 class Options(NamedTuple):
@@ -143,6 +147,8 @@ def _kind_by_lines(text: str, rules: Mapping[str, Rule]) -> str:
         and most(re.compile(r"\d"), 0.5)
     ):
         return "log"
+    if _DECLARATION.search(opening):
+        return "code"
     in_prose = sum(len(block.text) for block in prose.blocks(opening) if block.is_prose)
     return "prose" if in_prose * 3 > len(opening) else "code"
 
@@ -175,10 +181,7 @@ def _messages(value: Any) -> list[Any]:
 
 
 def _compress_chat(run: _Run, count: TokenCounter) -> None:
-    try:
-        chat = json.loads(run.text)
-    except ValueError:
-        chat = [json.loads(line) for line in run.text.splitlines() if line.strip()]
+    chat = parse_json(run.text, exact_numbers=False)
     messages, saved = compress_history(_messages(chat), count)
     chat = {**chat, "messages": messages} if isinstance(chat, dict) else messages
     run.apply("whitespace", lambda _: json.dumps(chat, ensure_ascii=False, separators=(",", ":")))

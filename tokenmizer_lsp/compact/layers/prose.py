@@ -190,8 +190,12 @@ def without_duplicate_lines(text: str) -> str:
 
 
 def without_spare_whitespace(text: str) -> str:
+    def narrowed(line: str) -> str:
+        # Two spaces at the end of a line are a line break in Markdown.
+        ending = "  " if line.endswith("  ") and line.strip() else ""
+        return re.sub(r"(?<=\S)[ \t]{2,}", " ", line.rstrip(" \t")) + ending
+
     def change(plain: str) -> str:
-        lines = (re.sub(r"(?<=\S)[ \t]{2,}", " ", line.rstrip(" \t")) for line in plain.split("\n"))
-        return re.sub(r"(\r?\n)(?:\r?\n){2,}", r"\1\1", "\n".join(lines))
+        return re.sub(r"(\r?\n)(?:\r?\n){2,}", r"\1\1", "\n".join(map(narrowed, plain.split("\n"))))
 
     return on_prose(text, lambda paragraph: outside_literals(paragraph, change))
