@@ -45,8 +45,10 @@ def run(memory: Memory, name: str, argument: object = None, *, catch_up: bool = 
     def answer() -> Result:
         warning = _catch_up(memory) if catch_up and COMMANDS[name].reads_memory else ""
         result = HANDLERS[name](memory, **keywords)
-        if name == "resume" and not result["text"] and not memory.store.counts():
-            result["explanation"] = status.why_empty(memory)
+        if name == "resume":
+            result["askForDecisions"] = memory.settings.ask_for_decisions
+            if not result["text"] and not memory.store.counts():
+                result["explanation"] = status.why_empty(memory)
         return result | {"warning": warning} if warning else result
 
     return guarded(memory.store, answer)

@@ -105,6 +105,7 @@ COMMANDS: dict[str, Spec] = {
             _URI,
             _LINE,
             Parameter("replaces", str, "the id of the decision that it replaces"),
+            Parameter("by", str, "who is speaking; default: user", choices=("user", "assistant")),
         ),
     ),
     "forget": Spec(

@@ -21,4 +21,6 @@ def match_keys(fact: Fact) -> set[str]:
 def relate(older: Fact, newer: Fact) -> Relation | None:
     if older.key in newer.replaces:
         return "supersedes"
-    return (decisions if newer.type == "decision" else statements).relate(older, newer)
+    if newer.type == "decision":
+        return decisions.relate(older, newer)
+    return statements.relate(older, newer)

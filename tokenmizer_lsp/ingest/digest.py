@@ -54,7 +54,7 @@ def digest(event: Event, place: Place, code_at: CodeAt) -> Event | None:
     """None for an event that concerns a file outside the repository, or an excluded one."""
     cwd = place.relative(".", event.cwd)
     body = _body(event, place, code_at)
-    return body and replace(event, body=body, cwd=OUTSIDE if cwd is None else cwd)
+    return replace(event, body=body, cwd=OUTSIDE if cwd is None else cwd) if body else None
 
 
 def _body(event: Event, place: Place, code_at: CodeAt) -> Body | None:
@@ -68,8 +68,8 @@ def _body(event: Event, place: Place, code_at: CodeAt) -> Body | None:
         case Prompt() | Prose() | Plan() | Todo():
             return replace(body, text=words(body.text))
         case Answer():
-            texts = map(words, (body.question, body.answer, body.detail))
-            return Answer(*texts, others=tuple(map(words, body.others)))  # type: ignore[misc]
+            question, answer, detail = map(words, (body.question, body.answer, body.detail))
+            return Answer(question, answer, detail, tuple(map(words, body.others)))
         case Delegation():
             return replace(body, purpose=words(body.purpose))
         case Statement():

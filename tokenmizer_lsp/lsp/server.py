@@ -100,7 +100,9 @@ def _initialize(ls: Server, params: types.InitializeParams) -> None:
     ls.command_links = isinstance(options, dict) and options.get("commandLinks") is True
     ls.editor_settings = _our_section(options) or {}
     uris = [folder.uri for folder in params.workspace_folders or ()]
-    ls.folders = [from_uri(uri) for uri in uris or [params.root_uri or params.root_path] if uri]
+    ls.folders = [
+        from_uri(uri) for uri in uris or [params.root_uri or params.root_path or ""] if uri
+    ]
     # An editor in another container gives an id that means nothing here.
     ls.editor_process = params.process_id if _is_running(params.process_id) else None
 

@@ -16,6 +16,9 @@ from msgspec import Struct
 Speaker = Literal["user", "assistant", "tool"]
 TaskStatus = Literal["pending", "in_progress", "completed", "failed", "cancelled"]
 
+NOT_CONVERSATIONS = frozenset({"note", "assistant-note", "record", "terminal"})
+"""Values of an event's `assistant` that make no session, and from which no age counts back."""
+
 
 def stable_id(*parts: object) -> str:
     """A short name that is the same in every process for the same parts."""

@@ -134,7 +134,7 @@ class Host:
         memory = self.memory
         memory.watching = message.get("watching", memory.watching)
         if "problem" in message or "crashed" in message:
-            memory.worker_problem = message.get("problem", message.get("crashed"))
+            memory.worker_problem = message.get("problem") or message.get("crashed", "")
             self.tell(message.get("problem", ""))
         if "progress" in message:
             self._importing = message["progress"] is not None

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from tokenmizer_lsp.extract.pipeline import extract
 from tokenmizer_lsp.graph.matching import match_keys, relate
 from tokenmizer_lsp.graph.validator import validated
-from tokenmizer_lsp.model.events import stable_id
+from tokenmizer_lsp.model.events import NOT_CONVERSATIONS, stable_id
 from tokenmizer_lsp.model.facts import Fact
 from tokenmizer_lsp.model.turns import TURNS_AFTER, TURNS_BEFORE, Window, split_turns, windows
 from tokenmizer_lsp.store import search
@@ -17,9 +17,6 @@ from tokenmizer_lsp.store.erasure import Eraser
 from tokenmizer_lsp.store.grouping import Regrouping
 from tokenmizer_lsp.store.journal import START, Position, rewinds, thread_events
 from tokenmizer_lsp.store.keys import key_number, number, role
-
-NOT_CONVERSATIONS = ("note", "record", "terminal")
-"""Sources of events that make no session, and from which no age counts back."""
 
 
 class Derivation:

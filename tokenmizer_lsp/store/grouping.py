@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tokenmizer_lsp.graph.nodes import Neighbour, affirmed_at, among, corrected, merged
-from tokenmizer_lsp.model.facts import Fact, Node
+from tokenmizer_lsp.model.facts import Fact, Node, Relation
 from tokenmizer_lsp.store import search
 from tokenmizer_lsp.store.codec import FACTS, NODES
 from tokenmizer_lsp.store.database import Database
@@ -26,7 +26,7 @@ class _Group:
     keys: set[int]
     facts: list[Fact]
     node: Node | None
-    relations: list[tuple[int, str, bool, float]]
+    relations: list[tuple[int, Relation, bool, float]]
     """The other key, the relation, whether the other fact is newer, and the newer one's time."""
     pinned: bool
     resolved_at: float
@@ -124,7 +124,7 @@ class Regrouping:
             if rival := other.node:
                 if relation == "conflicts" and contests:
                     rival = self._settled(other, rival, contests=False)
-                neighbours.append(Neighbour(rival, relation, is_newer, at, other.resolved_at))  # type: ignore[arg-type]
+                neighbours.append(Neighbour(rival, relation, is_newer, at, other.resolved_at))
         if not neighbours:
             return node
         return among(node, neighbours, group.resolved_at, affirmed_at(group.facts))
@@ -153,7 +153,7 @@ class Regrouping:
         data = NODES.encode(node)
         query = "SELECT n, data FROM nodes WHERE id = ?"
         known, stored = self._db.execute(query, (node.id,)).fetchone() or (None, None)
-        if stored == data:
+        if known and stored == data:
             return int(known)
         if known:
             self._unlink(known)

@@ -156,7 +156,7 @@ class Store(Database):
             "t.session = ? AND t.agent = '' AND NOT u.abandoned ORDER BY u.position DESC LIMIT ?",
             (session, limit),
         ).fetchall()
-        return [turn for row in reversed(rows) for turn in self._turns(*row, 1)]
+        return [turn for thread, at in reversed(rows) for turn in self._turns(thread, at, 1)]
 
     def turn_at(self, session: str, at: float) -> Turn | None:
         """The main thread's last turn that began with a prompt at or before a time."""

@@ -23,6 +23,7 @@ _ASSISTANTS = {
     "aider": "Aider",
     "chat": "Chat",
     "note": "Your note",
+    "assistant-note": "An assistant's note",
     "record": "Decision record",
     "terminal": "Your terminal",
 }

@@ -14,6 +14,7 @@ _VOCABULARY_FILE = "9b5ad71b2ce5302211f9c61530b329a4922fc6a4"
 _VOCABULARY_SHA256 = "223921b76ee99bde995b7ff738513eef100fb51d18c93597a113bcffe865b2a7"
 # tiktoken panics on very long runs of one character.
 _CHUNK_CHARS = 20_000
+_estimating = False
 
 
 def vocabulary_folder() -> str | None:
@@ -47,7 +48,13 @@ def _counter() -> TokenCounter:
     return lambda text: len(encoding.encode_ordinary(text))
 
 
+def prefer_estimate() -> None:
+    """From now on this process only estimates. A hook has no time to load the vocabulary."""
+    global _estimating
+    _estimating = True
+
+
 def count_tokens(text: str) -> int:
     """The first call loads the vocabulary, which takes about 0.3 s and 45 MB."""
-    count = _counter()
+    count = _estimate if _estimating else _counter()
     return sum(count(text[at : at + _CHUNK_CHARS]) for at in range(0, len(text), _CHUNK_CHARS))

@@ -9,7 +9,7 @@ from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.errors import BadArgument
 from tokenmizer_lsp.graph.matching import REPLACEABLE
-from tokenmizer_lsp.model.events import Event, Statement, stable_id
+from tokenmizer_lsp.model.events import Event, Speaker, Statement, stable_id
 from tokenmizer_lsp.model.facts import Node
 from tokenmizer_lsp.store.corrections import Forget, Note, forgetting, marking, new_id
 from tokenmizer_lsp.text.display import counted, one_line
@@ -28,6 +28,7 @@ def remember(
     uri: str = "",
     line: int | None = None,
     replaces: str = "",
+    by: Speaker = "user",
 ) -> Result:
     path = memory.tree.relative(uri) if uri else None
     if uri and not path:
@@ -41,14 +42,15 @@ def remember(
         memory.node(replaces).type if replaces else "decision",
         label,
         quote=label,
+        speaker=by,
         rationale=one_line(mask(because)),
         files=(path,) if path else (),
         line=0 if line is None else line + 1,
         replaces=tuple(sorted({fact.key for fact in memory.store.facts_of(replaces.strip())})),
     )
-    event_id = new_id()
+    event_id, source = new_id(), "note" if by == "user" else "assistant-note"
     event = Event(
-        event_id, "note", f"note-{event_id}", memory.now(), 0, statement,
+        event_id, source, f"note-{event_id}", memory.now(), 0, statement,
         branch=memory.checkout.branch(),
     )  # fmt: skip
     memory.corrections.add([Note(stable_id("note", event_id), event)])
