@@ -23,7 +23,7 @@ def line(text, title):
 def discounts(shop, **more):
     session = Claude(shop, **more).user("Add discount codes to the cart total")
     session.say("Decision: integer cents for all amounts, because floats make totals drift.")
-    session.write("shop/discount.py", DISCOUNT).say("Discount codes now lower the cart total.")
+    session.write("shop/discount.py", DISCOUNT).say("A valid code takes its percentage off.")
     return session
 
 
@@ -53,10 +53,25 @@ def test_a_commit_is_not_the_request(shop):
 
     text = block(shop)
     assert line(text, "Last request") == "Add discount codes to the cart total (done)"
-    assert line(text, "Result") == "Discount codes now lower the cart total"
+    assert line(text, "Result") == "A valid code takes its percentage off"
     assert re.fullmatch(r'committed (1a2b3c4 )?"Add discount codes"; pushed', line(text, "Git"))
     assert "(floats make totals drift)" in line(text, "Decided")
     assert line(text, "Files") == "shop/discount.py"
+
+
+@pytest.mark.parametrize("request_", ["Implement pagination", "購入履歴のページを追加してください"])
+def test_a_terse_request_is_a_request(shop, request_):
+    discounts(shop).user(request_)
+    assert line(block(shop), "Last request") == f"{request_} (not started)"
+
+
+def test_a_list_that_the_session_moved_on_from_is_not_next(shop):
+    session = discounts(shop).todos({"Wire the coupon form": "in_progress"}).say("The form works.")
+    assert "coupon form" in line(block(shop), "Next")
+    for name in ("invoice", "receipt"):
+        session.user(f"Print the {name} footer").write(f"{name}.py", "x = 1\n").say("Done.")
+    text = block(shop)
+    assert not line(text, "Next") and "coupon form" in line(text, "Left on an earlier to-do list")
 
 
 def test_a_failed_commit_is_not_reported(shop):

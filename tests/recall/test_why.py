@@ -92,6 +92,23 @@ def test_stems_identifiers_and_typos_are_found(shop, query):
     assert "rounds each ledger entry" in live(shop, query)
 
 
+def test_an_identifier_must_be_there_as_a_whole(shop):
+    Claude(shop).user("Explain").say("Each retry adds to the count that `max_delay` limits.")
+    assert answers(shop, "maxDelay") and not answers(shop, "why retry_count?")
+
+
+def test_a_near_answer_names_the_word_that_it_lacks(shop):
+    Claude(shop).user("Explain").say("Nightly invoice exports skip refunded customer orders.")
+    query = "Why do nightly invoice exports skip refunded wholesale orders?"
+    assert 'mentions "wholesale"' in ask(shop, "why", query=query)["text"]
+
+
+def test_a_functions_name_leads_to_the_decision_about_its_file(shop):
+    session = Claude(shop).user("Add gift cards").write("cards.py", "def redeem_voucher(code):\n")
+    session.say("Decision: integer cents in cards.py, because floats drift.")
+    assert "integer cents" in live(shop, "why redeem_voucher?").lower()
+
+
 @pytest.mark.parametrize("other_sessions", [0, 25])
 def test_a_question_near_a_known_topic_gets_no_record(shop, other_sessions):
     Claude(shop).user("Explain uploads").say(

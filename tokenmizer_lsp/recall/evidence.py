@@ -28,6 +28,11 @@ def on_record(question: Question, matches: Sequence[Match], graph: Graph, index:
     Any word turns up somewhere in a large memory. Asking what the match's own session said keeps
     the test meaningful for three sentences and for a thousand sessions.
     """
+    if names := question.identifiers:
+        # The words of `retry_count`, found apart, are no record of it.
+        said = " ".join(_letters(match.text) for match in matches)
+        if not any(_letters(name) in said for name in names):
+            return False
     growth = math.log10(max(index.size() / _SESSION_ROWS, 1))
     needed = min(_ENOUGH + _MORE_PER_TENFOLD * growth, _MOST_NEEDED)
     for match in matches[:_MATCHES_TRIED]:
@@ -46,6 +51,10 @@ def on_record(question: Question, matches: Sequence[Match], graph: Graph, index:
         if support >= needed and not any(topic.name for topic in unsaid):
             return True
     return False
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.lower()))
 
 
 def _session(match: Match, graph: Graph) -> str:

@@ -16,13 +16,15 @@ from tokenmizer_lsp.text.words import terms
 
 Kind = Literal["reason", "amount", "duration", "name", "other"]
 
-MAX_TOPICS = 16
+_MAX_TOPICS = 16
+_MAX_WORDS = 200
 _PLAIN_SHARE = 0.35
 """How much an everyday word counts, since an answer is free to put it another way."""
 _UNSEEN_ROWS = 20
 """Added to the memory's size: in a memory of three sentences, no word is known to be common."""
 
 _WORD = re.compile(r"\d+(?:\.\d+)+|[^\W_]+")
+_IDENTIFIER = re.compile(r"\b[^\W_]+_\w*[^\W_]|\b[a-z]+[A-Z][a-z]\w*")
 _CONTRACTION = re.compile(r"\b(?:\w{1,6}n['’]t|cannot)\b", re.IGNORECASE)
 _REASON = re.compile(r"\b(?:why|how come|reasons?|rationale|what (?:caused|made|broke))\b")
 _AMOUNT = re.compile(
@@ -42,6 +44,7 @@ class Topic:
     """One word of a question."""
 
     word: str
+    """As it was written."""
     forms: dict[str, float]
     """The words in the memory that stand for it, and how well, up to 1. Empty if there is none."""
     weight: float
@@ -62,6 +65,15 @@ class Question:
     def weight(self) -> float:
         return sum(topic.weight for topic in self.topics)
 
+    @property
+    def identifiers(self) -> list[str]:
+        return _IDENTIFIER.findall(self.text)
+
+    @property
+    def unknown_words(self) -> list[str]:
+        """The telling words that nothing in the memory has."""
+        return list(dict.fromkeys(t.word for t in self.topics if not (t.forms or t.plain)))
+
     def wanted(self) -> list[Wanted]:
         found = [topic for topic in self.topics if topic.forms]
         return [Wanted(topic.forms, topic.weight * max(topic.forms.values())) for topic in found]
@@ -78,15 +90,16 @@ class Question:
 def read_question(text: str, index: Index) -> Question:
     written = _WORD.findall(_CONTRACTION.sub(" ", text))
     shouted = not any(word.islower() for word in written)
-    names: dict[str, bool] = {}
-    for place, word in enumerate(written):
-        # Only the whole of `parseConfig` is a topic: either half alone is another thing.
-        for term in terms(word)[:1]:
-            capital = not word[1:].islower() if place == 0 else not word.islower()
-            names[term] = names.get(term, False) or (capital and not shouted and word.isalpha())
-    asked = [term for term in names if term not in ASKING] or list(names)
+    spellings: dict[str, tuple[str, bool]] = {}
+    for place, word in enumerate(written[:_MAX_WORDS]):
+        capital = any(map(str.isupper, word[1:] if place == 0 else word))
+        whole, *parts = terms(word) or [""]
+        # Either half of `parseConfig` is another thing, unless the memory spells it in two words.
+        for term in parts if parts and not index.frequency(whole) else filter(None, [whole]):
+            spellings.setdefault(term, (word, capital and not shouted and word.isalpha()))
+    asked = [term for term in spellings if term not in ASKING] or list(spellings)
     size = index.size() + _UNSEEN_ROWS
-    topics = tuple(_topic(word, names[word], index, size) for word in asked[:MAX_TOPICS])
+    topics = tuple(_topic(word, *spellings[word], index, size) for word in asked[:_MAX_TOPICS])
     forms: dict[str, list[tuple[int, float]]] = {}
     for number, topic in enumerate(topics):
         for form, fit in topic.forms.items():
@@ -104,7 +117,7 @@ def _kind(text: str) -> Kind:
     return "name" if _NAME.search(text) else "other"
 
 
-def _topic(word: str, name: bool, index: Index, size: int) -> Topic:
+def _topic(word: str, written: str, name: bool, index: Index, size: int) -> Topic:
     fits = {**dict.fromkeys(SYNONYMS.get(word, ()), 0.6), **relatives(word), word: 1.0}
     counts = {form: count for form in fits if (count := index.frequency(form))}
     plain = (word in PLAIN or word.endswith(("ally", "tly", "ely", "sly"))) and not name
@@ -112,7 +125,7 @@ def _topic(word: str, name: bool, index: Index, size: int) -> Topic:
         fits[meant], counts[meant] = 0.9, index.frequency(meant)
     rows = min(sum(count * fits[form] for form, count in counts.items()), size - 1)
     weight = math.log(1 + size / (rows + 1)) * (_PLAIN_SHARE if plain else 1)
-    return Topic(word, {form: fits[form] for form in counts}, weight, name, plain)
+    return Topic(written, {form: fits[form] for form in counts}, weight, name, plain)
 
 
 def _meant(word: str, index: Index) -> str:

@@ -47,6 +47,7 @@ _ORDER = re.compile(
     r"(?:add|fix|remove|rename|use|write|update|give me) (?!it\b|th(?:is|at|em)\b|an update)",
     re.IGNORECASE,
 )
+_BUILD = re.compile(r"(?:implement|create|build|make|finish) (?!.*\b(?:branch|commit))", re.I)
 _CHORE = re.compile(r"\b(?:commits?|push|PR|pull request|thanks?)\b", re.IGNORECASE)
 _PASTE = re.compile(r": (?=[\[{<$]|\d{4}-\d\d)")
 
@@ -104,7 +105,12 @@ def _closing(turn: Turn) -> list[Sentence]:
 def _request(said: Sequence[Sentence]) -> str:
     """What a prompt asks for, or nothing if it only approves, retries or asks for a commit."""
     whole = tidy(" ".join(sentence.plain for sentence in said[:8]))
-    return _gist(said) or whole if len(substance(whole)) >= 2 or _ORDER.match(whole) else ""
+    about = substance(whole)
+    # A script without spaces has a whole clause in one word.
+    unspaced = any(len(word) > 5 and min(word) > "\u0e00" for word in about)
+    if len(about) >= 2 or unspaced or _ORDER.match(whole) or (about and _BUILD.match(whole)):
+        return _gist(said) or whole
+    return ""
 
 
 def _accepted(reply: str, before: Turn) -> str:

@@ -86,7 +86,7 @@ def matching_passages(question: Question, index: Index) -> list[Match]:
 def neighbouring_decisions(
     question: Question, best: Sequence[Match], graph: Graph
 ) -> Iterator[Match]:
-    """The decisions that the graph links to the best nodes, such as those about a named function."""
+    """The decisions linked to the best nodes, such as those about a function that was named."""
     for match in best[:_MATCHES_FOLLOWED]:
         found = match.found
         if not isinstance(found, Node) or found.type == "decision":

@@ -9,7 +9,7 @@ from tokenmizer_lsp.model.view import Graph
 from tokenmizer_lsp.recall import history
 from tokenmizer_lsp.recall.evidence import on_record
 from tokenmizer_lsp.recall.index import Index, shown_terms
-from tokenmizer_lsp.recall.question import read_question
+from tokenmizer_lsp.recall.question import Question
 from tokenmizer_lsp.recall.quoting import quote
 from tokenmizer_lsp.recall.retrieval import (
     Match,
@@ -26,9 +26,8 @@ _NEAR_THE_BEST = 0.6
 _REPEATED_SHARE = 0.6
 
 
-def answer(query: str, graph: Graph, index: Index) -> list[Node]:
+def answer(question: Question, graph: Graph, index: Index) -> list[Node]:
     """The best answers, current ones first and then what they replaced. Empty for no record."""
-    question = read_question(query, index)
     if not question.topics:
         return []
     matches = [*matching_nodes(question, index), *matching_passages(question, index)]

@@ -6,16 +6,17 @@ from collections.abc import Sequence
 
 from tokenmizer_lsp.extract.sentences import plain
 from tokenmizer_lsp.model.facts import Node
+from tokenmizer_lsp.recall.question import Question
 from tokenmizer_lsp.text.display import assistant_name, clip, day, one_line
 
 _HISTORY = {"superseded": "Replaced", "invalidated": "Withdrawn"}
 _STATES = {"active": "current", "contested": "contested: another decision disagrees"}
 
 
-def answer_text(query: str, answers: Sequence[Node], newest_at: float, branch: str) -> str:
+def answer_text(question: Question, answers: Sequence[Node], newest_at: float, branch: str) -> str:
     """Each current answer with its reason, followed by the dated chain of what it replaced."""
     if not answers:
-        return f'No record of "{clip(query, 200)}".'
+        return f'No record of "{clip(question.text, 200)}".'
     lines: list[str] = []
     waiting = list(answers)
     while waiting:
@@ -23,6 +24,9 @@ def answer_text(query: str, answers: Sequence[Node], newest_at: float, branch: s
         lines += _lines(node, newest_at, branch)
         earlier = [old for old in waiting if old.id in node.replaces]
         waiting = [*earlier, *(other for other in waiting if other not in earlier)]
+    if unknown := question.unknown_words:
+        words = " or ".join(f'"{clip(word, 40)}"' for word in unknown[:3])
+        lines.append(f"Nothing remembered mentions {words}; this is the nearest.")
     return "\n".join(lines)
 
 

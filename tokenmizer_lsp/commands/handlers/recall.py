@@ -12,6 +12,7 @@ from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.errors import BadArgument
 from tokenmizer_lsp.model.facts import NODE_TYPES, RETIRED, Node, Session
 from tokenmizer_lsp.recall import scope, wording
+from tokenmizer_lsp.recall.question import read_question
 from tokenmizer_lsp.recall.requests import steps
 from tokenmizer_lsp.recall.resume import LEVEL_TOKENS, Situation, resume_block
 from tokenmizer_lsp.recall.search import find_nodes
@@ -78,8 +79,9 @@ def why(memory: Memory, *, query: str = "", uri: str = "", line: int | None = No
     store = memory.store
     with _snapshot(memory):
         index = _index(memory)
-        answers = answer(query, store, index)
-        text = wording.answer_text(query, answers, store.newest_at(), memory.checkout.branch())
+        question = read_question(query, index)
+        answers = answer(question, store, index)
+        text = wording.answer_text(question, answers, store.newest_at(), memory.checkout.branch())
         if not answers and not index.size():
             text += f" {_NOTHING_YET}"
         return {"text": text, "answers": [memory.as_json(node) for node in answers], "origin": None}
