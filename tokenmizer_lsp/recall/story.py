@@ -44,7 +44,8 @@ _FINDING = re.compile(
 _FILE_NAME = re.compile(r"\b[\w-]{2,60}\.(?:[a-z]{1,4}|svelte)\b(?!\()")
 _INTERJECTION = re.compile(
     r"(?:(?:good|great|perfect|excellent|ok|okay|right|ah|oh|wait|actually|hmm|i see|got it|done"
-    r"|understood|decision|found it|you're (?:absolutely )?right|good (?:catch|point|call))\s*[-—–,.:!]+\s*)+",
+    r"|understood|decision|found it"
+    r"|you're (?:absolutely )?right|good (?:catch|point|call))\s*[-—–,.:!]+\s*)+",
     re.IGNORECASE,
 )
 # The assistant's account of its own procedure, which is no reason for any line.

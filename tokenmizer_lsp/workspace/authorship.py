@@ -29,6 +29,7 @@ _MAX_INDEXED_ANCHORS = 30_000
 _MAX_SEED_PAIRS = 400
 _DISTINCTIVE_BYTES = 16
 _CONVINCING_BYTES = 60
+_NEAR_ANCHORS = 3
 _NEIGHBOUR_GAP_BYTES = 400
 _IMPORT = re.compile(rb"import|from[\w.]+import|use[\w:]+$|using[\w.]+$|package|#include|require")
 
@@ -140,16 +141,21 @@ class Authorship:
 
     def _believed(self, runs: list[_Run], text: _Text) -> list[_Run]:
         """The runs that are no coincidence, in the order in which they may claim lines."""
-        kept: dict[int, list[_Run]] = {}
-        for run in runs:
-            siblings = kept.setdefault(run.stretch, [])
-            for other in siblings:
-                run = self._without(run, other)
+        kept: list[_Run] = []
+        taken: dict[int, dict[int, _Run]] = {}
+        for found in runs:
+            by_anchor = taken.setdefault(found.stretch, {})
+            run = self._untaken(found, by_anchor)
+            near = (
+                *range(run.first - _NEAR_ANCHORS, run.first),
+                *range(run.last + 1, run.last + 1 + _NEAR_ANCHORS),
+            )
             if run.first <= run.last and (
-                self._is_convincing(run, text)
-                or any(_are_neighbours(run, other) for other in siblings)
+                any(_are_close(run, by_anchor[index]) for index in near if index in by_anchor)
+                or self._is_convincing(run, text)
             ):
-                siblings.append(run)
+                kept.append(run)
+                by_anchor.update(dict.fromkeys(range(run.first, run.last + 1), run))
 
         def precedence(run: _Run) -> tuple[int, int]:
             # An edit found whole, context and all, is certain; of those the newest has the line.
@@ -157,7 +163,7 @@ class Authorship:
                 (0, self._edit_of[run.stretch]) if self._is_whole(run) else (1, run.start - run.end)
             )
 
-        return sorted((run for siblings in kept.values() for run in siblings), key=precedence)
+        return sorted(kept, key=precedence)
 
     def _is_convincing(self, run: _Run, text: _Text) -> bool:
         if any(map(text.is_distinctive, text.lines_within(run.start, run.end))):
@@ -170,16 +176,16 @@ class Authorship:
     def _is_whole(self, run: _Run) -> bool:
         return run.first == 0 and run.last == len(self._stretches[run.stretch]) - 1
 
-    def _without(self, run: _Run, other: _Run) -> _Run:
-        """What is left of a run when a longer one has taken its anchors."""
-        if run.first > run.last or run.last < other.first or other.last < run.first:
-            return run
+    def _untaken(self, run: _Run, taken: dict[int, _Run]) -> _Run:
+        """The first part of a run whose anchors no longer run has used. It may be empty."""
         stretch = self._stretches[run.stretch]
-        if run.first < other.first:
-            lost = sum(anchor.length for anchor in stretch[other.first : run.last + 1])
-            return run._replace(last=other.first - 1, end=run.end - lost)
-        lost = sum(anchor.length for anchor in stretch[run.first : min(other.last, run.last) + 1])
-        return run._replace(first=other.last + 1, start=run.start + lost)
+        first, start = run.first, run.start
+        while first <= run.last and first in taken:
+            first, start = first + 1, start + stretch[first].length
+        last, end = first - 1, start
+        while last < run.last and last + 1 not in taken:
+            last, end = last + 1, end + stretch[last + 1].length
+        return _Run(run.stretch, first, last, start, end)
 
     def _written_spans(self, run: _Run, closers: dict[int, int]) -> Iterator[tuple[int, int]]:
         """Each unbroken range that the edit wrote. Notes the closers after each anchor's end."""
@@ -196,10 +202,10 @@ class Authorship:
             yield start, position
 
 
-def _are_neighbours(one: _Run, other: _Run) -> bool:
-    """Whether two runs of one stretch are close and in the same order in the edit and the text."""
+def _are_close(one: _Run, other: _Run) -> bool:
+    """Whether two runs of one stretch are close in the text, and in the edit's order."""
     before, after = (one, other) if one.first < other.first else (other, one)
-    return after.first - before.last <= 3 and 0 <= after.start - before.end <= _NEIGHBOUR_GAP_BYTES
+    return 0 <= after.start - before.end <= _NEIGHBOUR_GAP_BYTES
 
 
 def _add_closers(

@@ -99,7 +99,7 @@ class Lookup:
         return lines[line] if 0 <= line < len(lines) else ""
 
     def decisions(self, path: str) -> list[Node]:
-        """A file's current decisions: the pinned, those chiefly about it, the surest, the newest."""
+        """A file's current decisions: pinned, chiefly about it, surest and newest first."""
 
         def find() -> list[Node]:
             names = self._names(path)
