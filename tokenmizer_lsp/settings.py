@@ -77,7 +77,13 @@ class Settings(BaseModel):
     model_daily_tokens: int = Field(
         default=200_000,
         ge=0,
-        description="The most tokens that the model may use in a day.",
+        description="The most tokens that the model may use in a day, in one repository.",
+        json_schema_extra=_USER_ONLY,
+    )
+    model_timeout_seconds: float = Field(
+        default=120,
+        gt=0,
+        description="How long to wait for one reply from the model.",
         json_schema_extra=_USER_ONLY,
     )
     semantic_cache: bool = Field(

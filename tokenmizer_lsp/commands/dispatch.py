@@ -10,6 +10,7 @@ from tokenmizer_lsp.commands.handlers import (
     compaction,
     corrections,
     export,
+    model,
     recall,
     share,
     sources,
@@ -39,12 +40,15 @@ def run(memory: Memory, name: str, argument: object = None, *, catch_up: bool = 
     `catch_up` first imports what is unread, for a caller with no server to do that.
     """
     keywords = checked(name, argument)
+    write = keywords.pop("write", False)
     if not memory.enabled and name not in _WORK_WHEN_OFF:
         raise UserError(status.turned_off(memory))
 
     def answer() -> Result:
         warning = _catch_up(memory) if catch_up and COMMANDS[name].reads_memory else ""
         result = HANDLERS[name](memory, **keywords)
+        if write:
+            result = model.written_answer(memory, result, keywords.get("query", ""))
         if name == "resume":
             result["askForDecisions"] = memory.settings.ask_for_decisions
             if not result["text"] and not memory.store.counts():

@@ -60,4 +60,6 @@ def _ready_fact(event: Event, statement: Statement) -> Fact:
         line=statement.line,
         rejected=statement.rejected,
         replaces=statement.replaces,
+        restates=statement.restates,
+        rule=statement.rule,
     )

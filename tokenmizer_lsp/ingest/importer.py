@@ -17,6 +17,7 @@ from tokenmizer_lsp.model.events import Event, Problem
 from tokenmizer_lsp.settings import Settings
 from tokenmizer_lsp.store import schema
 from tokenmizer_lsp.store.corrections import Corrections
+from tokenmizer_lsp.store.model_statements import AGENT
 from tokenmizer_lsp.store.recovery import salvage_set_aside
 from tokenmizer_lsp.store.sources import (
     Source,
@@ -159,7 +160,7 @@ class Importer:
                 if batch.replaces_session:
                     kept = {event.id for event in events}
                     old = self._store.session_events(batch.replaces_session)
-                    writer.remove([event.id for event in old if event.id not in kept])
+                    writer.remove([e.id for e in old if e.id not in kept and e.agent != AGENT])
                 report.events += writer.add(events)
                 for usage in batch.usage:
                     writer.note_usage(usage)

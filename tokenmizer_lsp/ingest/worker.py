@@ -57,6 +57,11 @@ class Worker:
         self._active: dict[Path, str] = {}
         self._generation = -1
         self._problem = ""
+        self._poke_model: Callable[[], None] = lambda: None
+        if settings.model:
+            from tokenmizer_lsp.llm.background import ModelPass
+
+            self._poke_model = ModelPass(self._store.folder, settings).poke
 
     def run(self) -> None:
         self._watcher = TranscriptWatcher(self._importer.discovery.folders(), self.inbox.put)
@@ -158,6 +163,7 @@ class Worker:
         if (generation := self._store.generation()) != self._generation:
             self._generation = generation
             self._send(changed=True)
+            self._poke_model()
 
     def _tell_problem(self, problem: str) -> None:
         if problem != self._problem:

@@ -195,6 +195,9 @@ class Statement(_Body, frozen=True):
     """Keys of the facts that this one replaces."""
     about: str = ""
     """The event that holds the quotation, if it is another."""
+    rule: bool = False
+    restates: tuple[str, ...] = ()
+    """Keys of the facts that it says again."""
 
 
 Body = (

@@ -18,7 +18,7 @@ import msgspec
 from tokenmizer_lsp.locations import open_private
 from tokenmizer_lsp.model.events import Event, Record
 from tokenmizer_lsp.model.facts import Fact
-from tokenmizer_lsp.store import search
+from tokenmizer_lsp.store import model_statements, search
 from tokenmizer_lsp.store.derivation import Derivation
 from tokenmizer_lsp.store.erasure import Eraser, Erasure
 from tokenmizer_lsp.store.journal import EVENT_ROWS, JournalWriter, event_of
@@ -181,6 +181,7 @@ class Corrections:
                 writer.touch(event)
         scrub("e.kind = ?", "statement")
         scrub("e.at <= ?", forget.until)
+        writer.remove(model_statements.unsupported(store))
 
     def _sweep(self) -> None:
         """Leave no copy of forgotten text: not in this file, the index, free pages or the log."""

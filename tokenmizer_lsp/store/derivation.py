@@ -10,7 +10,7 @@ from tokenmizer_lsp.graph.validator import validated
 from tokenmizer_lsp.model.events import NOT_CONVERSATIONS, stable_id
 from tokenmizer_lsp.model.facts import Fact
 from tokenmizer_lsp.model.turns import TURNS_AFTER, TURNS_BEFORE, Window, split_turns, windows
-from tokenmizer_lsp.store import search
+from tokenmizer_lsp.store import model_statements, search
 from tokenmizer_lsp.store.codec import FACTS, PAYLOADS
 from tokenmizer_lsp.store.database import Database
 from tokenmizer_lsp.store.erasure import Eraser
@@ -29,7 +29,7 @@ class Derivation:
         self._eraser = Eraser(database)
 
     def run(self, changed: Mapping[int, Position]) -> None:
-        for thread, position in changed.items():
+        for thread, position in model_statements.with_dependants(self._database, changed).items():
             self._derive(thread, position)
         self.regrouping.finish()
         self._database.advance_generation()
@@ -69,6 +69,8 @@ class Derivation:
     def _store_turn(self, thread: int, window: Window) -> None:
         facts, passages = extract(window)
         turn, first = window.turn, window.turn.events[0]
+        if first.agent == model_statements.AGENT:
+            facts = [f for f in facts if model_statements.stands(self._database, f.evidence)]
         digest = stable_id(*passages) if passages else ""
         number_, indexed = self._db.execute(
             "SELECT n, passages FROM turns WHERE thread = ? AND position = ?", (thread, turn.index)

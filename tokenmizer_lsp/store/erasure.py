@@ -61,7 +61,8 @@ class Eraser:
                 return None
         elif event.at <= self._until or self.is_forgotten(event.id):
             return None
-        erasures = [*self._erasures.get(event.session, ()), *self._erasures.get(event.id, ())]
+        scopes = (event.session, event.id, body.about if isinstance(body, Statement) else "")
+        erasures = [one for scope in scopes for one in self._erasures.get(scope, ())]
         if not erasures:
             return event
         erasures.sort(key=lambda erasure: -erasure.length)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import shutil
 import time
 
+from tokenmizer_lsp.commands.handlers.code_lookup import Lookup
+from tokenmizer_lsp.commands.handlers.model import forget_copies
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.errors import BadArgument
@@ -55,6 +57,8 @@ def remember(
     )  # fmt: skip
     memory.corrections.add([Note(stable_id("note", event_id), event)])
     for node in memory.store.nodes_citing([event_id]):
+        # Finding the line once ties the note to its present text, which it then follows.
+        Lookup(memory).place_of(node)
         return {**memory.as_json(node), "text": f"Remembered {node.id}: {node.label}"}
     raise BadArgument("remember: text has no words to remember")
 
@@ -88,14 +92,18 @@ def forget(memory: Memory, *, id: str = "", session: str = "", all: bool = False
     before = set(store.column("SELECT id FROM nodes"))
     if id:
         node = memory.node(id)
-        correction, what = forgetting(store.facts_of(node.id)), f"the {node.type} {node.id}"
+        facts = store.facts_of(node.id)
+        forget_copies(memory, {fact.evidence.session for fact in facts})
+        correction, what = forgetting(facts), f"the {node.type} {node.id}"
     elif session:
         found = memory.session(session)
+        forget_copies(memory, {found.id})
         events = tuple(event.id for event in store.session_events(found.id))
         correction = Forget(new_id(), events, since=found.started_at)
         what = f"the session {found.id}"
     else:
         memory.ingest([], False)
+        forget_copies(memory, None)
         events = tuple(store.column("SELECT id FROM events"))
         correction = Forget(new_id(), events, until=store.newest_at())
         what = f"everything about {memory.checkout.name}"

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tokenmizer_lsp import __version__, locations
+from tokenmizer_lsp.commands.handlers import model
 from tokenmizer_lsp.commands.handlers.compaction import savings
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
@@ -61,7 +62,8 @@ def status(memory: Memory) -> Result:
         "nodes": store.counts(),
         "bytes": sum(path.stat().st_size for path in memory.folder.glob("memory.db*")),
         "savings": savings(memory),
-        "problems": _problems(memory, known),
+        "model": (model_use := model.usage(memory)),
+        "problems": [*_problems(memory, known), *model_use["problems"]],
     }
     return {**result, "text": _text(memory, result)}
 
@@ -110,6 +112,7 @@ def _text(memory: Memory, result: Result) -> str:
         "Journal": ", ".join(counted(result[f"{noun}s"], noun) for noun in ("session", "event")),
         "Graph": ", ".join(f"{kind} {count:,}" for kind, count in result["nodes"].items()),
         "Compaction": result["savings"]["text"],
+        "Model": result["model"]["text"],
         "Watching": result["watching"],
         "Data": f"{result['data']} ({result['bytes'] / 1e6:.1f} MB)",
     }
