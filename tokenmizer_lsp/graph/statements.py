@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from tokenmizer_lsp.extract.statements.likeness import alike, refers, topic
+from tokenmizer_lsp.extract.statements.quantities import bare_number, canonical
 from tokenmizer_lsp.extract.statements.scene import STATED
 from tokenmizer_lsp.extract.statements.subjects import Subject
-from tokenmizer_lsp.extract.statements.values import bare_number, canonical, speaks_of_change
+from tokenmizer_lsp.extract.statements.values import speaks_of_change
 from tokenmizer_lsp.model.facts import Fact, Relation
 
 MAX_KEYS = 8

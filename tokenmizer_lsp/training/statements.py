@@ -31,9 +31,10 @@ from tokenmizer_lsp.training.statements_examples import (
     own_framings,
 )
 
-EXAMPLES_PER_FRAMING = 36
+EXAMPLES_PER_FRAMING = 60
+PROSE_WEIGHT = 2
 HIDDEN_SHARE = 0.12
-SMALLEST_WEIGHT = 4
+SMALLEST_WEIGHT = 6
 
 
 class _Everything:
@@ -75,7 +76,7 @@ def train(framings: Sequence[Framing], fillers: Fillers, prose: Sequence[str]) -
         kinds.append(KINDS.index("none"))
     names, matrix = _vectors(rows)
     fitted = LogisticRegression(C=0.3, fit_intercept=False, max_iter=300)
-    fitted.fit(matrix, kinds)
+    fitted.fit(matrix, kinds, sample_weight=[1] * len(examples) + [PROSE_WEIGHT] * len(prose))
     return Model(vocabulary, gap_weights, _table(names, fitted.coef_))
 
 

@@ -116,6 +116,8 @@ def _may_report(text: str) -> bool:
     words = re.findall(r"[A-Za-z]+", text)
     # A long sentence is explanation, whatever words it holds.
     classes = {word_class(word) for word in words} if len(words) < 16 else set()
+    if text.endswith("?") and {"about", "we"} & set(words[:2]):
+        return True
     opens_with_deed = bool(words) and inflection(words[0].lower()) in ("ed", "ing")
     return opens_with_deed or bool(classes & _REPORTING) or bool({"I", "We", "we"} & set(words[:2]))
 

@@ -5,8 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from tokenmizer_lsp.extract.statements.reports import Report, announces_goal, only_paths, reports
-from tokenmizer_lsp.extract.statements.scene import Scene, closing, evidence
+from tokenmizer_lsp.extract.statements.reports import (
+    Report,
+    announces_goal,
+    only_paths,
+    reports,
+    reports_in,
+)
+from tokenmizer_lsp.extract.statements.requests import requests
+from tokenmizer_lsp.extract.statements.scene import Scene, asked, closing, evidence
 from tokenmizer_lsp.model.facts import Fact
 from tokenmizer_lsp.text.words import terms
 
@@ -29,10 +36,13 @@ _REASON = re.compile(r",? (?:because|since) |, (?:so|as) ")
 def choice_facts(scene: Scene) -> Iterator[Fact]:
     if not scene.narrated:
         return
-    for report in reports(scene.turn):
+    for report in (*reports(scene.turn), *_agreed_to(scene)):
         if announces_goal(scene, report) or report.sentence.plain.startswith("Decision:"):
             continue
         if report.kind != "choice" or not report.thing or only_paths(report.thing):
+            continue
+        # A change of mind has two sides, which the decision extractor reads and this does not.
+        if re.search(rf"(?i)\bfrom {re.escape(report.thing)}", report.sentence.plain):
             continue
         if _TENTATIVE.search(report.sentence.plain.replace(report.thing, "")) and not _accepted(
             scene, report
@@ -48,11 +58,23 @@ def choice_facts(scene: Scene) -> Iterator[Fact]:
         )  # fmt: skip
 
 
+def _agreed_to(scene: Scene) -> Iterator[Report]:
+    """Assent in the reply makes it likelier that the prompt's last sentence was a proposal."""
+    prompt = asked(scene.turn)[-1:]
+    if not requests(scene.turn) and any(map(_AGREEING.search, _remarks(scene))):
+        yield from (report for each in prompt for report in reports_in(each, expected=True))
+
+
+def _remarks(scene: Scene) -> list[str]:
+    """The reply's sentences that report nothing."""
+    busy = {report.sentence for report in reports(scene.turn) if report.thing}
+    return [each.plain for each in closing(scene.turn) if each not in busy]
+
+
 def _accepted(scene: Scene, proposal: Report) -> bool:
     """The other speaker agrees, or lets a user's suggestion pass with a brief word."""
     if proposal.sentence.speaker == "user":
-        busy = {report.sentence for report in reports(scene.turn) if report.thing}
-        answer = [each.plain for each in closing(scene.turn) if each not in busy]
+        answer = _remarks(scene)
         tacit = not proposal.sentence.is_question
     else:
         answer = [turn.prompt.text for turn in scene.window.after[:1] if turn.prompt]

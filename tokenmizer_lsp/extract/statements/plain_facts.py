@@ -6,12 +6,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from tokenmizer_lsp.extract.sentences import Sentence, sentences
+from tokenmizer_lsp.extract.statements.quantities import bare_number, canonical
 from tokenmizer_lsp.extract.statements.scene import Scene, capitalised, closing, evidence
 from tokenmizer_lsp.extract.statements.subjects import Subject
 from tokenmizer_lsp.extract.statements.values import (
     Value,
-    bare_number,
-    canonical,
     speaks_of_change,
     values_in,
 )
@@ -19,6 +18,7 @@ from tokenmizer_lsp.model.facts import Fact, Link
 from tokenmizer_lsp.model.turns import Turn
 from tokenmizer_lsp.text.words import terms
 
+MAX_SENTENCES = 60
 _TERM = r"(?P<mark>[\"“`*']{0,2})(?P<term>[A-Za-z][\w -]{1,30}?)[\"”`*']{0,2}"
 _DEFINITIONS = tuple(
     re.compile(pattern)
@@ -74,7 +74,7 @@ def _stated(turn: Turn, scene: Scene) -> list[tuple[Sentence, Value]]:
             said = [each for each in said if each.speaker == "user"] + reported
         turn.memo[memo] = [
             (sentence, value)
-            for sentence in said
+            for sentence in said[:MAX_SENTENCES]
             if sentence.form in ("prose", "item")
             for value in values_in(_assertion(sentence))
             if value.subject.attribute or sentence.speaker == "user" or scene.narrated

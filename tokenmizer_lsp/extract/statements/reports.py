@@ -71,7 +71,7 @@ def reports_in(sentence: Sentence, *, expected: bool = False) -> Iterator[Report
     for kind, thing, confidence in _readings(redirection(text)[0], expected):
         if kind == "none" or confidence < least:
             continue
-        if kind == "edit" and not paths_in(thing):
+        if kind == "edit" and not only_paths(thing):
             kind = "done"
         unreal = sentence.is_question or _MODAL.search(text.replace(thing, ""))
         if unreal and kind != "choice":
@@ -98,6 +98,7 @@ def _readings(text: str, expected: bool) -> list[Reading]:
     """One reading for each clause if each stands on its own, else one for the whole."""
     model = shipped()
     clauses = _JOINT.split(text)
+    whole = model.read(text, expected=expected)
     if 1 < len(clauses) <= 4 and not _SUPPOSING.match(text):
         parts = [model.read(clause) for clause in clauses]
         clear = [
@@ -107,9 +108,9 @@ def _readings(text: str, expected: bool) -> list[Reading]:
             and part.confidence >= FAIRLY_SURE
             and _names_something(part.thing)
         ]
-        if len(clear) > 1:
+        if len(clear) > 1 or (clear and ", but " in whole.thing):
             return clear
-    return [model.read(text, expected=expected)]
+    return [whole]
 
 
 def _names_something(thing: str) -> bool:
@@ -125,8 +126,8 @@ def _items(thing: str) -> list[str]:
 
 
 def only_paths(thing: str) -> bool:
-    found = paths_in(thing)
-    return bool(found) and len(topic(thing) - topic(" ".join(found))) <= 1
+    rest = " ".join(word for word in thing.split() if not paths_in(word))
+    return rest != thing and len(topic(rest)) <= 1
 
 
 def announces_goal(scene: Scene, report: Report) -> bool:

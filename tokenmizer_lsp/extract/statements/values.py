@@ -8,34 +8,12 @@ from functools import cache
 from typing import NamedTuple
 
 from tokenmizer_lsp.extract.statements.likeness import stems
+from tokenmizer_lsp.extract.statements.quantities import RATE, UNIT, VALUE
 from tokenmizer_lsp.extract.statements.subjects import CHANGING, Subject, subject_of
 from tokenmizer_lsp.text.words import stem
 
 MAX_SENTENCE_CHARS = 260
 
-_UNIT = (
-    r"ms|milliseconds?|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|weeks?|months?"
-    r"|years?|[kmgt]i?b|[mg]i|[ap]m(?: utc)?"
-    r"|bytes|(?:kilo|mega|giga)bytes|k|px|rps|qps|rpm|percent"
-)
-_SPELLED = "one two three four five six seven eight nine ten"
-_COUNT = rf"\d+(?:[,_]\d{{3}})*(?:\.\d+)?(?:e-\d)?|(?:{_SPELLED.replace(' ', '|')})(?= (?:{_UNIT}|times)\b)"
-_RATE = r"(?: ?[a-z]{3,12})?(?: per | an? |/)(?:second|sec|s|minute|min|hour|day)\b"
-_REGION = (
-    r"(?:us|eu|ap|sa|ca|me|af|europe|asia|australia)-(?:north|south|east|west|central){1,2}-?\d"
-    r"|(?:east|west|north|south|central)(?:us|europe)\d?"
-)
-_MONTH = (
-    r"(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)(?:[a-z]{0,3}(?:ary|ber)|ch|il|e|y|ust)?"
-)
-_DAY = r"\d{1,2}(?:st|nd|rd|th)?"
-_DATE = rf"\d{{4}}-\d\d-\d\d|(?:{_MONTH} {_DAY}|{_DAY} {_MONTH})(?:,? \d{{4}})?"
-_VALUE = (
-    rf"(?P<code>`[^`]{{1,100}}`)|(?<![\w.:/#@-])(?:(?P<address>[a-z]+://[^\s,]*[\w/])"
-    rf"|(?P<date>{_DATE})|(?P<region>{_REGION})|(?P<rate>(?:{_COUNT})k?{_RATE})"
-    rf"|(?P<amount>[$€£](?:{_COUNT})|(?:{_COUNT})(?:%|[ -]?(?:{_UNIT})\b))"
-    rf"|(?P<dotted>v?\d+(?:\.(?:\d+|x)){{1,3}}|v\d+)|(?P<number>{_COUNT}))(?![\w/-]|[.:]\d)"
-)
 _NAME = r"@?[A-Z][\w-]+(?: [A-Z][a-z]+)?|@[\w/-]+|[Tt]he \w+ team"
 _THING = r"[\w' /.-]{2,50}?"
 _NOW = r"(?:now |currently |still )?"
@@ -56,7 +34,7 @@ class _Patterns:
         def either_case(pattern: str) -> re.Pattern[str]:
             return re.compile(pattern, re.IGNORECASE)
 
-        self.value = either_case(_VALUE)
+        self.value = either_case(VALUE)
         self.unreal = either_case(
             r"\b(?:if|unless|whether|suppose|imagine|assum\w+|maybe|perhaps|might|could|would|may"
             r"|probably|e\.g|for (?:example|instance)|such as|consider\w*|thinking|wonder\w*|when"
@@ -75,7 +53,7 @@ class _Patterns:
         self.former = either_case(
             r",? ?\(?\b(?:(?:up |down )?from|instead of|rather than|not|\(was|previously"
             r"|replacing) (?:port |version |on )?(?P<old>[\w.,$`/:-]*[\w`]"
-            rf"(?:%| ?(?:{_UNIT})\b)?(?: \d[\d.]*)?(?:{_RATE})?)\)?(?= to\b| now\b|\W*$)"
+            rf"(?:%| ?(?:{UNIT})\b)?(?: \d[\d.]*)?(?:{RATE})?)\)?(?= to\b| now\b|\W*$)"
         )
         self.clause = either_case(
             r"; |,? (?:and|but|while|whereas) |, (?=(?:it|now|the|so|we|which|use)\b)| [—–-] "
@@ -155,7 +133,7 @@ class _Patterns:
 _patterns = cache(_Patterns)
 _HINT = re.compile(
     r"\d|`|/|own|maintain|belongs|responsible|charge of|over\b|handed|command|times\b"
-    rf"|\b(?:{_RUNNERS}|{_SETTINGS}|seconds|minutes|hours?|days|weeks?)\b"
+    rf"|\b(?:{_RUNNERS}|{_SETTINGS}|seconds?|minutes?|hours?|days?|weeks?)\b"
 )
 _LOCAL_ADDRESS = re.compile(
     r"(?<= )`?(?:http://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0)?:(\d{2,5})/?`?(?![\w/])"
@@ -167,8 +145,6 @@ _NO_PRODUCT = frozenset(
     option item issue pr version it that this and than about now only all run runs section table
     figure chapter level tier http status code error exit""".split()  # noqa: SIM905
 )
-_SECONDS = {"ms": 0.001, "mil": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600,
-            "hr": 3600, "hrs": 3600, "hou": 3600, "d": 86400, "day": 86400}  # fmt: skip
 
 
 class Value(NamedTuple):
@@ -337,21 +313,3 @@ def _version(before: str, text: str, more: str) -> Value | None:
 def speaks_of_change(text: str) -> bool:
     words = re.findall(r"[a-z]+", text.lower())
     return any(word in ("now", "actually", "instead") or stem(word) in CHANGING for word in words)
-
-
-def canonical(value: str) -> str:
-    """The same for every spelling of one value: `60s`, `60 seconds` and `1 minute`."""
-    words = value.lower().split()
-    if words and words[0] in _SPELLED.split():
-        words[0] = str(_SPELLED.split().index(words[0]) + 1)
-    text = re.sub(r"(?<=\d)[,_](?=\d{3})|^v(?=\d)", "", " ".join(words))
-    match = re.fullmatch(rf"(\d+(?:\.\d+)?)[ -]?({_UNIT})", text)
-    if match and match[2][:3] in _SECONDS:
-        return f"{float(match[1]) * _SECONDS[match[2][:3]]:.10g}s"
-    return match[1] + match[2] if match else text
-
-
-def bare_number(value: str) -> str:
-    """`30` of `30 seconds`, since "from 30 to 60 seconds" leaves the first unit out."""
-    match = re.search(r"(?<![\w-])v?(\d[\d.,]*)", value)
-    return match[1] if match else value.lower()
