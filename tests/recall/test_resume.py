@@ -74,6 +74,13 @@ def test_a_list_that_the_session_moved_on_from_is_not_next(shop):
     assert not line(text, "Next") and "coupon form" in line(text, "Left on an earlier to-do list")
 
 
+def test_the_request_is_found_behind_a_long_run_of_nudges(shop):
+    session = discounts(shop)
+    for nudge in ("continue", "where are we?") * 15:
+        session.user(nudge).say("Done.")
+    assert line(block(shop), "Last request") == "Add discount codes to the cart total (done)"
+
+
 def test_a_failed_commit_is_not_reported(shop):
     discounts(shop).user("commit").run("git commit -m Add", "error: gpg failed to sign", 128)
     assert not line(block(shop), "Git")

@@ -50,6 +50,13 @@ def test_a_change_of_mind_across_assistants_is_a_dated_chain(shop, newest_first)
     }
 
 
+def test_both_sides_of_a_disagreement_are_shown(shop):
+    Claude(shop).user("Decision: YAML for the config file format, because people know it.")
+    Codex(shop, days=1).user("Decision: TOML for the config file format, because it is strict.")
+    found = {each["label"][:4]: each["status"] for each in answers(shop, "why YAML?")}
+    assert (found["YAML"], found["TOML"]) == ("contested", "contested")
+
+
 def test_no_reason_is_invented(shop):
     Claude(shop).user("Decision: tabs for indentation in the Makefile.").say("Understood.")
     first = answers(shop, "why tabs?")[0]

@@ -48,6 +48,11 @@ _ORDER = re.compile(
     re.IGNORECASE,
 )
 _BUILD = re.compile(r"(?:implement|create|build|make|finish) (?!.*\b(?:branch|commit))", re.I)
+_STATUS_CHECK = re.compile(
+    r"(?:where (?:are|were) we|any (?:progress|updates?|news|issues|problems)"
+    r"|what(?:'s| is) (?:left|next|the status))\b",
+    re.IGNORECASE,
+)
 _CHORE = re.compile(r"\b(?:commits?|push|PR|pull request|thanks?)\b", re.IGNORECASE)
 _PASTE = re.compile(r": (?=[\[{<$]|\d{4}-\d\d)")
 
@@ -106,6 +111,8 @@ def _request(said: Sequence[Sentence]) -> str:
     """What a prompt asks for, or nothing if it only approves, retries or asks for a commit."""
     whole = tidy(" ".join(sentence.plain for sentence in said[:8]))
     about = substance(whole)
+    if len(said) == 1 and _STATUS_CHECK.match(whole):
+        return ""
     # A script without spaces has a whole clause in one word.
     unspaced = any(len(word) > 5 and min(word) > "\u0e00" for word in about)
     if len(about) >= 2 or unspaced or _ORDER.match(whole) or (about and _BUILD.match(whole)):

@@ -23,6 +23,8 @@ from tokenmizer_lsp.workspace.live import LiveError
 LEVEL_TOKENS = {"critical": 100, "standard": 300, "full": 600}
 PRECEDENCE = "the newest user message wins"
 _TURNS_READ = 20
+_MOST_TURNS_READ = 100
+"""For a long run of "continue" after one request."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +79,11 @@ def _lead(graph: Graph, scope: Scope) -> tuple[Session | None, list[Turn], list[
     """The session to continue. One that only said hello or made a commit is passed over."""
     for session in scope.sessions:
         turns = graph.last_turns(session.id, _TURNS_READ)
-        if (told := steps(turns)) or session.turns > _TURNS_READ:
+        told = steps(turns)
+        if not told and len(turns) == _TURNS_READ:
+            turns = graph.last_turns(session.id, _MOST_TURNS_READ)
+            told = steps(turns)
+        if told or len(turns) >= _TURNS_READ:
             return session, turns, told
     if not scope.sessions:
         return None, [], []

@@ -75,12 +75,12 @@ def _last_step(work: Work) -> Iterator[Item]:
     wordings = [(worth, f"{shorten(step.request, chars)} ({state})") for worth, chars in sizes]
     yield Item(sections.REQUEST, wordings, always=True)
     if step.result and not work.outdated(step.result, ending):
-        sizes_told = ((58, 180), (28, 280))
+        sizes_told = ((55, 180), (28, 280))
         if step.state == "unfinished":
             stopped = _said(sections.STOPPED, step.result, (90, 110), *sizes_told)
             yield Item(stopped.section, stopped.wordings, always=True)
         else:
-            yield _said(sections.RESULT, step.result, (74, 110), *sizes_told)
+            yield _said(sections.RESULT, step.result, (69 if step.edited else 60, 110), *sizes_told)
     if step.question:
         yield _said(sections.ASKED, step.question, (82, 110), (45, 200))
     lasting = [text for old in work.steps[-2::-1] for text in old.loose_ends if is_lasting(text)]
@@ -127,6 +127,8 @@ def _open_work(work: Work, live: Sequence[LiveError]) -> Iterator[Item]:
         yield _said(sections.UNTICKED, tidy(task.label), (40 - 6 * place, 70))
     for place, task in enumerate(task for task in own[:_MAX_LISTED] if task not in left):
         mark = {"in_progress": " (in progress)", "failed": " (failed)"}.get(task.status, "")
+        if place < 5 and work.replacements.held_in(task.label, task.latest):
+            mark += " (since changed)"
         worth = (92, 80, 72)[place] if place < 3 else 64 - 2 * place
         yield _said(sections.NEXT, tidy(task.label), (worth, 80), (worth - 35, 160), suffix=mark)
     for place, task in enumerate([task for task in tasks if not work.owns(task)][:5]):
@@ -187,7 +189,11 @@ def _git(work: Work) -> Iterator[Item]:
             brief += f" on {one_line(last.branch)}"
         brief += " with --no-verify" * last.skipped_hooks
         subject = f' "{shorten(last.subject, 72)}"' if last.subject else ""
-        yield Item(sections.GIT, [(70, brief), (60, brief + subject)], always=True)
+        yield Item(
+            sections.GIT,
+            [(70, brief * bool(last.hash or not subject)), (60, brief + subject)],
+            always=True,
+        )
     states = (
         "pushed" * sent.pushed,
         f"PR {sent.pull_request}" if sent.pull_request else "",
@@ -240,5 +246,5 @@ def _files(work: Work, edited: Sequence[str], in_focus: Sequence[Node]) -> Itera
     about = [node for node in in_focus if node.type == "file"][:3]
     focused = [path for node in about for path in work.present(node).files[:1]]
     for place, path in enumerate(list(dict.fromkeys((*focused, *edited)))[:_MAX_LISTED]):
-        worth = (73, 53, 43)[place] if place < 3 else 40 - 2 * place
+        worth = (74, 56, 43)[place] if place < 3 else 40 - 2 * place
         yield Item(sections.FILES, [(worth, one_line(path))], always=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from tokenmizer_lsp.model.facts import Node
+from tokenmizer_lsp.model.facts import STALE_AFTER_S, Node
 from tokenmizer_lsp.model.view import Graph
 from tokenmizer_lsp.recall import history
 from tokenmizer_lsp.recall.evidence import on_record
@@ -22,6 +22,8 @@ from tokenmizer_lsp.text.words import terms
 MAX_ANSWERS = 3
 _MAX_HISTORY = 5
 _MAX_CONSIDERED = 60
+_MATCHES_DATED = 12
+_RECENCY = 0.08
 _NEAR_THE_BEST = 0.6
 _REPEATED_SHARE = 0.6
 
@@ -35,8 +37,8 @@ def answer(question: Question, graph: Graph, index: Index) -> list[Node]:
     if not on_record(question, matches, graph, index):
         return []
     matches += list(neighbouring_decisions(question, matches, graph))
-    matches.sort(key=lambda match: -match.score)
-    current: list[Node] = []
+    matches = _newer_first(sorted(matches, key=lambda match: -match.score), graph)
+    current: dict[str, Node] = {}
     retired: list[Node] = []
     for node in _distinct(matches, graph, history.Replacements(graph, index)):
         if node.status in ("superseded", "invalidated"):
@@ -44,13 +46,36 @@ def answer(question: Question, graph: Graph, index: Index) -> list[Node]:
             live = history.successor(node, graph)
         else:
             live = node
-        if live and all(live.id != other.id for other in current):
-            current.append(live)
-        if len(current) == MAX_ANSWERS or len(retired) == _MAX_HISTORY:
+        if live:
+            current.setdefault(live.id, live)
+        # One side of a disagreement is no answer without the other.
+        for rival in filter(None, map(graph.node, live.conflicts_with[:2] if live else ())):
+            current.setdefault(rival.id, rival)
+        if len(current) >= MAX_ANSWERS or len(retired) == _MAX_HISTORY:
             break
-    earlier = [old for node in current for old in history.predecessors(node, graph)]
+    earlier = [old for node in current.values() for old in history.predecessors(node, graph)]
     past = {node.id: node for node in (*earlier, *retired)}
-    return [*current, *list(past.values())[:_MAX_HISTORY]]
+    return [*current.values(), *list(past.values())[:_MAX_HISTORY]]
+
+
+def _newer_first(matches: Sequence[Match], graph: Graph) -> list[Match]:
+    """Among matches that are about as good, what was said later is more likely to hold."""
+
+    def said_at(match: Match) -> float:
+        if isinstance(match.found, Node):
+            return match.found.updated_at
+        event = graph.event(match.found[0].event)
+        return event.at if event else 0
+
+    dated = [(said_at(match), match) for match in matches[:_MATCHES_DATED]]
+    newest = max(at for at, _ in dated)
+
+    def rank(at: float, match: Match) -> tuple[float, float, str]:
+        recency = 0.5 ** ((newest - at) / STALE_AFTER_S)
+        return -match.score * (1 + _RECENCY * recency), -at, match.text
+
+    dated.sort(key=lambda pair: rank(*pair))
+    return [*(match for _, match in dated), *matches[_MATCHES_DATED:]]
 
 
 def _distinct(
@@ -65,6 +90,13 @@ def _distinct(
         if any(len(words & other) > _REPEATED_SHARE * len(words) for other in told):
             continue
         found = match.found
-        if node := found if isinstance(found, Node) else quote(found, graph, replacements):
+        if not isinstance(found, Node):
+            node = quote(found, graph, replacements)
+        elif found.type in ("goal", "task") and replacements.held_in(found.label, found.latest):
+            # It has no status by which to say that its words are out of date.
+            node = None
+        else:
+            node = found
+        if node:
             told.append(shown_terms(node))
             yield node
