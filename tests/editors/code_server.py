@@ -27,7 +27,6 @@ SETTINGS = {
     "workbench.startupEditor": "none",
     "workbench.colorTheme": "Dark Modern",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
-    "workbench.editor.useModal": "off",
     "workbench.reduceMotion": "on",
     "chat.disableAIFeatures": True,
     "editor.minimap.enabled": False,
@@ -118,6 +117,14 @@ class Window:
         for x in (10, 14):
             token.hover(position={"x": x, "y": 8})
         return self.page.locator(".monaco-hover").filter(visible=True)
+
+    def trust(self):
+        self.run("Workspaces: Manage Workspace Trust")
+        self.page.get_by_role("button", name=re.compile("^Trust")).first.click()
+        expect(self.status).to_be_attached()
+        # The trust editor is modal, and a click beside it closes it.
+        self.page.mouse.click(20, 550)
+        expect(self.page.locator(".monaco-modal-editor-block")).to_have_count(0)
 
     def menu(self, text):
         # A menu ignores a click that comes the instant it opens.

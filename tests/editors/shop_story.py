@@ -45,7 +45,7 @@ def make_shop(folder):
     simpler = Codex(shop, "0199c0de-7a52-7c31-b8e4-52f6a1d3c977", days=-1)
     simpler.user("Simplify the deployment")
     simpler.say(
-        "Decision: SQLite instead of Redis for the cart store in shop/store.py, "
+        "Decision: SQLite instead of Redis for the cart store, "
         "because it is one file and there is no server to run."
     )
 
@@ -58,7 +58,7 @@ def make_shop(folder):
     codes.user("Add discount codes to the cart total")
     codes.todos({"Apply a code to the total": "in_progress", "Reject expired codes": "pending"})
     codes.say(
-        "Decision: integer cents instead of floats, because rounding would make totals drift."
+        "Decision: Integer cents instead of floats, because rounding would make totals drift."
     )
     codes.write("shop/discount.py", DISCOUNT).write("shop/cart.py", CART)
     codes.write("shop/rates.json", RATES).write("check.py", CHECK)

@@ -64,8 +64,7 @@ def scene(tmp_path_factory):
         window.open("check.py")
         window.page.wait_for_timeout(5000)
         ran_untrusted = server.has_run()
-        window.run("Workspaces: Manage Workspace Trust")
-        window.page.get_by_role("button", name=re.compile("^Trust")).first.click()
+        window.trust()
         yield SimpleNamespace(window=window, shop=shop, server=server, ran_untrusted=ran_untrusted)
 
 
@@ -73,11 +72,12 @@ def scene(tmp_path_factory):
 def window(scene, request):
     window = scene.window
     window.tidy()
-    expect(window.status.get_by_role("button")).to_have_attribute("aria-label", re.compile("decis"))
-    window.run("TokenMizer: Focus on Memory View")
-    expect(window.row(SQLITE)).to_be_visible()
-    yield window
-    screenshot(window.page, request.node.name)
+    try:
+        window.status.click()
+        expect(window.row(SQLITE)).to_be_visible()
+        yield window
+    finally:
+        screenshot(window.page, request.node.name)
 
 
 def record(window, text, because="", place=None):

@@ -39,7 +39,9 @@ def _heading(node: PublicNode) -> str:
 def _entry(node: PublicNode, nodes: dict[str, PublicNode]) -> Iterator[str]:
     status = "" if node["status"] == "active" else node["status"].replace("_", " ")
     notes = [f"{node['type']}, {status}" if node["status"] in RETIRED else status]
-    notes += ["pinned" if node["pinned"] else "", *map(_source, node["evidence"][-1:])]
+    # A decision dates from when it was made; anything else, from when it reached its status.
+    cited = node["evidence"][:1] if node["type"] == "decision" else node["evidence"][-1:]
+    notes += ["pinned" if node["pinned"] else "", *map(_source, cited)]
     # The label is never first on its line, where "1." would start a list.
     yield f"- **{_text(node['label'])}** ({'; '.join(filter(None, notes))})"
     if node["type"] == "file":
@@ -58,7 +60,7 @@ def _entry(node: PublicNode, nodes: dict[str, PublicNode]) -> Iterator[str]:
         more = f" and {len(files) - _MAX_FILES} more" if len(files) > _MAX_FILES else ""
         yield f"  - Files: {_text(', '.join(files[:_MAX_FILES]))}{more}"
     if node["type"] == "decision":
-        for item in node["evidence"][:1]:
+        for item in cited:
             if one_line(item["quote"]).rstrip(".") != node["label"].rstrip("."):
                 yield f"  - The {item['speaker']} said: “{_text(item['quote'])}”"
 

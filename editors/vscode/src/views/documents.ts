@@ -6,6 +6,7 @@ const MAX_KEPT = 50;
 /** The server's longer answers, as read-only documents. They are never written to disk. */
 export class Documents implements vscode.TextDocumentContentProvider, vscode.Disposable {
   private readonly texts = new Map<string, string>();
+  private previews = 0;
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
   private readonly provider = vscode.workspace.registerTextDocumentContentProvider(SCHEME, this);
@@ -22,7 +23,8 @@ export class Documents implements vscode.TextDocumentContentProvider, vscode.Dis
 
   /** Renders Markdown beside the code. The server has escaped the remembered text in it. */
   async showMarkdown(title: string, text: string): Promise<void> {
-    const uri = this.keep(`${title}.md`, text);
+    // The preview caches by path and would go on showing the last answer, so each has its own.
+    const uri = this.keep(`${++this.previews}/${title}.md`, text);
     await vscode.commands.executeCommand("markdown.showPreviewToSide", uri);
   }
 
@@ -31,8 +33,8 @@ export class Documents implements vscode.TextDocumentContentProvider, vscode.Dis
     this.changed.dispose();
   }
 
-  private keep(title: string, text: string): vscode.Uri {
-    const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${title.replace(/[\\/]/g, " ")}` });
+  private keep(path: string, text: string): vscode.Uri {
+    const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${path}` });
     this.texts.delete(uri.toString());
     this.texts.set(uri.toString(), text);
     for (const old of [...this.texts.keys()].slice(0, -MAX_KEPT)) this.texts.delete(old);
