@@ -1,0 +1,42 @@
+"""Why a call to a model gave nothing, in words that can be shown and stored."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Literal
+
+from tokenmizer_lsp.errors import UserError
+from tokenmizer_lsp.text.secrets import mask
+
+Kind = Literal[
+    "key", "rate", "timeout", "unavailable", "refused", "budget", "too long", "cut off", "invalid"
+]  # fmt: skip
+
+TRANSIENT: tuple[Kind, ...] = ("rate", "timeout", "unavailable")
+"""The same call may well succeed a little later."""
+OF_THE_INPUT: tuple[Kind, ...] = ("too long", "cut off", "invalid")
+"""Another input may well succeed at once."""
+
+_SECRET_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
+_LEAST_SECRET_CHARS = 8
+
+
+class ModelError(UserError):
+    def __init__(self, kind: Kind, message: str, retry_after_s: float = 0) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.retry_after_s = retry_after_s
+
+
+def without_own_keys(text: str) -> str:
+    """The text without the keys in this process's environment, whatever their shape."""
+    for name, value in os.environ.items():
+        if len(value) >= _LEAST_SECRET_CHARS and _SECRET_VARIABLE.search(name):
+            is_place = os.path.isabs(value)  # As in TOKENMIZER_LSP_HOME.
+            text = text if is_place else text.replace(value, "[redacted]")
+    return text
+
+
+def without_secrets(text: str) -> str:
+    return mask(without_own_keys(text))

@@ -1,0 +1,77 @@
+"""What the model pass journalled holds only while the words that it cites do."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+
+from tokenmizer_lsp.model.events import Answer, Event, Plan, Prompt, Prose, Statement
+from tokenmizer_lsp.model.facts import Evidence
+from tokenmizer_lsp.store.database import Database
+from tokenmizer_lsp.store.journal import EVENT_ROWS, Position, event_of
+
+AGENT = "model"
+"""Names the thread, beside a session's main one, that holds the model's statements."""
+
+_WORD = re.compile(r"\w+")
+
+
+def bare_words(text: str) -> str:
+    """The words, each between spaces, so that `in` finds a quotation whatever its punctuation."""
+    return f" {' '.join(_WORD.findall(text.casefold()))} "
+
+
+def with_dependants(database: Database, changed: Mapping[int, Position]) -> dict[int, Position]:
+    """The changed threads, and after them the model's threads that cite what changed."""
+    others: dict[int, Position] = {}
+    models: dict[int, Position] = {}
+    for thread, position in changed.items():
+        dependant = database.value(
+            "SELECT m.n FROM threads t JOIN threads m ON m.session = t.session AND m.agent = ?1 "
+            "WHERE t.n = ?2 AND (m.n = t.n OR t.agent = '' AND "
+            "EXISTS (SELECT 1 FROM events WHERE thread = m.n AND at >= ?3))",
+            AGENT, thread, position[0],
+        )  # fmt: skip
+        if dependant != thread:
+            others[thread] = position
+        if dependant is not None:
+            start = (position[0], position[1], "")
+            models[dependant] = min(start, models.get(dependant, start))
+    return others | models
+
+
+def stands(database: Database, evidence: Evidence) -> bool:
+    """Whether the quotation is still in its event, in a turn that was not rewound."""
+    abandoned = database.value(
+        "SELECT u.abandoned FROM events e JOIN turns u ON u.thread = e.thread WHERE e.id = ? "
+        "AND (u.at, u.ord, u.event) <= (e.at, e.ord, e.id) ORDER BY u.position DESC LIMIT 1",
+        evidence.event,
+    )
+    sources = _events(database, "e.id = ?", evidence.event)
+    return abandoned == 0 and any(evidence.quote in _said(source) for source in sources)
+
+
+def unsupported(database: Database) -> list[str]:
+    """The statements whose quotation or reason has been erased from the conversation."""
+    found = []
+    for session in database.column("SELECT session FROM threads WHERE agent = ?", AGENT):
+        thread = "t.session = ? AND t.agent = ?"
+        said = {event.id: _said(event) for event in _events(database, thread, session, "")}
+        words = "\n".join(map(bare_words, said.values()))
+        for event in _events(database, thread, session, AGENT):
+            if isinstance(body := event.body, Statement):
+                reason_is_gone = body.rationale and bare_words(body.rationale) not in words
+                if reason_is_gone or body.quote not in said.get(body.about, ""):
+                    found.append(event.id)
+    return found
+
+
+def _events(database: Database, condition: str, *arguments: str) -> Iterator[Event]:
+    return map(event_of, database.db.execute(f"{EVENT_ROWS}WHERE {condition}", arguments))
+
+
+def _said(event: Event) -> str:
+    body = event.body
+    if isinstance(body, Answer):
+        return "\n".join((body.question, body.answer, body.detail))
+    return body.text if isinstance(body, Prompt | Prose | Plan) else ""
