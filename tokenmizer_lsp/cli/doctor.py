@@ -7,6 +7,8 @@ import os
 from typing import Any
 
 from tokenmizer_lsp import locations
+from tokenmizer_lsp.assistants.health import health, health_lines
+from tokenmizer_lsp.assistants.protocol import ASSISTANTS
 from tokenmizer_lsp.cli.arguments import verb_parser
 from tokenmizer_lsp.cli.command import call
 from tokenmizer_lsp.cli.main import EXIT_FAILED, VERBS
@@ -26,6 +28,8 @@ def main(argv: list[str]) -> int:
     except UserError as error:
         report = {"text": f"Problem:     {error}", "problems": [str(error)]}
     report["searched"] = _searched(memory, report.get("sources", []))
+    report["assistants"] = [health(assistant) for assistant in ASSISTANTS]
+    report["problems"] += [text for one in report["assistants"] for text in one["problems"]]
     report["settingsFile"] = locations.settings_file()
     report["exactTokens"] = vocabulary_folder() is not None
     report["text"] = "\n".join([report["text"], "", *_lines(report)])
@@ -70,6 +74,10 @@ def _lines(report: dict[str, Any]) -> list[str]:
     if unknown:
         lines += ["", "Records of unknown kinds were skipped, and the rest read:"]
         lines += [f"  {source['path']}: {'; '.join(source['examples'])}" for source in unknown[:10]]
+    lines += ["", "Which assistants get the memory back:"]
+    for one in report["assistants"]:
+        told = [*health_lines(one), *(f"Problem: {text}" for text in one["problems"])]
+        lines.append(f"  {assistant_name(one['assistant']):17}" + f"\n{'':19}".join(told))
     tokens = "tiktoken" if report["exactTokens"] else "estimated: litellm's vocabulary is missing"
     server = "running" if report.get("watching") else "not running, so each command catches up"
     return [

@@ -1,0 +1,181 @@
+"""Answering one call of a hook by a deadline.
+
+The work runs in a thread that offers better and better replies, and the best one so far is sent
+when the time is up. Nothing heavy is imported unless there is no server to ask.
+"""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from tokenmizer_lsp import locations
+from tokenmizer_lsp.assistants import activity, protocol
+from tokenmizer_lsp.assistants.fence import NOT_READY, session_context
+from tokenmizer_lsp.assistants.protocol import GEMINI_CLI, HookCall, Reply
+from tokenmizer_lsp.compact.ledger import record_injection
+from tokenmizer_lsp.errors import BadArgument, UserError
+from tokenmizer_lsp.rpc import client
+from tokenmizer_lsp.workspace.identity import Checkout, find_checkout
+
+_SERVER_SHARE = 0.8
+"""Of the time left. The rest is for the saved block, should the server not answer."""
+_CONTINUING = ("compact", "resume")
+_GEMINI_SUMMARY = b'"<state_snapshot>'
+_MAX_SCAN_BYTES = 20_000_000
+
+
+class Hook:
+    def __init__(self, assistant: str, deadline: float, *, defer: bool = False) -> None:
+        """With `defer`, a session's start only leaves the block for its next prompt."""
+        self._assistant, self._deadline, self._defer = assistant, deadline, defer
+        self._call: HookCall | None = None
+        self._checkout: Checkout | None = None
+        self._context: str | None = None
+        self._replacement: Reply | None = None
+        self._fault = ""
+
+    def answer(self, read_input: Callable[[], bytes]) -> Reply | None:
+        """The work may still be running afterwards, so the caller should end the process."""
+        worker = threading.Thread(target=self._work_safely, args=(read_input,), daemon=True)
+        worker.start()
+        worker.join(self._left_s())
+        late = worker.is_alive()
+        call, checkout, context, fault = self._call, self._checkout, self._context, self._fault
+        if late and context in (None, NOT_READY) and not fault:
+            fault = "it ran out of time" if call else "its input did not arrive in time"
+        elif not late and context == NOT_READY:
+            context = None
+        event = call.event if call else ""
+        activity.record(self._assistant, "hook", event=event, fault=fault)
+        if fault:
+            activity.record(self._assistant, "fault", event=event, fault=fault)
+        if not (call and checkout and context):
+            return self._replacement
+        record_injection(locations.repository_folder(checkout.repository_id), context)
+        if self._assistant in (GEMINI_CLI, protocol.COPILOT_CLI):
+            activity.note_session(call.session, seen_bytes=_transcript_bytes(call))
+        return call.reply(additionalContext=context)
+
+    def _left_s(self) -> float:
+        return max(self._deadline - time.monotonic(), 0.001)
+
+    def _work_safely(self, read_input: Callable[[], bytes]) -> None:
+        try:
+            self._call = protocol.parse_call(self._assistant, read_input())
+            self._work(self._call)
+        except UserError as error:
+            self._fault = str(error)
+        except Exception as error:
+            # The message of an unforeseen error could quote a transcript.
+            self._fault = f"internal error ({type(error).__name__})"
+
+    def _work(self, call: HookCall) -> None:
+        if not call.moment:
+            return
+        if not os.path.isdir(call.folder):
+            raise UserError(f"cwd: {call.folder[:300]!r} is not a folder")
+        checkout = self._checkout = find_checkout(call.folder)
+        if call.moment == protocol.AFTER_TOOL:
+            from tokenmizer_lsp.assistants.after_tool import compacted_reply
+
+            self._replacement = compacted_reply(call, checkout)
+        elif call.moment == protocol.BEFORE_COMPACTION:
+            self._before_compaction(call, checkout)
+        elif call.moment == protocol.START and self._defer:
+            activity.note_session(call.session, owed=call.text("source") or "startup")
+        elif source := _occasion(call):
+            session = call.session if source in _CONTINUING else ""
+            for context in self._contexts(checkout, session):
+                self._context = context
+            if call.window and call.session and self._context:
+                from tokenmizer_lsp.assistants.stored import note_window
+
+                note_window(checkout, call.session, call.window)
+
+    def _contexts(self, checkout: Checkout, session: str) -> Iterator[str]:
+        """Each is at least as fresh as the one before."""
+        try:
+            yield self._from_server(checkout, session)
+            return
+        except TimeoutError:
+            self._fault = "the server did not answer in time"
+        except client.NoServer:
+            pass
+        from tokenmizer_lsp.assistants.stored import saved_context, was_served
+
+        # The saved block is about the newest session, which need not be the one that goes on.
+        if not session and (saved := saved_context(checkout)):
+            yield saved
+        elif was_served(checkout):
+            yield NOT_READY
+        from tokenmizer_lsp.assistants.alone import contexts
+
+        yield from contexts(checkout, session, self._deadline)
+
+    def _from_server(self, checkout: Checkout, session: str) -> str:
+        try:
+            result = self._ask(checkout, "resume", session=session)
+        except BadArgument:
+            result = self._ask(checkout, "resume")
+        if not result:
+            return ""
+        return session_context(result["text"], ask_for_decisions=result["askForDecisions"])
+
+    def _before_compaction(self, call: HookCall, checkout: Checkout) -> None:
+        # Gemini CLI sends this before every request, whether or not it goes on to compress.
+        if call.assistant == GEMINI_CLI and call.text("trigger") != "manual":
+            return
+        if call.assistant in (GEMINI_CLI, protocol.COPILOT_CLI):
+            activity.note_session(call.session, owed="compact")
+        # A session that is not remembered, such as one of an excluded assistant, has no checkpoint.
+        with suppress(BadArgument):
+            try:
+                self._ask(checkout, "checkpoint", session=call.session, reason="compaction")
+            except TimeoutError:
+                self._fault = "the server did not answer in time"
+            except client.NoServer:
+                from tokenmizer_lsp.assistants.alone import take_checkpoint
+
+                take_checkpoint(checkout, call.session, self._deadline)
+
+    def _ask(self, checkout: Checkout, name: str, **argument: str) -> Reply:
+        """The server's result, which is empty where the memory is off."""
+        try:
+            return client.call(checkout.root, name, argument, self._left_s() * _SERVER_SHARE)
+        except BadArgument:
+            raise
+        except UserError:
+            with suppress(UserError):
+                if not client.call(checkout.root, "status", {}, self._left_s())["enabled"]:
+                    return {}
+            raise
+
+
+def _occasion(call: HookCall) -> str:
+    """Why the block is due, in the words of a session start's `source`. Empty if it is not."""
+    if call.moment == protocol.START:
+        return call.text("source") or "startup"
+    note = activity.session_note(call.session)
+    if note.get("owed") or call.assistant != GEMINI_CLI:
+        return str(note.get("owed", ""))
+    if "seen_bytes" not in note:
+        return "startup"
+    # No hook follows Gemini CLI's own compression, but it leaves its summary in the transcript.
+    size = _transcript_bytes(call)
+    with suppress(OSError), open(call.text("transcript_path"), "rb") as file:
+        file.seek(max(int(note["seen_bytes"]), size - _MAX_SCAN_BYTES))
+        if _GEMINI_SUMMARY in file.read(_MAX_SCAN_BYTES):
+            return "compact"
+    activity.note_session(call.session, seen_bytes=size)
+    return ""
+
+
+def _transcript_bytes(call: HookCall) -> int:
+    try:
+        return os.path.getsize(call.text("transcript_path"))
+    except (OSError, ValueError):
+        return 0

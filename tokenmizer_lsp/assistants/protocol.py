@@ -1,0 +1,85 @@
+"""What each assistant sends to a hook, and the shapes of the replies that it accepts."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import Any, NamedTuple
+
+from tokenmizer_lsp.errors import UserError
+from tokenmizer_lsp.text.decoding import decode
+
+CLAUDE_CODE, CODEX, GEMINI_CLI, COPILOT_CLI = "claude-code", "codex", "gemini-cli", "copilot-cli"
+ASSISTANTS = (CLAUDE_CODE, CODEX, GEMINI_CLI, COPILOT_CLI)
+MAX_INPUT_BYTES = 16_000_000
+
+START, PROMPT, BEFORE_COMPACTION, AFTER_TOOL = "start", "prompt", "compaction", "tool"
+_MOMENTS = {
+    "sessionstart": START,
+    "beforeagent": PROMPT,
+    "userpromptsubmitted": PROMPT,
+    "precompact": BEFORE_COMPACTION,
+    "precompress": BEFORE_COMPACTION,
+    "posttooluse": AFTER_TOOL,
+}
+# Copilot CLI does not name the event, but each has a field that the others lack.
+_TELLING_FIELDS = {
+    "toolResult": "postToolUse",
+    "trigger": "preCompact",
+    "source": "sessionStart",
+    "prompt": "userPromptSubmitted",
+}
+_LARGE_WINDOW = 1_000_000
+
+Reply = dict[str, Any]
+
+
+class HookCall(NamedTuple):
+    assistant: str
+    event: str
+    """In the assistant's own spelling."""
+    fields: dict[str, Any]
+
+    @property
+    def moment(self) -> str:
+        """Empty for an event that is none of our business."""
+        return _MOMENTS.get(self.event.lower(), "")
+
+    @property
+    def session(self) -> str:
+        return self.text("session_id") or self.text("sessionId")
+
+    @property
+    def folder(self) -> str:
+        return self.text("cwd") or os.getcwd()
+
+    @property
+    def window(self) -> int:
+        """The context window in tokens, or 0. Claude Code's transcripts leave out this suffix."""
+        return _LARGE_WINDOW if self.text("model").lower().endswith("[1m]") else 0
+
+    def text(self, name: str) -> str:
+        value = self.fields.get(name)
+        return value if isinstance(value, str) else ""
+
+    def reply(self, **answer: object) -> Reply:
+        if self.assistant == COPILOT_CLI and "hook_event_name" not in self.fields:
+            return answer
+        return {"hookSpecificOutput": {"hookEventName": self.event, **answer}}
+
+
+def parse_call(assistant: str, data: bytes) -> HookCall:
+    if len(data) > MAX_INPUT_BYTES:
+        raise UserError(f"the input is over the limit of {MAX_INPUT_BYTES:,} bytes")
+    try:
+        fields = json.loads(decode(data))
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"the input is not JSON: {error}") from None
+    if not isinstance(fields, dict):
+        raise UserError("the input is not a JSON object")
+    event = fields.get("hook_event_name") or next(
+        (name for field, name in _TELLING_FIELDS.items() if field in fields), None
+    )
+    if not isinstance(event, str):
+        raise UserError("the input names no event")
+    return HookCall(assistant, event, fields)

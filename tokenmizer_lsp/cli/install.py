@@ -1,0 +1,74 @@
+"""`install ASSISTANT`, and what `uninstall` shares with it."""
+
+from __future__ import annotations
+
+import argparse
+from difflib import unified_diff
+
+from tokenmizer_lsp.assistants.health import APPROVAL
+from tokenmizer_lsp.assistants.installation import Installation
+from tokenmizer_lsp.assistants.protocol import ASSISTANTS, CODEX
+from tokenmizer_lsp.assistants.setups import CAN_REPLACE_OUTPUT
+from tokenmizer_lsp.cli.arguments import verb_parser
+from tokenmizer_lsp.cli.main import VERBS
+from tokenmizer_lsp.errors import BadArgument
+from tokenmizer_lsp.text.display import assistant_name, printable
+from tokenmizer_lsp.text.secrets import mask
+
+_MAX_DIFF_LINE_CHARS = 2_000
+
+
+def main(argv: list[str]) -> int:
+    parser = setup_parser("install", VERBS["install"])
+    parser.add_argument(
+        "--compact-output",
+        action="store_true",
+        help=f"also compact long shell output, in {' and '.join(CAN_REPLACE_OUTPUT)}",
+    )
+    parser.add_argument(
+        "--deadline", metavar="SECONDS", type=float, help="how long a hook may take; default: 1"
+    )
+    given = parser.parse_args(argv)
+    name = assistant_name(given.assistant)
+    if given.compact_output and given.assistant not in CAN_REPLACE_OUTPUT:
+        raise BadArgument(f"--compact-output: {name} would show a replaced output as an error")
+    if given.deadline is not None and not 0.2 <= given.deadline <= 60:
+        raise BadArgument("--deadline: must be from 0.2 to 60 seconds")
+    installation = Installation(given.assistant)
+    installation.install(compact_output=given.compact_output, deadline_s=given.deadline)
+    if not apply(installation, dry_run=given.dry_run):
+        print(f"{name} is already set up.")
+    elif not given.dry_run:
+        print(f"{name} is set up from its next session. `tokenmizer-lsp doctor` shows if it ran.")
+        if given.assistant == CODEX:
+            print(APPROVAL)
+    if installation.hooks_are_off():
+        print(f"{name}'s settings turn all hooks off, so only MCP will work.")
+    return 0
+
+
+def setup_parser(verb: str, description: str) -> argparse.ArgumentParser:
+    parser = verb_parser(verb, f"{description}, for every repository")
+    parser.add_argument("assistant", choices=ASSISTANTS)
+    parser.add_argument("--dry-run", action="store_true", help="show the changes, and make none")
+    return parser
+
+
+def apply(installation: Installation, *, dry_run: bool) -> bool:
+    """Write or show the changes. Returns whether there were any."""
+    files = installation.changed_files()
+    for file in files:
+        file.check_writable()
+    for file in files:
+        if dry_run:
+            path = str(file.path)
+            sides = file.original.splitlines(), file.text.splitlines()
+            for line in unified_diff(*sides, path, path, n=1, lineterm=""):
+                print(printable(mask(line))[:_MAX_DIFF_LINE_CHARS])
+        else:
+            backup = file.save()
+            done = "Removed" if not file.path.exists() else "Changed" if backup else "Created"
+            print(f"{done} {file.path}" + (f" (backup: {backup.name})" if backup else ""))
+    if files and dry_run:
+        print("This was a dry run: nothing was changed.")
+    return bool(files)

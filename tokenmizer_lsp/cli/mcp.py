@@ -1,0 +1,23 @@
+"""`mcp`: the memory as tools for an assistant."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+
+from tokenmizer_lsp.assistants.protocol import ASSISTANTS
+from tokenmizer_lsp.cli.arguments import verb_parser
+from tokenmizer_lsp.cli.main import VERBS
+
+
+def main(argv: list[str]) -> int:
+    parser = verb_parser("mcp", VERBS["mcp"])
+    parser.add_argument(
+        "--assistant", choices=ASSISTANTS, help="who starts it, so that `doctor` can say it has"
+    )
+    given = parser.parse_args(argv)
+    from tokenmizer_lsp.assistants.mcp_server import serve
+
+    asyncio.new_event_loop().run_until_complete(serve(given.workspace, given.assistant))
+    # A normal exit would wait for an import that nobody wants the answer to any more.
+    os._exit(0)
