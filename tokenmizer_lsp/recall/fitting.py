@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from tokenmizer_lsp.recall.gist import substance
@@ -24,6 +24,8 @@ class Item:
     """From shortest to fullest, each with what it is worth to say that much."""
     always: bool = False
     """It is said even if the block already has its words."""
+    outdated: Callable[[], object] = lambda: False
+    """A costly test, made only if the item is about to be taken."""
 
 
 def fit(
@@ -51,7 +53,7 @@ def fit(
         ):
             continue
         trial = _render(sections, items, {**chosen, number: wording})
-        if (tokens := count(trial)) <= budget_tokens:
+        if (tokens := count(trial)) <= budget_tokens and (before or not item.outdated()):
             chosen[number], told[number] = wording, words
             text, spare = trial, budget_tokens - tokens
     return text

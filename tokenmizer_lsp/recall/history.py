@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from tokenmizer_lsp.extract.sentences import plain
 from tokenmizer_lsp.model.facts import Evidence, Node
 from tokenmizer_lsp.model.view import Graph
-from tokenmizer_lsp.recall.index import REPLACED, Index, Wanted
+from tokenmizer_lsp.recall.index import Index
 from tokenmizer_lsp.recall.vocabulary import ASKING, PLAIN
 from tokenmizer_lsp.text.words import terms
 
 _MAX_CHAIN = 50
-_CANDIDATES = 8
+_CANDIDATES = 6
 
 
 def successor(node: Node, graph: Graph) -> Node | None:
@@ -60,8 +60,10 @@ class Replacements:
     def held_in(self, text: str, said: Evidence) -> Node | None:
         """The replaced node whose value the text gives, without giving the new one."""
         words = set(terms(text))
-        telling = [Wanted([word], 1) for word in sorted(words - ASKING - PLAIN)[:30]]
-        for old in self._index.nodes(telling, (REPLACED,), _CANDIDATES):
+        for old in self._index.replaced(sorted(words - ASKING - PLAIN)[:30], _CANDIDATES):
+            cites = any(evidence.event == said.event for evidence in old.evidence)
+            if not cites and words.isdisjoint(_telling(f"{old.label} {old.value}")):
+                continue
             if old.id not in self._changes:
                 self._changes[old.id] = self._change(old)
             if _holds(self._changes[old.id], text, words, said):

@@ -10,9 +10,6 @@ from tokenmizer_lsp.text.words import terms
 
 _MAX_CONTEXT_TERMS = 30
 
-REPLACED = "replaced"
-"""Stands for a node type in a search: the decisions and facts that no longer hold."""
-
 
 class Wanted(NamedTuple):
     """Words of which any one will do, and what it is worth to find one."""
@@ -46,6 +43,9 @@ class Index(Protocol):
 
     def nodes(self, wanted: Sequence[Wanted], types: Sequence[str], limit: int) -> list[Node]:
         """The nodes that hold the greatest weight of these words, best first."""
+
+    def replaced(self, words: Collection[str], limit: int) -> list[Node]:
+        """The superseded and invalidated nodes that are stated in the most of these words."""
 
     def blocks(self, wanted: Sequence[Wanted], limit: int) -> list[Block]:
         """The blocks that hold the greatest weight of these words, and the replies to them."""

@@ -20,8 +20,12 @@ _MAX_TOPICS = 16
 _MAX_WORDS = 200
 _PLAIN_SHARE = 0.35
 """How much an everyday word counts, since an answer is free to put it another way."""
+_SYNONYM_FIT = 0.6
+_TYPO_FIT = 0.9
 _UNSEEN_ROWS = 20
 """Added to the memory's size: in a memory of three sentences, no word is known to be common."""
+
+_STARTS = ((0, 1, 2), (1, 0, 2), (0, 2, 1), (0, 1, 3), (0, 2, 3))
 
 _WORD = re.compile(r"\d+(?:\.\d+)+|[^\W_]+")
 _IDENTIFIER = re.compile(r"\b[^\W_]+_\w*[^\W_]|\b[a-z]+[A-Z][a-z]\w*")
@@ -118,11 +122,11 @@ def _kind(text: str) -> Kind:
 
 
 def _topic(word: str, written: str, name: bool, index: Index, size: int) -> Topic:
-    fits = {**dict.fromkeys(SYNONYMS.get(word, ()), 0.6), **relatives(word), word: 1.0}
+    fits = {**dict.fromkeys(SYNONYMS.get(word, ()), _SYNONYM_FIT), **relatives(word), word: 1.0}
     counts = {form: count for form in fits if (count := index.frequency(form))}
     plain = (word in PLAIN or word.endswith(("ally", "tly", "ely", "sly"))) and not name
     if not counts and not plain and (meant := _meant(word, index)):
-        fits[meant], counts[meant] = 0.9, index.frequency(meant)
+        fits[meant], counts[meant] = _TYPO_FIT, index.frequency(meant)
     rows = min(sum(count * fits[form] for form, count in counts.items()), size - 1)
     weight = math.log(1 + size / (rows + 1)) * (_PLAIN_SHARE if plain else 1)
     return Topic(written, {form: fits[form] for form in counts}, weight, name, plain)
@@ -133,7 +137,8 @@ def _meant(word: str, index: Index) -> str:
     if len(word) < 5 or not word.isalpha():
         return ""
     slips = 2 if len(word) >= 9 else 1
-    starts = {word[:2], word[1] + word[0], word[0] + word[2]}
+    # The first three letters as typed, with two swapped, or with a stray one left out.
+    starts = {"".join(word[at] for at in places) for places in _STARTS}
     near = [
         (distance, other)
         for start in starts

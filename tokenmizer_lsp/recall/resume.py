@@ -22,6 +22,8 @@ from tokenmizer_lsp.workspace.live import LiveError
 
 LEVEL_TOKENS = {"critical": 100, "standard": 300, "full": 600}
 PRECEDENCE = "the newest user message wins"
+_TOKENS_PER_ENTRY = 20
+_FEWEST_OFFERED = 8
 _TURNS_READ = 20
 _MOST_TURNS_READ = 100
 """For a long run of "continue" after one request."""
@@ -45,20 +47,18 @@ def resume_block(
     graph: Graph, index: Index, situation: Situation, *, budget_tokens: int, count: TokenCounter
 ) -> str:
     """Empty if nothing is remembered or nothing fits."""
-    items = resume_items(graph, index, situation)
-    return fit(sections.SECTIONS, items, budget_tokens, count)
-
-
-def resume_items(graph: Graph, index: Index, situation: Situation) -> list[Item]:
-    """All that a block might say, whatever its budget."""
     scope = _scope(graph, situation)
     lead, turns, told = _lead(graph, scope)
     items = []
     if lead:
         work = Work(graph, Replacements(graph, index), scope, lead, turns, told, situation.present)
         items += work_items(work, situation.live_errors, situation.in_focus)
-    items += knowledge_items(graph, lead, situation.branch, situation.present, situation.in_focus)
-    return [*_header(situation, lead, graph.newest_at()), *items] if items else []
+    most = max(budget_tokens // _TOKENS_PER_ENTRY, _FEWEST_OFFERED)
+    items += knowledge_items(
+        graph, lead, situation.branch, situation.present, situation.in_focus, most
+    )
+    header = _header(situation, lead, graph.newest_at()) if items else []
+    return fit(sections.SECTIONS, [*header, *items], budget_tokens, count)
 
 
 def _scope(graph: Graph, situation: Situation) -> Scope:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 
 from tokenmizer_lsp.model.facts import Node, Session
 from tokenmizer_lsp.model.view import Graph
@@ -16,20 +17,27 @@ from tokenmizer_lsp.text.display import clip
 _IN_FORCE = ("active", "contested")
 _FACT_TYPES = ("environment", "dependency", "project", "concept")
 _MAX_READ = 60
-_MAX_OFFERED = 24
+_RELATED_READ = 24
+_FACTS_READ = 16
 _SHARED_BRANCHES = ("", "main", "master")
 
 
 def knowledge_items(
-    graph: Graph, lead: Session | None, branch: str, present: Present, in_focus: Sequence[Node]
+    graph: Graph,
+    lead: Session | None,
+    branch: str,
+    present: Present,
+    in_focus: Sequence[Node],
+    most: int,
 ) -> list[Item]:
+    """Up to `most` items of each kind."""
     session = lead.id if lead else ""
     branch = branch or (lead.branch if lead else "")
     offered: set[str] = set()
 
     def fresh(nodes: Iterable[Node]) -> Iterator[tuple[int, Node]]:
         unseen = {node.id: node for node in nodes if node.current and node.id not in offered}
-        kept = list(unseen.values())[:_MAX_OFFERED]
+        kept = list(unseen.values())[:most]
         offered.update(node.id for node in kept)
         return enumerate(kept)
 
@@ -56,7 +64,12 @@ def knowledge_items(
     for place, node in fresh(sorted(rules, key=lambda node: (not own(node), -node.importance))):
         worth = (94, 83, 72)[place] if place < 3 else 70 - 3 * place
         items.append(item(sections.RULES, node, worth))
-    of_session = _ranked(_decisions(graph, session)) if session else []
+    decided = (
+        graph.nodes(["decision"], statuses=_IN_FORCE, session=session, limit=_MAX_READ)
+        if session
+        else []
+    )
+    of_session = _ranked(decided)
     for place, node in fresh(of_session):
         worth = 81 if place == 0 else 70 - 3 * place
         items.append(item(sections.DECIDED, node, worth - 25 * bool(in_focus)))
@@ -65,24 +78,34 @@ def knowledge_items(
         items.append(item(sections.DECIDED, node, start - 3 * place))
     for place, node in fresh(node for node in in_focus if node.value):
         items.append(item(sections.FACTS, node, 80 - 6 * place))
-    facts = graph.nodes(_FACT_TYPES, statuses=["active"], limit=_MAX_READ)
+    facts = _newest(graph, _FACT_TYPES, ["active"], _FACTS_READ)
     stated = [node for node in facts if node.value and node.latest.speaker != "tool"]
     for place, node in fresh(stated):
         items.append(item(sections.FACTS, node, (54 if own(node) else 40) - 5 * place))
     return [*items, *_dead_ends(graph, session, of_session)]
 
 
-def _decisions(graph: Graph, session: str = "", files: Sequence[str] = ()) -> list[Node]:
-    return graph.nodes(
-        ["decision"], statuses=_IN_FORCE, session=session, files=files, limit=_MAX_READ
-    )
+def _newest(graph: Graph, types: Sequence[str], statuses: Sequence[str], each: int) -> list[Node]:
+    """Asked for one type and status at a time, which the store answers without sorting them all."""
+    kinds = product(types, statuses)
+    found = [
+        node
+        for name, status in kinds
+        for node in graph.nodes([name], statuses=[status], limit=each)
+    ]
+    return sorted(found, key=lambda node: (-node.updated_at, node.id))
 
 
 def _related(graph: Graph, session: str) -> list[Node]:
     """Decisions about the files that the session edited, then the newest of the rest."""
     edited = graph.nodes(["file"], statuses=["edited"], session=session, limit=8) if session else []
-    about = _decisions(graph, files=[node.label for node in edited]) if edited else []
-    return [*_ranked(about), *_ranked(_decisions(graph))]
+    paths = [node.label for node in edited]
+    about = (
+        graph.nodes(["decision"], statuses=_IN_FORCE, files=paths, limit=_RELATED_READ)
+        if paths
+        else []
+    )
+    return [*_ranked(about), *_ranked(_newest(graph, ["decision"], _IN_FORCE, _RELATED_READ))]
 
 
 def _ranked(newest_first: Sequence[Node]) -> list[Node]:
@@ -109,7 +132,7 @@ def _stated(section: Section, node: Node, worth: float, suffix: str) -> Item:
 
 def _dead_ends(graph: Graph, session: str, in_force: Sequence[Node]) -> Iterator[Item]:
     """What was tried or offered and then given up, so that nobody proposes it again."""
-    retired = graph.nodes(["decision"], statuses=["superseded", "invalidated"], limit=12)
+    retired = _newest(graph, ["decision"], ["superseded", "invalidated"], 6)
     retired.sort(key=lambda node: node.latest.session != session)
     named: list[frozenset[str]] = []
     for place, node in enumerate(node for node in retired if not node.value):

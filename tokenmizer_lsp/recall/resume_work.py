@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 from tokenmizer_lsp.model.events import Event, Todo
 from tokenmizer_lsp.model.facts import Evidence, Node, Session
@@ -43,6 +44,9 @@ class Work:
 
     def outdated(self, text: str, event: Event) -> bool:
         return self.replacements.held_in(text, Evidence.of(event, "user", "")) is not None
+
+    def unless_outdated(self, item: Item, text: str, said: Evidence) -> Item:
+        return replace(item, outdated=cache(lambda: self.replacements.held_in(text, said)))
 
 
 def work_items(work: Work, live: Sequence[LiveError], in_focus: Sequence[Node]) -> list[Item]:
@@ -203,8 +207,10 @@ def _git(work: Work) -> Iterator[Item]:
     for state in filter(None, states):
         yield Item(sections.GIT, [(70, state)], always=True)
     for place, commit in enumerate(sent.commits[-2::-1][:6]):
-        if not work.outdated(commit.subject, work.turns[0].events[0]):
-            yield _said(sections.DONE, commit.subject, (52 - 4 * place, 72))
+        item = _said(sections.DONE, commit.subject, (52 - 4 * place, 72))
+        yield work.unless_outdated(
+            item, commit.subject, Evidence.of(work.turns[0].events[0], "tool", "")
+        )
 
 
 def _earlier(work: Work, cancelled: Sequence[frozenset[str]]) -> Iterator[Item]:
@@ -212,23 +218,25 @@ def _earlier(work: Work, cancelled: Sequence[frozenset[str]]) -> Iterator[Item]:
     for place, step in enumerate(done[:8]):
         told = step.result if len(substance(step.result)) >= 3 else step.request
         event = step.result_event or step.event
-        if not (_among(substance(step.request), cancelled) or work.outdated(told, event)):
-            yield _said(sections.DONE, told, (62 - 6 * place, 90), (26 - place, 160))
+        if not _among(substance(step.request), cancelled):
+            item = _said(sections.DONE, told, (62 - 6 * place, 90), (26 - place, 160))
+            yield work.unless_outdated(item, told, Evidence.of(event, "assistant", ""))
     tasks = [task for task in work.nodes("task", "completed") if substance(task.label)]
     start = 36 if done else 56
     for place, task in enumerate(tasks):
-        if not work.replacements.held_in(task.label, task.latest):
-            yield _said(sections.DONE, tidy(task.label), (start - 2 * place, 80))
+        item = _said(sections.DONE, tidy(task.label), (start - 2 * place, 80))
+        yield work.unless_outdated(item, task.label, task.latest)
 
 
 def _other_sessions(work: Work) -> Iterator[Item]:
     others = [session for session in work.scope.sessions if session.id != work.session.id]
     for place, session in enumerate(others[:4]):
         for goal in work.graph.nodes(["goal"], statuses=["active"], session=session.id, limit=1):
-            if not work.replacements.held_in(goal.label, goal.evidence[0]):
-                when = day(session.updated_at, work.scope.now)
-                source = f" ({assistant_name(session.assistant)}, {when})"
-                yield _said(sections.OTHERS, tidy(goal.label), (38 - 6 * place, 70), suffix=source)
+            source = (
+                f" ({assistant_name(session.assistant)}, {day(session.updated_at, work.scope.now)})"
+            )
+            item = _said(sections.OTHERS, tidy(goal.label), (38 - 6 * place, 70), suffix=source)
+            yield work.unless_outdated(item, goal.label, goal.evidence[0])
 
 
 def _edited_files(work: Work) -> list[str]:

@@ -14,11 +14,11 @@ from tokenmizer_lsp.recall.index import Block, Index, background_terms, shown_te
 from tokenmizer_lsp.recall.question import Question
 from tokenmizer_lsp.text.words import terms
 
-_NODES_READ = 30
-_BLOCKS_READ = 24
+_NODES_READ = 24
+_BLOCKS_READ = 20
 _MATCHES_FOLLOWED = 3
 _CODE_TYPES = ("file", "api", "endpoint", "schema", "test")
-_STRETCHES_KEPT = 50
+_STRETCHES_KEPT = 36
 _QUOTED_CHARS = MAX_LABEL_CHARS + MAX_RATIONALE_CHARS
 
 # How much a word of the question counts, by where it is found. In the label or the opening

@@ -16,12 +16,13 @@ import msgspec
 
 from tokenmizer_lsp.model.events import Speaker
 from tokenmizer_lsp.model.facts import Node, Passage
-from tokenmizer_lsp.recall.index import REPLACED, Block, Wanted, background_terms, shown_terms
+from tokenmizer_lsp.recall.index import Block, Wanted, background_terms, shown_terms
 from tokenmizer_lsp.text.words import terms
 
 _OPTIONS = "words, content='', detail=none, columnsize=0, tokenize=\"ascii tokenchars '.'\""
 SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS node_words (n INTEGER PRIMARY KEY, words TEXT NOT NULL);
+CREATE INDEX IF NOT EXISTS node_words_counted ON node_words (n);
 CREATE TABLE IF NOT EXISTS passages (
     turn INTEGER PRIMARY KEY, blocks INTEGER NOT NULL, packed BLOB NOT NULL
 );
@@ -39,7 +40,7 @@ _PROMPTS_FOLLOWED = 6
 _MAX_TURN_BLOCKS = 1024
 """A block's row is its turn's number times this, plus its place in the turn."""
 _MAX_WORD_CHARS = 40
-_MAX_ROWS_READ = 1500
+_MAX_ROWS_READ = 1000
 """Per word, so that a question costs about the same in a memory of any size."""
 
 _Block = tuple[str, Speaker, list[tuple[str, int]]]
@@ -49,8 +50,11 @@ _DECODER = msgspec.msgpack.Decoder(list[_Block])
 
 
 def index_node(db: sqlite3.Connection, n: int, node: Node) -> None:
-    types = [node.type, REPLACED] if node.status in ("superseded", "invalidated") else [node.type]
-    words = _joined({*map(_type_word, types), *shown_terms(node), *background_terms(node)})
+    found_by = {_type_word(node.type), *shown_terms(node), *background_terms(node)}
+    if node.status in ("superseded", "invalidated"):
+        stated = f"{node.label} {node.value} {node.evidence[0].quote}"
+        found_by.update(map(_replaced_word, terms(stated)))
+    words = _joined(found_by)
     if row := db.execute("SELECT words FROM node_words WHERE n = ?", (n,)).fetchone():
         if row[0] == words:
             return
@@ -100,17 +104,21 @@ def clear(db: sqlite3.Connection) -> None:
 
 
 class SearchIndex:
-    """The store's answers to `recall.index.Index`."""
+    """The store's answers to `recall.index.Index`. Make one per request: it keeps what it read."""
 
     def __init__(
         self, db: sqlite3.Connection, nodes_numbered: Callable[[list[int]], Mapping[int, Node]]
     ) -> None:
         self._db = db
         self._nodes_numbered = nodes_numbered
+        self._size: int | None = None
+        self._listed: dict[tuple[str, str], str] = {}
 
     def size(self) -> int:
         query = "SELECT (SELECT count(*) FROM node_words) + (SELECT total(blocks) FROM passages)"
-        return int(self._db.execute(query).fetchone()[0])
+        if self._size is None:
+            self._size = int(self._db.execute(query).fetchone()[0])
+        return self._size
 
     def frequency(self, word: str) -> int:
         rows = self._db.execute(
@@ -143,6 +151,9 @@ class SearchIndex:
         found = self._nodes_numbered(rows)
         return [found[n] for n in rows if n in found]
 
+    def replaced(self, words: Collection[str], limit: int) -> list[Node]:
+        return self.nodes([Wanted([_replaced_word(word)], 1) for word in words], (), limit)
+
     def blocks(self, wanted: Sequence[Wanted], limit: int) -> list[Block]:
         turns: dict[int, list[_Block]] = {}
         found: dict[tuple[int, int], Block] = {}
@@ -169,8 +180,10 @@ class SearchIndex:
         )
 
         def rows(expression: str) -> set[int]:
-            listed = self._db.execute(query, (expression + condition,)).fetchone()[0]
-            return _ROWS.decode(listed)
+            key = (table, expression + condition)
+            if key not in self._listed:
+                self._listed[key] = self._db.execute(query, key[1:]).fetchone()[0]
+            return _ROWS.decode(self._listed[key])
 
         heaviest = sorted(((weight, _any_of(words)) for words, weight in wanted if words))[::-1]
         # Rows are grouped by the weight found so far, which keeps the work in set operations.
@@ -241,6 +254,11 @@ def _joined(words: set[str]) -> str:
 def _type_word(node_type: str) -> str:
     """A word that no text yields, and that marks every node of one type."""
     return f"§{node_type}"
+
+
+def _replaced_word(word: str) -> str:
+    """Replaced nodes have a vocabulary of their own, because every answer is checked against it."""
+    return f"†{word}"
 
 
 def _any_of(words: Iterable[str]) -> str:
