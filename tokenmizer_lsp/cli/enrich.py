@@ -54,7 +54,7 @@ def _run(memory: Memory, given: argparse.Namespace) -> int:
     if given.budget:
         client.daily_tokens = ledger.today().tokens + given.budget
     text = _estimate_text(model, expected, max(0, client.daily_tokens - ledger.today().tokens))
-    report = {"model": model, "estimate": asdict(expected), "text": text}
+    report: dict[str, object] = {"model": model, "estimate": asdict(expected), "text": text}
     may_ask = sys.stdin.isatty() and not given.estimate
     if not expected.calls or not (given.yes or may_ask):
         hint = "" if given.estimate or not expected.calls else "\nNothing was sent: add --yes."

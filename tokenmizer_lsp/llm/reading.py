@@ -79,15 +79,14 @@ class Shown(NamedTuple):
 
 def shown(store: Store, due: Due) -> Shown:
     """The turn as it stands in the journal now. Empty if it is gone, or nobody spoke in it."""
-    *earlier, turn = store.window_of(due.first_event, before=1) or [None]
-    if turn is None or turn.abandoned:
+    window = store.window_of(due.first_event, before=1)
+    if not window or window[-1].abandoned:
         return Shown([], [])
+    *earlier, turn = window
     lines = [line for line in prompt.lines_of(turn) if not _is_hidden(store, line)]
     if not any(line.quotable for line in lines):
         return Shown([], [])
-    context = [
-        line for one in earlier if one and not one.abandoned for line in prompt.lines_of(one)
-    ]
+    context = [line for one in earlier if not one.abandoned for line in prompt.lines_of(one)]
     return Shown(lines, _ending(context, _BEFORE_CHARS))
 
 

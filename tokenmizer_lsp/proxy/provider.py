@@ -83,7 +83,7 @@ class Provider:
             known = {name: value for name, value in options.items() if name in _TRANSLATED}
             return {**known, **common, "model": request.model}
         # A compatible server judges the fields itself, its own extensions included.
-        own = {name: options.pop(name) for name in ("stream_options", "n") if name in options}
+        own: Json = {name: options.pop(name) for name in ("stream_options", "n") if name in options}
         return {
             **own,
             **common,
