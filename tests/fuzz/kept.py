@@ -1,0 +1,3 @@
+"""Inputs that once crashed a target or took it too long. `mutation.grown` reads their marks."""
+
+KEPT = {}
