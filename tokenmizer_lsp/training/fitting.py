@@ -1,8 +1,7 @@
-"""Fitting the five models. Each later one learns from scores that the earlier gave unseen projects."""
+"""Fitting the five models. The later learn from what the earlier make of unseen projects."""
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -20,8 +19,6 @@ from tokenmizer_lsp.model.turns import windows
 from tokenmizer_lsp.training.corpus import Session
 from tokenmizer_lsp.training.measures import holds
 
-P = lambda n, d: float(os.environ.get(n, d))
-
 
 class Example(NamedTuple):
     features: Mapping[str, float]
@@ -36,9 +33,7 @@ def fit(sessions: Sequence[Session]) -> Weights:
     def first_models(among: Iterable[Session]) -> tuple[Linear, Linear]:
         pairs = [pair for session in among for pair in phrased[session.name]]
         deciding, explaining = zip(*pairs, strict=True)
-        return _regression(deciding, P("C1", 0.15), least_uses=3), _regression(
-            explaining, P("CE", 0.1), least_uses=3
-        )
+        return _regression(deciding, 0.15, least_uses=3), _regression(explaining, 0.1, least_uses=3)
 
     dialogues: list[tuple[Session, Dialogue]] = []
     reasons: list[Example] = []
@@ -59,7 +54,7 @@ def fit(sessions: Sequence[Session]) -> Weights:
     ]
     return Weights(
         *first_models(sessions),
-        _regression(in_context, P("C2", 0.3)),
+        _regression(in_context, 0.3),
         likeness,
         _regression(reasons, 1),
     )
@@ -69,8 +64,8 @@ def _worth(session: Session, remark: Remark) -> tuple[float, float]:
     """How good a statement of a decision the remark is, and how much that matters."""
     mark = session.mark(remark)
     core = any(session.decisions[number].core for number in mark.decisions)
-    target = 1.0 if mark.states else P("WEAK", 0.4) if mark.mentions else 0.0
-    return target, P("CORE", 1.5) if core else 1.0
+    target = 1.0 if mark.states else 0.4 if mark.mentions else 0.0
+    return target, 1.5 if core else 1.0
 
 
 def _explained(session: Session, remark: Remark, among: Iterable[int]) -> set[int]:

@@ -27,7 +27,8 @@ CONTRASTS = (
         "Use tabs instead of spaces", "Use tabs instead",
     ),
     Contrast(
-        r"\b(?:switch|mov|migrat|chang|convert|renam|go|port|upgrad|downgrad|bump|rais|lower|increas"
+        r"\b(?:switch|mov|migrat|chang|convert|renam|go|port|upgrad|downgrad|bump|rais|lower"
+        r"|increas"
         rf"|reduc)\w*(?: \S+){{0,6}}? (?P<gone>from {_OLD}) (?:back |over )?(?:to|into) ",
         "Switch the cache from disk to memory", "Copy rows from disk to memory",
     ),
@@ -73,7 +74,8 @@ _CONTRASTING = re.compile(
 _ARTICLE = re.compile(r"^(?:the|an?|our|its|their) ", re.IGNORECASE)
 _NEGATIVE = re.compile(
     r"(?:do not|don'?t|never|no(?: more)?|stop|avoid|drop|remove|delete|revert|undo|ditch|abandon"
-    r"|disable|skip|forget|get rid of)\b|[^,;:]{0,60}?\b(?:(?:should|must|does|do|is|are|will) (?:not|never)"
+    r"|disable|skip|forget|get rid of)\b|[^,;:]{0,60}?\b(?:(?:should|must|does|do|is|are"
+    r"|will) (?:not|never)"
     r"|no longer|shouldn't|doesn't)\b",
     re.IGNORECASE,
 )

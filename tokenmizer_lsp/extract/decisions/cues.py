@@ -26,13 +26,15 @@ _NO_ERRAND = (
 )
 CUES = (
     Cue(
-        "declared", r"^(?:\w+ ){0,2}?(?:decision|decided) ?: (?!(?:none|pending|tbd|n/a|not yet)\b)\S",
+        "declared",
+        r"^(?:\w+ ){0,2}?(?:decision|decided) ?: (?!(?:none|pending|tbd|n/a|not yet)\b)\S",
         "Design decision: tabs", "The decision is hard",
     ),
     Cue(
         "reported",
         rf"^{_OPENING}(?:i|we)(?:'ve| have)? (?:decided (?:to|on|against|that)|chose|chosen|opted"
-        r"|settled on|agreed (?:to|on)|went with|picked(?! up)) (?!(?:check|look|run|read|start|wait)\b)",
+        r"|settled on|agreed (?:to|on)|went with|picked(?! up)) (?!(?:check|look|run|read|start"
+        r"|wait)\b)",
         "We chose tabs", "We chose",
     ),
     Cue(
@@ -43,38 +45,46 @@ CUES = (
         "OK, we'll use tabs", "We could use tabs",
     ),
     Cue(
-        "advised", r"\b(?:i|we)(?:'d| would)? (?:suggest|recommend|propose)|\bi(?:'d| would) (?!like)"
+        "advised",
+        r"\b(?:i|we)(?:'d| would)? (?:suggest|recommend|propose)|\bi(?:'d| would) (?!like)"
         r"|^my (?:suggestion|recommendation|pick)|^(?:should|shall) (?:i|we) |(?:want|like) me to ",
         "I'd suggest tabs", "I'd like tabs",
     ),
     Cue(
         "hypothetical",
-        rf"^{_OPENING}(?:what if|suppose|supposing|imagine|hypothetically|in theory|i wonder|i'm wondering"
+        rf"^{_OPENING}(?:what if|suppose|supposing|imagine|hypothetically|in theory|i wonder"
+        r"|i'm wondering"
         r"|(?:maybe |perhaps )?(?:we|you|i|one) (?:could|might)\b|one (?:option|idea|possibility)"
-        r"|(?:another|an) (?:option|alternative)|alternatively|either\b|if you (?:want|like|prefer|'d like)"
+        r"|(?:another|an) (?:option|alternative)|alternatively|either\b|if you (?:want|like"
+        r"|prefer|'d like)"
         r"|if (?:we|you|i) [^,]{1,120}, [^,]{0,60}(?:\b(?:would|could|might)\b|'d\b)"
         r"|(?:i'm|we're|i am|we are) (?:still )?(?:thinking (?:about|of)|considering|not sure))"
         r"|\b(?:haven't|not|yet to) decided?\b|\b(?:some ?day|one day)\b",
         "If we used tabs, it would be shorter", "If the file is empty, skip it",
     ),
     Cue(
-        "hearsay", r"(?<!should )(?<!to )(?<!now )\b(?:says?|said|reads|wrote|claims?|told \w+)(?: that)?:? \"\"|^according to",
+        "hearsay",
+        r"(?<!should )(?<!to )(?<!now )\b(?:says?|said|reads|wrote|claims?"
+        r"|told \w+)(?: that)?:? \"\"|^according to",
         'The blog says ""', 'The button should say less',
     ),
     Cue(
-        "request", rf"^{_OPENING}(?:(?:can|could|would|will) (?:you|we)|how about|let's|make|use|put|move)\b",
+        "request",
+        rf"^{_OPENING}(?:(?:can|could|would|will) (?:you|we)|how about|let's|make|use|put|move)\b",
         "Could we use tabs?", "Should we use tabs?",
     ),
     Cue(
         "standing",
-        r"^(?:\S+ ){0,4}?(?:never(?! mind)|always)\b|\b(?:from now on|going forward|in (?:the )?future"
+        r"^(?:\S+ ){0,4}?(?:never(?! mind)|always)\b|\b(?:from now on|going forward"
+        r"|in (?:the )?future"
         r"|as a rule|under no circumstances|in this (?:repo|repository|project|codebase))\b"
         r"|^(?:new |house |ground )?rule:|\b(?:don'?t|do not) (?:ever |(?:\w+ ){1,2}any\b)",
         "Do not add any dependencies", "Do not add the name",
     ),
     Cue(
         "passing",
-        r"\b(?:yet|for now|right now|this time|this once|for the moment|today|until (?:i|we)|at the moment)\b",
+        r"\b(?:yet|for now|right now|this time|this once|for the moment|today|until (?:i|we)"
+        r"|at the moment)\b",
         "Don't commit yet", "Don't commit secrets",
     ),
 )  # fmt: skip
@@ -83,9 +93,11 @@ CUES = (
 ORDERS = (
     Cue(
         "choice",
-        r"(?:use|go with|stick (?:with|to)|standardi[sz]e on|adopt|prefer|stop using|switch|migrate) "
+        r"(?:use|go with|stick (?:with|to)|standardi[sz]e on|adopt|prefer|stop using|switch"
+        r"|migrate) "
         + _NO_ERRAND +
-        r"|(?:replace|swap) .+ (?:with|for) |(?:make|keep|store|put|call|name|return) .+ (?:instead of|rather than) ",
+        r"|(?:replace|swap) .+ (?:with|for) |(?:make|keep|store|put|call|name"
+        r"|return) .+ (?:instead of|rather than) ",
         "Use tabs for indentation", "Use grep to find the callers",
     ),
     Cue(
@@ -96,14 +108,17 @@ ORDERS = (
         "Never add dependencies", "Don't worry about it",
     ),
     Cue(
-        "requirement", r"(?:\S+ ){1,6}(?:must|should (?:always|never))\b(?! (?:be (?:a|the|something)|have (?:been|\w+ed)))",
+        "requirement",
+        r"(?:\S+ ){1,6}(?:must|should (?:always|never))\b(?! (?:be (?:a|the|something)"
+        r"|have (?:been|\w+ed)))",
         "All times must be in UTC", "It must be a bug",
     ),
 )  # fmt: skip
 """Each is looked for at the start of the label of something that the user said."""
 
 _GENERAL_BAN = re.compile(
-    r"(?:do not|don'?t|avoid|no more|no new) (?:(?:touch|edit|modify|commit|push)\b|(?!.*\b(?:the|this|that)\b))",
+    r"(?:do not|don'?t|avoid|no more|no new) (?:(?:touch|edit|modify|commit|push)\b"
+    r"|(?!.*\b(?:the|this|that)\b))",
     re.IGNORECASE,
 )
 _ABOUT_ONESELF = re.compile(

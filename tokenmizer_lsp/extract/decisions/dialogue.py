@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
@@ -22,7 +22,8 @@ MAX_CANDIDATES = 120
 """Of one turn. Comparing them is quadratic."""
 
 _CHOOSING = re.compile(
-    r"[Dd]eci(?:sion|ded)|DECI|\b(?:chose|opted|settled|agreed|picked|went with|[Gg]oing with|[Ss]witch"
+    r"[Dd]eci(?:sion|ded)|DECI|\b(?:chose|opted|settled|agreed|picked|went with|[Gg]oing with"
+    r"|[Ss]witch"
     r"|ll use|will use|suggest|recommend|propose|Should I|Shall I|me to)"
 )
 
@@ -79,7 +80,7 @@ class Dialogue:
         }
         self._mass = {remark: self._weight(remark.terms) for remark in self._all}
         self._lengths = Counter(remark.position for remark in remarks(window.turn))
-        self._turn_mass = Counter[int]()
+        self._turn_mass = defaultdict[int, float](float)
         for remark in self._all:
             self._turn_mass[remark.turn] += logistic(remark.odds)
 
@@ -116,14 +117,22 @@ class Dialogue:
                 "contained": contained,
                 "shared": math.log1p(weight),
                 "rarest": max(map(self._rarity.__getitem__, shared)) / math.log(len(self._all) + 8),
-                "whole sentences": len(wide) / math.sqrt(len(remark.all_terms) * len(other.all_terms) + 1),
+                "whole sentences": (
+                    len(wide) / math.sqrt(len(remark.all_terms) * len(other.all_terms) + 1)
+                ),
                 "names shared": min(len(remark.names & other.names), 2),
-                "names differ": bool(remark.names and other.names and not remark.names & other.names),
+                "names differ": (
+                    bool(remark.names and other.names and not remark.names & other.names)
+                ),
                 "same turn": same_turn,
                 "same short turn": same_turn * small,
                 "same text": same_text,
                 "same block": same_text and one.block == two.block,
-                "same list": same_text and one.block != two.block and one.depth == two.depth > 0 and one.lead_in == two.lead_in and one.heading == two.heading,
+                "same list": (
+                    same_text and one.block != two.block
+                    and one.depth == two.depth > 0
+                    and (one.lead_in, one.heading) == (two.lead_in, two.heading)
+                ),
                 "request and reply": same_turn and speakers,
                 "short request and reply": (same_turn and speakers) * small,
                 "two turns apart": abs(remark.turn - other.turn) > 1,
@@ -171,7 +180,9 @@ class Dialogue:
             "outdone": max((c for c, other in echoes if other.odds > remark.odds), default=0),
             "length of text": math.log(self._lengths[remark.position]),
             "long prompt": by_user * math.log(self._lengths[remark.position]),
-            "asked for": bool(request) and request[-1].sentence.is_question and not by_user and not edits,
+            "asked for": (
+                bool(request) and request[-1].sentence.is_question and not by_user and not edits
+            ),
             "crowded text": math.log(len(peers)),
             "crowded turn": math.log1p(self._turn_mass[remark.turn]),
             "user": by_user,
@@ -182,7 +193,9 @@ class Dialogue:
             "echoes": math.log1p(sum(c * logistic(other.odds) for c, other in elsewhere)),
             "echoed later": echoed(later),
             "echoed in a later turn": echoed([e for e in later if e.remark.turn > remark.turn]),
-            "echoed by the other": echoed([e for e in elsewhere if e.remark.sentence.speaker != sentence.speaker]),
+            "echoed by the other": (
+                echoed([e for e in elsewhere if e.remark.sentence.speaker != sentence.speaker])
+            ),
             "echoed by a commit": echoed([e for e in elsewhere if e.remark.source == "commit"]),
             "user and echoed": by_user * echoed(elsewhere),
             "edits in turn": bool(edits),
@@ -217,7 +230,9 @@ def _label_measures(label: str) -> Measures:
         "label opens with a choice": head in ("choose", "swap", "keep", "drop", "shape"),
         "label opens with a chore": head in ("look", "run", "ship", "talk"),
         "label opens with an edit": head == "edit",
-        "label has a speaker": any(g in ("we", "doing", "will", "you", "me", "would") for g in groups),
+        "label has a speaker": (
+            any(g in ("we", "doing", "will", "you", "me", "would") for g in groups)
+        ),
         "label is about tests": "chore" in groups or "run+" in groups,
         "label is about docs": "docs" in groups,
         "label contrasts": "instead" in groups or "not" in groups or "always" in groups,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
 from tokenmizer_lsp.extract.decisions.lexicon import verb
 
@@ -86,7 +87,7 @@ def imperative(text: str) -> str:
 def _is_subject(rest: str) -> bool:
     """Whether the word before this text began a subject, as in `Selecting a row now opens it`."""
     words = rest.split()[:10]
-    for token, following in zip(words, words[1:], strict=False):
+    for token, following in pairwise(words):
         if token in _SUBORDINATORS or token[-1] in ",:" or "(" in token:
             return False
         known, next_verb = verb(token), verb(following)

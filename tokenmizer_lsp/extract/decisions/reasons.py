@@ -18,7 +18,8 @@ STATED = 0.6
 LEAST_CHANCE = 0.25
 
 _CALLED_A_REASON = re.compile(
-    r"(?:(?:the )?reason(?:ing)?(?: is that| is|:)|rationale:|why:|(?:that's |that is |this is )?because) ",
+    r"(?:(?:the )?reason(?:ing)?(?: is that| is|:)|rationale:|why:|(?:that's |that is "
+    r"|this is )?because) ",
     re.I,
 )
 

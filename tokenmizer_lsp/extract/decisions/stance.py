@@ -18,20 +18,24 @@ class Stance(NamedTuple):
 _ACCEPTS = re.compile(
     r"(?:y(?:es|ea|eah|ep|up)?|ok(?:ay)?|sure|agreed?|approved?|perfect|great|cool|fine|good|lgtm"
     r"|proceed|continue|both|oui|ja|s[ií]|da)\b"
-    r"|.{0,40}?\b(?:go ahead|go for it|do (?:it|that|this|both)|(?:sounds|looks|all) (?:good|great|right)"
+    r"|.{0,40}?\b(?:go ahead|go for it|do (?:it|that|this|both)|(?:sounds|looks|all) (?:good"
+    r"|great|right)"
     r"|ship it|implement (?:it|this|that|both|the plan)|makes sense|(?:that|this) works|perfect"
     r"|i (?:like|agree)|give it a try|go with (?:that|it|your))\b",
     re.IGNORECASE,
 )
 _REFUSES = re.compile(
-    r"(?:(?:hmm+|actually|well|wait)\W{1,3})?(?:no(?:pe)?\b(?! (?:problem|worries))|nah\b|never ?mind"
+    r"(?:(?:hmm+|actually|well|wait)\W{1,3})?(?:no(?:pe)?\b(?! (?:problem|worries))|nah\b"
+    r"|never ?mind"
     r"|(?:please )?(?:don'?t|do not) (?:do|bother|change)|not (?:that|now|yet|really)\b|stop\b"
-    r"|i (?:don'?t|do not) (?:like|want|think)|i'd rather not|let'?s not\b|(?:leave|skip|forget) (?:it|that))",
+    r"|i (?:don'?t|do not) (?:like|want|think)|i'd rather not|let'?s not\b|(?:leave|skip"
+    r"|forget) (?:it|that))",
     re.IGNORECASE,
 )
 _PICKS = re.compile(
     r"\b(?:options?|approach|alternative|variant|choice|number|do|go with|pick|take|prefer|choose)"
-    r" [#(]?([1-9]|[b-d]|a(?=\W{0,2}$|[.,)]))(?![\w-]|\.\d)|^\(?([1-9a-d])(?:\W{0,2}$|,| and| please)"
+    r" [#(]?([1-9]|[b-d]|a(?=\W{0,2}$|[.,)]))(?![\w-]|\.\d)|^\(?([1-9a-d])(?:\W{0,2}$|,| and"
+    r"| please)"
     r"|\bthe (first|second|third|fourth)(?: one| option| approach|\W{0,2}$)",
     re.IGNORECASE,
 )

@@ -20,7 +20,8 @@ class Wording(NamedTuple):
 
 _LINE_NUMBERS = re.compile(
     r" \((?:[\w./-]{1,80} )?(?:~?lines?|from line) [^()]{1,30}\)| (?:at|on) line \d+"
-    r"|(?:(?<=\.\w\w)|(?<=\.\w\w\w)|(?<=\.\w\w\w\w))(?<!\.com)(?<![\d.]{3}):\d+(?:-\d+)?(?=[\s),]|$)"
+    r"|(?:(?<=\.\w\w)|(?<=\.\w\w\w)"
+    r"|(?<=\.\w\w\w\w))(?<!\.com)(?<![\d.]{3}):\d+(?:-\d+)?(?=[\s),]|$)"
     r"| \([Rr]ecommended\)| \([0-9a-f]{7,12}\)"
 )
 _ABSOLUTE = re.compile(
@@ -40,12 +41,14 @@ _CONTRAST_FIRST = re.compile(r"((?:Instead of|Rather than) [^,]{2,200}), (?=\S+ 
 _BREAK = re.compile(rf"(?:,(?: and| but)?(?: then)?| and(?: then)?) (?={SPEAKER})|[;:] | [—-] ")
 _CHORE_TAIL = re.compile(
     r"(?:,? and|,? then|,| plus|,? and then) (?:re-?run(?:ning)?|run(?:ning)? (?:the|all|tests)"
-    r"|verify(?:ing)?|(?:add|updat|adjust)(?:e|ed|ing)? (?:[\w/-]+ ){0,3}?(?:tests?|coverage|docs))\b"
+    r"|verify(?:ing)?|(?:add|updat|adjust)(?:e|ed|ing)? (?:[\w/-]+ ){0,3}?(?:tests?|coverage"
+    r"|docs))\b"
     r"| before (?:I |re-?running|running)|, (?:please|thanks|ok|right)$| please$"
 )
 _BECAUSE = re.compile(
     r"(?:,| —| -)? \(?(?:"
-    r"(?P<conjunction>because(?! of)|since(?! \d| then| the last)|given that|as(?= (?:it|they|we)\b))"
+    r"(?P<conjunction>because(?! of)|since(?! \d| then| the last)|given that|as(?= (?:it|they"
+    r"|we)\b))"
     r"|because of|due to|so that|so(?! far| on\b| much| many)|in order to"
     r"|to (?:avoid|prevent|keep|preserve|ensure|reduce|minimi[sz]e|save|match|cut|make sure|stay"
     r"|eliminate|speed up|protect)"
@@ -61,9 +64,11 @@ _NOW = re.compile(
 _ASIDE = re.compile(r" \([^()]{1,200}\)")
 _CUT = re.compile(r"[;:,] | — | \(| (?:and|while|but|which|with|that|when|instead) ")
 _POINTING = re.compile(
-    r"(?:it|it's|this|that|that's|these|those|they|both|same|the (?:two|same|other|former|latter))\b"
+    r"(?:it|it's|this|that|that's|these|those|they|both|same|the (?:two|same|other|former"
+    r"|latter))\b"
     r"|(?:do not |don't |never )?\S+ (?:(?:to|with|on|for) )?(?:it|them|those|these"
-    r"|(?:this|that)(?=$| -| (?:to|in|into|as|with|for|by|on|at|from|one|case|instead|too|way|same)\b))\b",
+    r"|(?:this|that)(?=$| -| (?:to|in|into|as|with|for|by|on|at|from|one|case|instead|too|way"
+    r"|same)\b))\b",
     re.IGNORECASE,
 )
 _CHORES = ("look", "run", "ship", "talk")

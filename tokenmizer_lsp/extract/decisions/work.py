@@ -13,7 +13,8 @@ from tokenmizer_lsp.text.words import terms
 MAX_FILES = 5
 
 _SUPPORTING = re.compile(
-    r"(?:^|[/_.-])(?:tests?|specs?|fixtures|__tests__)[/_.-]|\.(?:lock|sum)$|(?:^|/)changelog|lock\.json$",
+    r"(?:^|[/_.-])(?:tests?|specs?|fixtures|__tests__)[/_.-]|\.(?:lock|sum)$|(?:^|/)changelog"
+    r"|lock\.json$",
     re.IGNORECASE,
 )
 
