@@ -26,7 +26,7 @@ def fuzz(name, scratch, given):
     import atheris
 
     logging.disable(logging.INFO)
-    with atheris.instrument_imports(include=given.instrument.split(",")):
+    with atheris.instrument_imports(["tokenmizer_lsp"], exclude=given.plain.split(",")):
         from tests.fuzz.targets import TARGETS
 
     target, corpus = TARGETS[name], scratch / "corpus"
@@ -103,8 +103,8 @@ def each_in_a_process(parser, given):
         for stage in [given.only] if given.only else STAGES:
             print(f"== {name}: {stage}, seed {given.seed}", flush=True)
             with tempfile.TemporaryDirectory() as scratch:
-                modules = ",".join(TARGETS[name].modules())
-                options = {**vars(given), "only": stage, "scratch": scratch, "instrument": modules}
+                modules = ",".join(TARGETS[name].other_modules())
+                options = {**vars(given), "only": stage, "scratch": scratch, "plain": modules}
                 flags = [f"--{key}={value}" for key, value in options.items() if key != "targets"]
                 clean = {"PATH": os.environ["PATH"], "HOME": scratch, "LANG": "C.UTF-8"}
                 command = [sys.executable, "-m", "tests.fuzz", name, *flags]
@@ -122,7 +122,7 @@ def main():
     parser.add_argument("--seed", type=int, default=int(time.time()))
     parser.add_argument("--findings", type=Path, default=findings, help="where faults are saved")
     parser.add_argument("--scratch", type=Path, help=argparse.SUPPRESS)
-    parser.add_argument("--instrument", help=argparse.SUPPRESS)
+    parser.add_argument("--plain", help=argparse.SUPPRESS)
     given = parser.parse_args()
     if given.scratch:
         (given.scratch / "shop").mkdir()

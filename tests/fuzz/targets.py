@@ -163,10 +163,11 @@ class Target(NamedTuple):
     sources: tuple[str, ...]
     """The files whose coverage guides the fuzzer, and whose strings the mutations draw on."""
 
-    def modules(self):
-        paths = (path for pattern in self.sources for path in PACKAGE.glob(pattern))
-        names = (".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts) for path in paths)
-        return [name.removesuffix(".__init__") for name in names]
+    def other_modules(self):
+        """Those that need no instrumenting, which is slow."""
+        own = {path for pattern in self.sources for path in PACKAGE.glob(pattern)}
+        others = (path.relative_to(PACKAGE.parent) for path in set(PACKAGE.rglob("*.py")) - own)
+        return [".".join(path.with_suffix("").parts) for path in others]
 
     def words(self):
         return words_in(*self.sources)
