@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from tests.benchmarks import tiers
 from tests.support.memory import ask
 from tests.support.transcripts import Claude, Codex
-from tokenmizer_lsp.benchmark import tiers
 from tokenmizer_lsp.errors import BadArgument, UserError
 
 

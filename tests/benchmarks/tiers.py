@@ -1,6 +1,6 @@
 """What each resume tier carries of a labelled corpus, beside the last messages at the same budget.
 
-    python -m tokenmizer_lsp.benchmark.tiers FOLDER
+    python -m tests.benchmarks.tiers FOLDER
 
 FOLDER holds the TokenMizer study's sessions: JSON files with `messages` and `ground_truth`.
 """
