@@ -29,11 +29,13 @@ _PIECE = re.compile(
     r"|\\(?P<backslash>.?)",
     re.DOTALL,
 )
+_SIMPLE_WORD = re.compile(r"[\w./-]++(?![^ \n])")
 _IN_DOUBLE_QUOTES = re.compile(r'"|\$\(|\\.', re.DOTALL)
 _IN_PARENTHESES = re.compile(
     r"""<<-?[ \t]*['"\\]?(\w+)['"]?|[()]|\\.|'[^']*'|"(?:[^"\\]++|\\.)*+\"""", re.DOTALL
 )
 _ABSOLUTE = re.compile(r"[/~$]|[A-Za-z]:")
+_JOINERS = {"\n": ";", ";;": ";", "|&": "|", "(": ";", ")": ";"}
 _KEYWORDS = frozenset({"if", "then", "elif", "else", "do", "while", "until", "{", "!"})
 _NOT_COMMANDS = frozenset({"fi", "done", "}", "esac", "for", "case", "select", "function"})
 _GIT_VALUED = frozenset({"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"})
@@ -167,17 +169,18 @@ def _parse(line: str, cwd: str, nesting: int) -> tuple[ShellCommand, ...]:
         first = next((at for at, word in enumerate(draft.words) if word not in _KEYWORDS), None)
         written = () if first is None else tuple(draft.words[first:])
         argv, folders = unwrapped(written)
-        joiner = {"\n": ";", ";;": ";", "|&": "|", "(": ";", ")": ";"}.get(
-            draft.operator, draft.operator
-        )
+        joiner = _JOINERS.get(draft.operator, draft.operator)
         if argv and argv[0] not in _NOT_COMMANDS:
             here = cwd
             for folder in folders:
                 here = _moved(here, folder)
             body = shell_body(argv) if nesting < _MAX_NESTING else None
-            inner = _parse(body, here, nesting + 1) if body else ()
-            *others, last = inner or [ShellCommand(argv, here, draft.stdin, written=written)]
-            found += [*others, replace(last, joiner=joiner, writes=(*last.writes, *draft.writes))]
+            if inner := _parse(body, here, nesting + 1) if body else ():
+                writes = (*inner[-1].writes, *draft.writes)
+                found += [*inner[:-1], replace(inner[-1], joiner=joiner, writes=writes)]
+            else:
+                writes = tuple(draft.writes)
+                found.append(ShellCommand(argv, here, draft.stdin, joiner, writes, written))
             cwd = _folder_after(argv, cwd, outer_folders)
         elif found and joiner not in (";", "") and found[-1].joiner == ";":
             # The operator follows a group, as in `(make) | tail`.
@@ -248,6 +251,8 @@ def _here_document(line: str, start: int, delimiter: str) -> tuple[str, int]:
 
 
 def _word(line: str, start: int) -> tuple[str, int]:
+    if simple := _SIMPLE_WORD.match(line, start):
+        return simple[0], simple.end()
     pieces: list[str] = []
     at = start
     while piece := _PIECE.match(line, at):

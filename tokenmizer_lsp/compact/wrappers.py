@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 Argv = tuple[str, ...]
@@ -74,6 +75,7 @@ _WRAPPERS = {
 }
 
 
+@lru_cache(maxsize=512)
 def program_name(word: str) -> str:
     """`pytest`, for `.venv/bin/pytest` or `C:\\venv\\Scripts\\pytest.exe`."""
     name = word.replace("\\", "/").rpartition("/")[2]

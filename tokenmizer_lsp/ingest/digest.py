@@ -8,6 +8,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from tokenmizer_lsp.compact.journal import for_journal
+from tokenmizer_lsp.extract.checks import may_check
 from tokenmizer_lsp.extract.failures import examined
 from tokenmizer_lsp.extract.outline import outline
 from tokenmizer_lsp.ingest.placing import Place
@@ -85,13 +86,15 @@ def _body(event: Event, place: Place, code_at: CodeAt) -> Body | None:
         case Edit():
             return _edit(body, located)
         case Command():
-            judged = examined(
-                Command(mask(body.command), mask(body.output), body.exit_code), located
-            )
+            command = mask(body.command)
+            # Most output is the text of files. None of that is kept, so it needs no masking.
+            is_kept = body.exit_code or may_check(command) or _receipts(command, body.output)
+            output = mask(body.output) if is_kept else body.output
+            judged = examined(Command(command, output, body.exit_code), located)
             return replace(
                 judged,
                 command=place.shortened(judged.command)[:MAX_COMMAND_CHARS],
-                output=_kept_output(judged, place),
+                output=_kept_output(judged, place) if is_kept else "",
                 failures=tuple(_with_code(f, event.at, place, code_at) for f in judged.failures),
             )
         case _:
@@ -108,9 +111,12 @@ def _edit(edit: Edit, located: Callable[[str], str | None]) -> Edit | None:
     return Edit(path, edit.change, (), moved_to, fingerprint(masked), declared, names)
 
 
+def _receipts(command: str, output: str) -> list[str]:
+    return _RECEIPT.findall(output)[:_MAX_RECEIPTS] if _DELIVERING.search(command) else []
+
+
 def _kept_output(command: Command, place: Place) -> str:
-    delivers = _DELIVERING.search(command.command)
-    receipts = _RECEIPT.findall(command.output)[:_MAX_RECEIPTS] if delivers else []
+    receipts = _receipts(command.command, command.output)
     if command.verdict == "unknown" and not command.exit_code:
         return "\n".join(receipts)
     room = FAILED_OUTPUT_CHARS if command.verdict == "failed" else PASSED_OUTPUT_CHARS

@@ -31,7 +31,9 @@ _ASSISTANTS = {
 
 def printable(text: str) -> str:
     """The text without terminal escapes, control characters or direction overrides."""
-    return _CONTROLS.sub("", text)
+    # Several times quicker than the pattern, and nearly all text passes.
+    is_clean = text.replace("\n", "").replace("\t", "").isprintable()
+    return text if is_clean else _CONTROLS.sub("", text)
 
 
 def one_line(text: str) -> str:

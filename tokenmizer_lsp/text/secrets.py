@@ -28,6 +28,8 @@ _SHAPES = r"""(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%3D)|(?<=%20))(?:
   | (?:xai|pplx|nvapi|tvly)-[A-Za-z0-9]{24}[\w-]* | pypi-Ag[\w-]{20,} | tskey-[\w-]{20,}
   | dapi[0-9a-f]{32} | SK[0-9a-f]{32} | ATATT[\w=-]{20,} | AGE-SECRET-KEY-1\w{20,}
 )"""
+# Most long runs are names in camel case, which have none of those shapes.
+_PLAIN_NAME = r"(?!.*dapi)(?:[A-Z]?[a-z]++)++"
 # These have dots in them, so their first run of key characters may be short.
 _DOTTED = r"""(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%3D)|(?<=%20))(?:
     eyJ[\w-]{8,2000}+\.[\w-]{3,}+(?:\.[\w-]*+){1,3}(?<!\.)
@@ -139,7 +141,8 @@ def _shaped(text: str, runs: bytes) -> Iterator[_Span]:
     while start >= 0:
         end = runs.find(b" ", start)
         end = len(runs) if end < 0 else end
-        found = _pattern(_SHAPES).search(text, start, end)
+        is_name = _pattern(_PLAIN_NAME).fullmatch(text, start, end)
+        found = None if is_name else _pattern(_SHAPES).search(text, start, end)
         if not found and (text[start - 1 : start] in (".", ":") or text[end : end + 1] == "."):
             opening = _pattern(_DOTTED_OPENING).search(text, max(0, start - 24), start + 8)
             found = _pattern(_DOTTED).match(text, opening.start()) if opening else None

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import codecs
+import io
 import zlib
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -147,7 +149,7 @@ def _batches(
             if not position.skipping:
                 out.problem("oversized", f"longer than {MAX_LINE_BYTES >> 20} MB")
             position.skipping = not ended
-        elif not ended and not _is_whole(line):
+        elif not ended and _whole_record(line) is None:
             # The assistant is in the middle of writing it.
             break
         elif not line.removeprefix(codecs.BOM_UTF8).isspace():
@@ -177,15 +179,15 @@ def _batches(
     yield flush()
 
 
-def _is_whole(line: bytes) -> bool:
+def _whole_record(line: bytes) -> Json | None:
     try:
-        return line.rstrip().endswith(b"}") and isinstance(parse(line), dict)
+        return as_object(parse(line)) if line.rstrip().endswith(b"}") else None
     except Malformed:
-        return False
+        return None
 
 
 def first_records(head: bytes, count: int = 20) -> Iterator[Json]:
     """The objects that the first lines of a file hold, for telling its format."""
-    for line in head.lstrip().split(b"\n", count)[:count]:
-        if line.lstrip().startswith(b"{") and _is_whole(line):
-            yield parse(line)
+    for line in islice(io.BytesIO(head.lstrip()), count):
+        if (record := _whole_record(line)) is not None:
+            yield record

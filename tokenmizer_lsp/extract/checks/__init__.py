@@ -5,6 +5,6 @@ A Check's `targets` are root-relative files, folders or test ids; none means the
 """
 
 from tokenmizer_lsp.extract.checks.coverage import covers, narrowed
-from tokenmizer_lsp.extract.checks.recognition import Place, check_of, checks_in, within
+from tokenmizer_lsp.extract.checks.recognition import Place, check_of, checks_in, may_check, within
 
-__all__ = ["Place", "check_of", "checks_in", "covers", "narrowed", "within"]
+__all__ = ["Place", "check_of", "checks_in", "covers", "may_check", "narrowed", "within"]

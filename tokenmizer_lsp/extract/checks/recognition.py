@@ -25,7 +25,10 @@ _ABSOLUTE = re.compile(r"[/\\~$%]|[A-Za-z]:[/\\]")
 _INTERPRETER = re.compile(r"(?:python|pypy)[\d.]*|py|node|tsx|ts-node|bun|ruby|java|bash|sh|zsh")
 _SCRIPT = re.compile(r".+\.(?:py|[cm]?[jt]sx?|rb|java|sh)")
 _NOT_A_RUN = frozenset({"--help", "-h", "-help", "--version", "--watch", "--init", "--dry-run"})
-_EVERYDAY = frozenset({"git", "gh", "cd", "echo", "sed", "rg", "grep", "head", "tail", "cat", "ls"})
+_EVERYDAY = frozenset({
+    "git", "gh", "cd", "echo", "sed", "rg", "grep", "head", "tail", "cat", "ls", "nl", "find", "wc",
+    "sort", "pwd", "printf", "true", "awk", "jq",
+})  # fmt: skip
 """Most of what is run, and never a check."""
 _PYTHON_TOOLS = frozenset({"pip", "build", "twine", "coverage", "isort", "pipx", "playwright"})
 _THROW_AWAY = re.compile(r"(?:^|/)[._]?(?:tmp|temp|scratch|debug|repro)(?:[_./-]|\d)")
@@ -48,6 +51,11 @@ def checks_in(command: str, cwd: str = "") -> list[Check]:
         return "" if joined == "." else joined
 
     return [check for simple in commands(command) for check in check_of(simple, place)]
+
+
+def may_check(command: str) -> bool:
+    """False, and quickly, for most lines that have no check."""
+    return any(simple.program not in _EVERYDAY for simple in commands(command))
 
 
 def within(folder: str, place: Place) -> Place:

@@ -115,9 +115,14 @@ _FAILED = {
 }
 
 
+def _is_in(closing: str, text: str) -> bool:
+    # A search skips ahead to a line break, but tries `^` at every character.
+    return bool(pattern(closing.replace("^", "\n")).search("\n" + text))
+
+
 def says_passed(tool: str, text: str) -> bool:
     source = _PASSED.get(_SAME_CLOSE.get(tool, tool))
-    return bool(source and pattern(source).search(text))
+    return bool(source and _is_in(source, text))
 
 
 def tools_that_passed(text: str) -> list[str]:
@@ -127,7 +132,7 @@ def tools_that_passed(text: str) -> list[str]:
 def says_failed(kind: str, text: str) -> bool:
     """Whether a tool of this kind printed the closing line of a failure. Any needs a build."""
     kinds = (kind, "build") if kind in _FAILED else _FAILED
-    return any(pattern(_FAILED[each]).search(text) for each in set(kinds))
+    return any(_is_in(_FAILED[each], text) for each in set(kinds))
 
 
 def parsed(formats: Iterable[Format], report: Report, tool: str = "") -> list[Failure]:

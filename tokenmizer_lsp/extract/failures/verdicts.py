@@ -50,8 +50,9 @@ _NEVER_RAN = (
 )
 """The command itself was wrong, or its tool is missing."""
 _INCOMPLETE = (
-    rf"(?i){CUT}|(?:characters|chars|tokens|output|\d lines) truncated|output too large"
-    r"|too many errors|diagnostics not shown|stopping after|interrupted|^panic: |fatal error"
+    *(f"{what} truncated" for what in ("characters", "chars", "tokens", "output", " lines")),
+    *("output too large", "too many errors", "diagnostics not shown", "stopping after"),
+    *("interrupted", "\npanic: ", "fatal error", CUT),
 )
 _TROUBLE = (
     r"(?i)(?<!\b0 )(?<!\bno )(?<![\w/-])(?:\w*errors?|fail(?:ed|ures?)?|fatal|panic)\b(?![/-])"
@@ -182,7 +183,9 @@ def _is_named_check(check: Check) -> bool:
 
 def _stops_early(step: Step, text: str) -> bool:
     flags = r"(?:^| )(?:-[a-z]*x[a-z]*|--maxfail|--?bail|-failfast|--fail-?fast|--exitfirst)\b"
-    return bool(pattern(flags).search(step.check.command) or pattern(_INCOMPLETE).search(text))
+    lowered = "\n" + text.lower()
+    is_cut = any(phrase in lowered for phrase in _INCOMPLETE)
+    return is_cut or bool(pattern(flags).search(step.check.command))
 
 
 def _bounded(found: Sequence[Failure], room: int) -> list[Failure]:
