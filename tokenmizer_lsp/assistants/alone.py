@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 
 from tokenmizer_lsp.assistants import stored
-from tokenmizer_lsp.assistants.fence import session_context
+from tokenmizer_lsp.assistants.fence import NOT_READY, session_context
 from tokenmizer_lsp.commands.handlers.checkpoints import checkpoint
 from tokenmizer_lsp.commands.handlers.recall import resume
 from tokenmizer_lsp.commands.memory import Memory
@@ -16,7 +16,7 @@ from tokenmizer_lsp.workspace.identity import Checkout
 
 # The estimate counts about half as much again as the tokenizer, so this is a standard block.
 _ESTIMATED_BUDGET = 450
-_BUSY_TIMEOUT_S = 0.2
+_MAX_LOCK_WAIT_S = 2
 _LISTING_PATIENCE_S = 0.05
 _BLOCK_S = 0.08
 """The time to leave for making one block."""
@@ -28,38 +28,42 @@ def contexts(checkout: Checkout, session: str, deadline: float) -> Iterator[str]
     One step of an import can outlast the deadline, and then the first of these is the answer.
     """
     made_at = stored.stamp(checkout)
-    memory = _opened(checkout)
+    memory = _opened(checkout, deadline)
     if not memory.enabled:
         yield ""
         return
     generation = guarded(memory.store, memory.generation)
-    if generation:
-        yield (context := _context(memory, session))
-    _catch_up(memory, deadline - _BLOCK_S)
-    if not generation or generation != memory.generation():
+    yield (context := _context(memory, session) if generation else NOT_READY)
+    caught_up = _catch_up(memory, deadline - _BLOCK_S)
+    if generation != memory.generation() or (caught_up and not generation):
         made_at = stored.stamp(checkout)
         yield (context := _context(memory, session))
-    if not session:
+    if not session and context != NOT_READY:
         stored.save_context(checkout, made_at, context)
 
 
 def take_checkpoint(checkout: Checkout, session: str, deadline: float) -> None:
-    memory = _opened(checkout)
+    memory = _opened(checkout, deadline)
     if memory.enabled:
         _catch_up(memory, deadline - 3 * _BLOCK_S)
         with memory.tree.hurried(_LISTING_PATIENCE_S):
             guarded(memory.store, lambda: checkpoint(memory, session=session, reason="compaction"))
 
 
-def _opened(checkout: Checkout) -> Memory:
+def _opened(checkout: Checkout, deadline: float) -> Memory:
     tokens.prefer_estimate()
-    return Memory(checkout.root, busy_timeout_s=_BUSY_TIMEOUT_S)
+    # Giving up before the deadline is what lets `doctor` name a lock as the cause.
+    patience_s = min(max(deadline - time.monotonic(), 0) / 2, _MAX_LOCK_WAIT_S)
+    return Memory(checkout.root, busy_timeout_s=patience_s)
 
 
-def _catch_up(memory: Memory, until: float) -> None:
+def _catch_up(memory: Memory, until: float) -> bool:
+    """Returns whether it ended in time, and so has read everything."""
     # With no time to spare, one step is still tried, or a slow machine would never get anywhere.
-    within_s = max(until - time.monotonic(), _BLOCK_S)
+    started = time.monotonic()
+    within_s = max(until - started, _BLOCK_S)
     guarded(memory.store, lambda: memory.importer().catch_up(within_s=within_s))
+    return time.monotonic() - started < within_s
 
 
 def _context(memory: Memory, session: str) -> str:

@@ -7,6 +7,7 @@ when the time is up. Nothing heavy is imported unless there is no server to ask.
 from __future__ import annotations
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -23,7 +24,10 @@ from tokenmizer_lsp.workspace.identity import Checkout, find_checkout
 
 _SERVER_SHARE = 0.8
 """Of the time left. The rest is for the saved block, should the server not answer."""
+_PROMPT_SWITCH_S = 0.0001
 _CONTINUING = ("compact", "resume")
+_TOLD_WITH_A_PROMPT = (GEMINI_CLI, protocol.COPILOT_CLI)
+"""No hook follows their compaction, so the block waits for the session's next prompt."""
 _GEMINI_SUMMARY = b'"<state_snapshot>'
 _MAX_SCAN_BYTES = 20_000_000
 
@@ -43,22 +47,25 @@ class Hook:
         worker = threading.Thread(target=self._work_safely, args=(read_input,), daemon=True)
         worker.start()
         worker.join(self._left_s())
+        # Each file that is touched from here on would otherwise wait 5 ms for the busy worker.
+        sys.setswitchinterval(_PROMPT_SWITCH_S)
         late = worker.is_alive()
         call, checkout, context, fault = self._call, self._checkout, self._context, self._fault
-        if late and context in (None, NOT_READY) and not fault:
-            fault = "it ran out of time" if call else "its input did not arrive in time"
-        elif not late and context == NOT_READY:
+        if context == NOT_READY and fault and not late:
             context = None
+        elif not fault and (context == NOT_READY or (late and context is None)):
+            fault = "it ran out of time" if call else "its input did not arrive in time"
         event = call.event if call else ""
         activity.record(self._assistant, "hook", event=event, fault=fault)
         if fault:
             activity.record(self._assistant, "fault", event=event, fault=fault)
-        if not (call and checkout and context):
+        if not (call and checkout) or context is None:
             return self._replacement
-        record_injection(locations.repository_folder(checkout.repository_id), context)
-        if self._assistant in (GEMINI_CLI, protocol.COPILOT_CLI):
+        # Having nothing to say is an answer too, or every later prompt would look for one again.
+        if self._assistant in _TOLD_WITH_A_PROMPT:
             activity.note_session(call.session, seen_bytes=_transcript_bytes(call))
-        return call.reply(additionalContext=context)
+        record_injection(locations.repository_folder(checkout.repository_id), context)
+        return call.reply(additionalContext=context) if context else None
 
     def _left_s(self) -> float:
         return max(self._deadline - time.monotonic(), 0.001)
@@ -129,7 +136,7 @@ class Hook:
         # Gemini CLI sends this before every request, whether or not it goes on to compress.
         if call.assistant == GEMINI_CLI and call.text("trigger") != "manual":
             return
-        if call.assistant in (GEMINI_CLI, protocol.COPILOT_CLI):
+        if call.assistant in _TOLD_WITH_A_PROMPT:
             activity.note_session(call.session, owed="compact")
         # A session that is not remembered, such as one of an excluded assistant, has no checkpoint.
         with suppress(BadArgument):

@@ -9,6 +9,8 @@ import stat
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from difflib import SequenceMatcher
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -151,7 +153,7 @@ class SettingsFile:
         for key in route:
             table = table[key]
         edit(table)
-        text = tomlkit.dumps(document)
+        text = _with_lost_comments(before, tomlkit.dumps(document))
         if not before.endswith("\n\n") and text.endswith("\n\n"):
             text = text.rstrip("\n") + "\n"
         self._take(text.replace("\n", "\r\n") if crlf else text)
@@ -172,6 +174,18 @@ class SettingsFile:
         with open(backup, "xb", opener=locations.open_private) as file:
             file.write(self._bytes)
         return backup
+
+
+def _with_lost_comments(before: str, after: str) -> str:
+    """We write no comments, but tomlkit removes with a table those that follow it."""
+    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    lines = []
+    for change, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        lines += new[new_start:new_end]
+        if change == "delete":
+            remarks = (line for line in old[start:end] if line.lstrip()[:1] in ("#", ""))
+            lines += dropwhile(str.isspace, remarks)
+    return "".join(lines)
 
 
 def _copy_permissions(source: Path, copy: Path) -> None:

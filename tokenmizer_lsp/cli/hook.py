@@ -34,7 +34,7 @@ def main(argv: list[str]) -> int:
     try:
         assistant, deadline_s, defer = _arguments(argv)
     except (ValueError, IndexError):
-        print(_USAGE, file=sys.stderr)
+        print(f"tokenmizer-lsp hook: wrong arguments: {argv}\n{_USAGE}", file=sys.stderr)
         return 0
     gc.disable()
     try:
