@@ -15,28 +15,36 @@ _tokenmizer_complete() {
 }
 complete -o default -F _tokenmizer_complete tokenmizer-lsp tkm
 
-# Prints what the last background refresh left, so a prompt never waits.
+# Prints what the last background refresh left, so a prompt never waits. It keeps $? for the rest
+# of the prompt.
 tokenmizer_prompt() {
-  local root segment
-  [[ -r $_tokenmizer_state/$$ ]] || return 0
-  { IFS= read -r root && IFS= read -r segment; } <"$_tokenmizer_state/$$"
+  local status=$? root= segment=
+  { IFS= read -r root && IFS= read -r segment; } 2>/dev/null <"$_tokenmizer_state/$$"
   [[ -n $segment && $PWD/ == "$root"/* ]] && printf '%s ' "$segment"
-  return 0
+  return "$status"
+}
+
+# A command that history ignores leaves an older line on top, which must not count as passed. The
+# line is taken only if it ends as the command did, and if `hash` has counted a run of its program.
+_tokenmizer_just_ran() {
+  local line=$1 last_word=$2 hits=$3$'\n' program=${1%% *}
+  [[ -n $last_word && ${line%[\"\']} == *"$last_word" ]] || return
+  ! [[ $hits =~ [^$'\n']*/"$program"$'\n' && ${_tokenmizer_hits-}$'\n' == *"$BASH_REMATCH"* ]]
 }
 
 _tokenmizer_after_command() {
-  local status=$1 last_word=$2 count='\#' line=
+  local status=$1 last_word=$2 count='\#' line= hits
+  hits=$(builtin hash 2>/dev/null)
   if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)); then
     count=${count@P}
     if [[ $status == 0 && $count != "${_tokenmizer_count-$count}" ]]; then
       line=$(HISTTIMEFORMAT='' builtin history 1)
       line=${line#*[0-9][ *] }
-      # A command that history ignores leaves an older one on top, which must not count as passed.
-      [[ -n $last_word && ${line%[\"\']} == *"$last_word" ]] || line=
+      (_tokenmizer_just_ran "$line" "$last_word" "$hits") || line=
     fi
   fi
   (printf '%s' "$line" | "${_tokenmizer_program[@]}" shell-event $$ "${_tokenmizer_folder-$PWD}" "$PWD" &) >/dev/null 2>&1
-  _tokenmizer_count=$count _tokenmizer_folder=$PWD
+  _tokenmizer_count=$count _tokenmizer_folder=$PWD _tokenmizer_hits=$hits
   return "$status"
 }
 

@@ -18,7 +18,7 @@ from tests.editors.browser import (
     loopback_only,
     running,
 )
-from tests.support.programs import require, unavailable
+from tests.support.programs import require, require_module, unavailable
 
 PROJECT = Path(__file__).parents[2]
 EXTENSION = PROJECT / "editors" / "vscode"
@@ -30,6 +30,7 @@ SETTINGS = {
     "workbench.reduceMotion": "on",
     "chat.disableAIFeatures": True,
     "editor.minimap.enabled": False,
+    "editor.hover.above": False,
     "editor.fontSize": 15,
     "files.autoSave": "off",
     "git.enabled": False,
@@ -41,7 +42,11 @@ SETTINGS = {
 def run_in_extension(*command):
     if not (EXTENSION / "node_modules").is_dir():
         unavailable("`npm ci` has not been run in editors/vscode")
-    done = subprocess.run(command, cwd=EXTENSION, capture_output=True, text=True)
+    fcntl = require_module("fcntl")
+    # Two test processes would otherwise write the same bundle at once.
+    with (EXTENSION / "build.mjs").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        done = subprocess.run(command, cwd=EXTENSION, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
@@ -69,9 +74,8 @@ class Installation:
 
 
 class Window:
-    def __init__(self, page, user_settings):
+    def __init__(self, page):
         self.page = page
-        self.user_settings = user_settings
         self.messages = page.locator(".notifications-toasts .notification-list-item")
         self.editor = page.locator(".editor-group-container.active .view-lines")
         self.tab = page.locator(".editor-group-container.active .tab.active")
@@ -136,9 +140,6 @@ class Window:
     def webview(self):
         return self.page.frame_locator("iframe.webview:visible").frame_locator("#active-frame")
 
-    def configure(self, settings):
-        self.user_settings.write_text(json.dumps(SETTINGS | settings))
-
     def tidy(self):
         self.page.keyboard.press("Escape")
         self.run("Notifications: Clear All Notifications")
@@ -181,4 +182,4 @@ def vscode_window(home, folder):
             page = context.new_page()
             page.set_default_timeout(WAIT_MS)
             page.goto(f"http://{ADDRESS}/?folder={quote(str(folder))}")
-            yield Window(page, data / "User" / "settings.json")
+            yield Window(page)

@@ -63,7 +63,10 @@ def background_and_colours(page):
     return page.evaluate(
         """() => {
           const canvas = document.querySelector("canvas");
-          const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+          // Chromium warns when one canvas is read twice, so a copy is read.
+          const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+          copy.drawImage(canvas, 0, 0);
+          const { data } = copy.getImageData(0, 0, canvas.width, canvas.height);
           const colours = new Set(new Uint32Array(data.buffer));
           return [getComputedStyle(document.body).backgroundColor, colours.size];
         }"""
@@ -76,14 +79,13 @@ def test_a_click_on_a_decision_leads_to_its_evidence_and_along_its_chain(visit, 
     click_in_graph(page, SQLITE)
     panel = page.locator("#panel")
     expect(panel.locator("h2")).to_contain_text(SQLITE)
-    expect(panel.locator("figure")).to_contain_text("there is no server to run")
-    expect(panel.locator("figcaption")).to_contain_text("Codex")
+    expect(panel.locator("figure", has_text="there is no server to run")).to_contain_text("Codex")
     chain = panel.locator("h3:text('How it changed') + div .row")
     expect(chain).to_contain_text(["current", REDIS])
     screenshot(page, "graph")
     chain.last.click()
     expect(panel.locator(".kind")).to_contain_text("superseded")
-    expect(panel.locator("figure")).to_contain_text("carts expire by themselves")
+    expect(panel.locator("figure", has_text="carts expire")).to_contain_text("Claude Code")
 
 
 def test_search_and_filters_narrow_the_timeline(visit, shop_page):
@@ -101,7 +103,9 @@ def test_search_and_filters_narrow_the_timeline(visit, shop_page):
     page.get_by_label("History").uncheck()
     expect(rows).to_have_count(1)
     expect(rows).to_contain_text(SQLITE)
-    page.get_by_label("Assistant").select_option("Claude Code")
+    page.get_by_role("searchbox").fill("cents")
+    expect(rows).to_have_text(["Integer cents instead of floats"])
+    page.get_by_label("Assistant").select_option("Codex")
     expect(page.get_by_text("Nothing matches.")).to_be_visible()
 
 
@@ -109,6 +113,7 @@ def test_the_theme_follows_the_system_and_can_be_switched(visit, shop_page):
     page = visit(shop_page, "dark")
     dark, colours = background_and_colours(page)
     assert colours > 100
+    screenshot(page, "graph-dark")
     page.get_by_label("Light or dark").click()
     assert (dark, background_and_colours(settled(page))[0]) == (
         "rgb(22, 24, 29)",
@@ -135,6 +140,7 @@ def test_an_empty_memory_says_so(visit):
 
 def test_one_node_among_5000_can_be_found_and_followed(visit):
     page = visit(to_page(large_document(5000), "large"))
+    screenshot(page, "graph-5000")
     assert page.evaluate("Object.keys(graph.network.getPositions()).length") == 5000
     page.get_by_role("searchbox").fill("numbered 1275")
     expect(page.locator("#count")).to_have_text("1 of 5,000 nodes")

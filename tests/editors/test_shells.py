@@ -67,9 +67,13 @@ def test_the_plugin_in_a_real_shell(shop, daemon, name):
         shell.expect(rf"\[([^\[\]]*){status}\]> ")
         return shell.match[1]
 
+    def idle():
+        listing = subprocess.check_output([require("ps"), "-A", "-ww", "-o", "args="], text=True)
+        return f"shell-event {shell.pid} " not in listing
+
     with shell:
         type_in(setup)
-        eventually(lambda: "✗1" in type_in("true"))
+        eventually(lambda: idle() and "✗1" in type_in("true"))
 
         shell.send("tkm resu\t")
         shell.send("--lev\t")
@@ -78,16 +82,22 @@ def test_the_plugin_in_a_real_shell(shop, daemon, name):
         shell.expect(r"KeyError.*\]> ")
 
         type_in("python3 check.py", status=7)
+        # In bash these two are kept out of the history, which leaves the check on top of it.
         type_in(" true")
+        type_in(" cat check.py")
         type_in("python3 check.py | cat")
+        type_in("not python3 check.py" if name == "fish" else "! python3 check.py")
         type_in("python3 check.py", status=7)
+        eventually(idle)
         assert list(statuses(shop, "error").values()) == ["open"]
 
         (shop / "check.py").write_text("print('ok')\n")
         type_in("python3 check.py")
-        eventually(lambda: "✗" not in type_in("true"))
+        eventually(lambda: idle() and "✗" not in type_in("true"))
         assert list(statuses(shop, "error").values()) == ["resolved"]
         shell.sendline("exit")
+        # A job that outlived the server would start another.
+        eventually(idle)
 
 
 @pytest.mark.parametrize(

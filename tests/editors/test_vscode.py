@@ -16,6 +16,8 @@ from tests.support.programs import require
 from tokenmizer_lsp import __version__
 from tokenmizer_lsp.commands.table import COMMANDS
 from tokenmizer_lsp.settings import Settings, is_user_only
+from tokenmizer_lsp.text.display import assistant_name
+from tokenmizer_lsp.transcripts.registry import READERS
 
 MANIFEST = json.loads((EXTENSION / "package.json").read_text(encoding="utf-8"))
 SQLITE = "SQLite instead of Redis"
@@ -41,6 +43,13 @@ def test_the_extension_has_the_servers_version_and_knows_only_its_commands():
         r"^  (\w+): Command<", (EXTENSION / "src/server/protocol.ts").read_text(), re.M
     )
     assert used and set(used) <= set(COMMANDS)
+
+
+def test_the_extension_names_assistants_as_the_server_does():
+    table = (EXTENSION / "src/text.ts").read_text(encoding="utf-8").partition("};")[0]
+    names = dict(re.findall(r'^  "?([\w-]+)"?: "(.+)",$', table, re.M))
+    assert names == {name: assistant_name(name) for name in names}
+    assert names.keys() >= {reader.assistant for reader in READERS}
 
 
 def test_the_lock_file_names_no_registry():
@@ -126,6 +135,18 @@ def test_a_hover_tells_the_lines_story_and_links_to_the_turn(window):
     expect(hover).to_contain_text('for "Move the cart store to SQLite"')
     hover.locator("a").first.click()
     expect(window.webview().locator("body")).to_contain_text("there is no migration step")
+
+
+def test_why_this_line_opens_its_turn_and_not_the_one_shown_before(window):
+    for path, word, said in (
+        ("shop/store.py", "execute", "there is no migration step"),
+        ("shop/cart.py", "price_cents", "Add discount codes"),
+    ):
+        window.run("View: Focus First Editor Group")
+        window.open(path)
+        window.editor.get_by_text(word).click()
+        window.run("TokenMizer: Why This Line")
+        expect(window.webview().locator("body")).to_contain_text(said)
 
 
 def test_the_lens_and_the_explorer_badge_name_a_files_decisions(window):
@@ -258,10 +279,9 @@ def test_a_selection_is_compacted_into_a_copy(window):
     assert "step 1" not in compacted
 
 
-def test_only_settings_that_the_user_set_override_the_repositorys_file(scene, window):
-    project_file = scene.shop / ".tokenmizer.toml"
+def test_only_chosen_settings_override_the_servers_files_and_never_the_program(scene, window):
     lens = window.at(".codelens-decoration", "decision")
-    project_file.write_text("codeLens = false\n")
+    (scene.shop / ".tokenmizer.toml").write_text("codeLens = false\n")
     window.run("TokenMizer: Restart Server")
     window.run("TokenMizer: Status")
     expect(window.tab).to_contain_text("Status")
@@ -269,10 +289,11 @@ def test_only_settings_that_the_user_set_override_the_repositorys_file(scene, wi
     expect(window.hover("execute")).to_contain_text(SQLITE)
     window.page.wait_for_timeout(2000)
     expect(lens).to_have_count(0)
-    window.configure({"tokenmizer.codeLens": True})
+    (scene.shop / ".vscode").mkdir()
+    settings = {"tokenmizer.codeLens": True, "tokenmizer.serverPath": "/no/such/program"}
+    (scene.shop / ".vscode" / "settings.json").write_text(json.dumps(settings))
     expect(lens).to_be_visible()
-    project_file.unlink()
-    window.configure({})
+    expect(window.messages).to_have_count(0)
 
 
 def test_a_crash_gives_one_message_and_a_restart(scene, window):

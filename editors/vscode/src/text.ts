@@ -1,5 +1,4 @@
 // Remembered text is untrusted, and several of VS Code's plain strings are not quite plain.
-import * as vscode from "vscode";
 import type { MemoryNode } from "./server/protocol";
 
 const ASSISTANTS: Record<string, string> = {
@@ -14,6 +13,7 @@ const ASSISTANTS: Record<string, string> = {
   aider: "Aider",
   chat: "Chat",
   note: "Your note",
+  "assistant-note": "An assistant's note",
   record: "Decision record",
   terminal: "Your terminal",
 };
@@ -36,9 +36,10 @@ export function counted(count: number, noun: string): string {
   return `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** `13 May`, as the server writes dates in hovers and diagnostics. */
 export function day(at: string, { withTime = false } = {}): string {
   const date = new Date(at);
-  return date.toLocaleString(vscode.env.language, {
+  return date.toLocaleString("en-GB", {
     day: "numeric",
     month: "short",
     year: date.getFullYear() === new Date().getFullYear() ? undefined : "numeric",

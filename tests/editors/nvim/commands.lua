@@ -39,7 +39,7 @@ holds(float_text(), 'Add discount codes')
 
 vim.cmd('Tokenmizer checkpoint')
 float_text()
-choose('20')
+choose('on request')
 vim.cmd('Tokenmizer checkpoints')
 holds(float_text(), 'case-insensitive')
 vim.cmd('4,5Tokenmizer compact')

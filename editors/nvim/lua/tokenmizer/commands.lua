@@ -4,6 +4,7 @@ local ui = require('tokenmizer.ui')
 
 local M = {}
 local LEVELS = { 'critical', 'standard', 'full' }
+local CHECKPOINT_REASONS = { request = 'on request', compaction = 'before compaction', context = 'near the context limit' }
 
 ---@class tokenmizer.Call
 ---@field ask fun(name: string, argument: table, on_result: fun(result: table))
@@ -148,7 +149,7 @@ function subcommands.checkpoints(call)
     vim.ui.select(result.checkpoints, {
       prompt = 'Checkpoints',
       format_item = function(one)
-        return ('%s  %s'):format(one.at, one.reason)
+        return ('%s  %s, session %s'):format(one.at, CHECKPOINT_REASONS[one.reason] or one.reason, one.session:sub(1, 8))
       end,
     }, function(one)
       return one and call.ask('checkpoints', { id = one.id }, call.show('Checkpoint'))

@@ -48,6 +48,7 @@ function M.float(title, text, filetype)
   })
   vim.wo[window].wrap, vim.wo[window].linebreak = true, true
   vim.wo[window].breakindent, vim.wo[window].breakindentopt = true, 'shift:2'
+  vim.wo[window].conceallevel, vim.wo[window].concealcursor = filetype and 2 or 0, 'n'
   place.height = math.max(1, math.min(vim.api.nvim_win_text_height(window, {}).all, vim.o.lines - 6))
   place.row = math.floor((vim.o.lines - place.height - 3) / 2)
   vim.api.nvim_win_set_config(window, place)

@@ -29,7 +29,9 @@ export function memoryView(server: Server): vscode.Disposable {
       view.message = undefined;
       return rows;
     } catch (error) {
-      view.message = server.state === "ready" ? (error as Error).message : undefined;
+      // The view does not wrap a long path unless it is given places to break.
+      const message = (error as Error).message.replace(/[\\/]/g, "$&\u200b");
+      view.message = server.state === "ready" ? message : undefined;
       return [];
     }
   }

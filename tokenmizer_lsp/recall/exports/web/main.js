@@ -29,6 +29,7 @@ function select(node, { reveal = true } = {}) {
   if (node) showDetails(node, select, focusOn);
   else showList(state.matches, select);
   if (state.view === "graph") graph.select(node, { reveal });
+  byId("hidden-links").hidden = !graph.hidesLinks || node !== null;
   for (const line of document.querySelectorAll(".row")) {
     line.setAttribute("aria-current", line.dataset.id === node?.id);
   }
@@ -53,7 +54,6 @@ function render() {
   }
   if (state.view === "graph") graph.show(matches);
   else showTimeline(matches, select);
-  byId("hidden-links").hidden = !graph.hidesLinks;
   select(state.selected, { reveal: false });
 }
 
