@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import stat
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,9 +13,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 from tokenmizer_lsp import locations
-from tokenmizer_lsp.text.decoding import decode
+from tokenmizer_lsp.text.decoding import decode, with_line_feeds
 
 PROJECT_FILE = ".tokenmizer.toml"
+MAX_FILE_BYTES = 100_000
+# tomllib's time and memory grow with the square of a dotted key's length.
+_DEEP_KEY = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}"""
 _USER_ONLY: dict[str, Any] = {"userOnly": True}
 
 
@@ -149,9 +154,25 @@ def _fault(name: str | None, value: object, *, trusted: bool) -> str:
 
 def _read(path: Path, problems: list[str]) -> dict[str, Any]:
     try:
-        return tomllib.loads(decode(path.read_bytes()))
+        return tomllib.loads(_text(path))
     except (FileNotFoundError, NotADirectoryError):
         return {}
-    except (OSError, ValueError, RecursionError) as error:
-        problems.append(f"{path}: {error}")
-        return {}
+    except RecursionError:
+        problems.append(f"{path}: nested too deeply")
+    except (OSError, ValueError) as error:
+        problems.append(f"{path}: {getattr(error, 'strerror', None) or error}")
+    return {}
+
+
+def _text(path: Path) -> str:
+    # A repository can link its file to a device or a pipe that never ends.
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise ValueError("not a regular file")
+    with path.open("rb") as file:
+        data = file.read(MAX_FILE_BYTES + 1)
+    if len(data) > MAX_FILE_BYTES:
+        raise ValueError(f"larger than {MAX_FILE_BYTES:,} bytes")
+    text = with_line_feeds(decode(data))
+    if re.search(_DEEP_KEY, text):
+        raise RecursionError
+    return text

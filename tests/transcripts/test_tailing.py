@@ -84,8 +84,13 @@ def test_a_reader_stopped_after_any_batch_goes_on_from_its_cursor(monkeypatch):
         lambda text: text.replace("\n", "\r\n").encode(),
         lambda text: ("\n" + text.replace("\n", "\n \n")).encode(),
         lambda text: text.rstrip().encode(),
+        lambda text: text.replace("\n", "\r").encode(),
+        lambda text: text.replace("\n", "\r").encode("utf-16"),
     ],
-    ids=["zstandard", "bom", "utf-16", "utf-16-le", "crlf", "blank-lines", "no-final-newline"],
+    ids=[
+        *("zstandard", "bom", "utf-16", "utf-16-le", "crlf", "blank-lines", "no-final-newline"),
+        *("cr", "utf-16-cr"),
+    ],
 )
 def test_other_ways_to_save_a_file_give_the_same_events(name, saved, tmp_path):
     path = tmp_path / "séance 1.jsonl"

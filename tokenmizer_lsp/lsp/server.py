@@ -7,20 +7,19 @@ import logging
 import os
 import signal
 import sys
-import threading
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, BinaryIO, NoReturn
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
-from pygls.io_ import StdinAsyncReader, StdoutWriter, run_async
+from pygls.io_ import StdoutWriter
 from pygls.lsp.server import LanguageServer
 
 from tokenmizer_lsp import __version__
 from tokenmizer_lsp.commands.table import COMMANDS, Result
 from tokenmizer_lsp.errors import BadArgument, UserError
-from tokenmizer_lsp.lsp import features
+from tokenmizer_lsp.lsp import features, framing
 from tokenmizer_lsp.workspace.identity import find_checkout
 from tokenmizer_lsp.workspace.paths import from_uri
 
@@ -220,8 +219,7 @@ def _is_fault(record: logging.LogRecord) -> bool:
 async def _converse(server: Server, reading: BinaryIO, writing: BinaryIO) -> None:
     """Like `start_io`, which would wait for running commands once the editor has gone."""
     server.protocol.set_writer(StdoutWriter(writing))
-    reader = StdinAsyncReader(reading, server.thread_pool)
+    loop, pool = asyncio.get_running_loop(), server.thread_pool
     with suppress(BrokenPipeError):
-        await run_async(
-            threading.Event(), reader, server.protocol, _log, server.report_server_error
-        )
+        while message := await loop.run_in_executor(pool, framing.read_message, reading):
+            framing.handle(server.protocol, message)

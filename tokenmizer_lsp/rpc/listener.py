@@ -101,7 +101,9 @@ class Listener:
             return failure(None, client.INVALID_REQUEST, f"over {MAX_REQUEST_BYTES:,} bytes")
         try:
             request = json.loads(line)
-        except (ValueError, RecursionError) as error:
+        except RecursionError:
+            return failure(None, client.PARSE_ERROR, "nested too deeply")
+        except ValueError as error:
             return failure(None, client.PARSE_ERROR, f"not JSON: {error}")
         if not isinstance(request, dict) or not isinstance(request.get("method"), str):
             return failure(None, client.INVALID_REQUEST, "a request is an object with a method")

@@ -22,3 +22,8 @@ def decode(data: bytes) -> str:
         lenient = data.decode("utf-8-sig", "replace")
         mostly_utf8 = any(ord(char) > 127 and char != "\ufffd" for char in lenient[:100_000])
         return lenient if mostly_utf8 else data.decode("cp1252", "replace")
+
+
+def with_line_feeds(text: str) -> str:
+    """A file's text with its lines ended by LF, whether they were by CRLF or by CR alone."""
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from tokenmizer_lsp.model.events import Command, Edit, Hunk, stable_id
-from tokenmizer_lsp.text.decoding import decode
+from tokenmizer_lsp.text.decoding import decode, with_line_feeds
 from tokenmizer_lsp.transcripts.hunks import diff_hunks, replacement_hunks
 from tokenmizer_lsp.transcripts.reader import Batch, Belongs, Cursor, Host
 from tokenmizer_lsp.transcripts.recorder import Recorder
@@ -46,7 +46,7 @@ def _take(path: Path, out: Recorder) -> None:
     out.settle(str(path.absolute().parent))
     history = _History(out, _prompt_times(path.with_name(".aider.input.history")))
     out.where = "line"
-    lines = decode(document_bytes(path)).replace("\r\n", "\n").split("\n")
+    lines = with_line_feeds(decode(document_bytes(path))).split("\n")
     for out.number, line in enumerate(lines, 1):
         out.attempt(history.take, line)
     history.end_passage()

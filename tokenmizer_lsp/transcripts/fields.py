@@ -16,6 +16,8 @@ import msgspec
 
 Json = dict[str, Any]
 
+MAX_VALUES = 4_000_000
+TOO_MANY_VALUES = f"more than {MAX_VALUES:,} values or lines"
 _decode = msgspec.json.Decoder().decode
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _YEAR_2100 = 4_102_444_800
@@ -25,8 +27,19 @@ class Malformed(ValueError):
     """A record cannot be used. The message never quotes it."""
 
 
+def has_too_many_values(data: bytes | str) -> bool:
+    """Decoded, `[[],[],…]` takes over twenty times its size, so a limit in bytes is not enough."""
+    if len(data) <= MAX_VALUES:
+        return False
+    if isinstance(data, str):
+        return sum(map(data.count, ",[{")) > MAX_VALUES
+    return sum(map(data.count, b",[{")) > MAX_VALUES
+
+
 def parse(data: bytes | str) -> Any:
     """The JSON value, with any bad UTF-8 or half of a surrogate pair replaced."""
+    if has_too_many_values(data):
+        raise Malformed(TOO_MANY_VALUES)
     try:
         try:
             return _decode(data)

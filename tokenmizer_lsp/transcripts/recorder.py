@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, Literal, TypeVar
 
 from msgspec import Struct
@@ -26,6 +27,7 @@ from tokenmizer_lsp.transcripts.reader import Batch, Belongs, Cursor
 
 ORDERS_PER_RECORD = 10_000
 _MAX_NAME_CHARS = 4096
+_MAX_PLACED_PROBLEMS = 1000
 
 _Value = TypeVar("_Value")
 
@@ -91,8 +93,11 @@ class Recorder:
             self.problem("malformed", "a record of an unexpected shape")
 
     def problem(self, kind: Literal["malformed", "oversized", "unknown"], cause: str) -> None:
-        place = f"{self.where} {self.number}: " if self.where else ""
-        self.problems.append(Problem(kind, place + cause))
+        if len(self.problems) < _MAX_PLACED_PROBLEMS:
+            place = f"{self.where} {self.number}: " if self.where else ""
+            self.problems.append(Problem(kind, place + cause))
+        else:
+            self.problems.append(_further_problem(kind))
 
     def unknown(self, kind: str) -> None:
         plain = len(kind) <= 40 and kind.replace("-", "_").replace(".", "_").isidentifier()
@@ -181,6 +186,12 @@ class Recorder:
         )
         self.events, self.usages, self.problems = [], [], []
         return batch
+
+
+@cache
+def _further_problem(kind: Literal["malformed", "oversized", "unknown"]) -> Problem:
+    """One object stands for any number, which are only counted."""
+    return Problem(kind, "and further records")
 
 
 def keep(recent: dict[str, _Value], key: str, value: _Value, limit: int) -> None:

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from tokenmizer_lsp.model.events import Event, Problem, Statement, stable_id
-from tokenmizer_lsp.text.decoding import decode
+from tokenmizer_lsp.text.decoding import decode, with_line_feeds
 from tokenmizer_lsp.text.words import wording_key
 from tokenmizer_lsp.transcripts.reader import Batch, Belongs, Cursor, Host
 
@@ -66,7 +66,7 @@ class RecordReader:
         batch = Batch({}, str(root), restarted=True, replaces_session=session)
         with suppress(FileNotFoundError), path.open("rb") as file:
             content = file.read(MAX_RECORD_BYTES + 1)
-            text = decode(content).replace("\r\n", "\n")
+            text = with_line_feeds(decode(content))
             if len(content) > MAX_RECORD_BYTES:
                 batch.problems.append(Problem("oversized", f"over {MAX_RECORD_BYTES:,} bytes"))
             elif statement := _statement(text, path.relative_to(root).as_posix()):

@@ -11,7 +11,16 @@ import msgspec
 from msgspec import Struct
 
 from tokenmizer_lsp.model.events import Event, Problem, Prompt, Rewind, stable_id
-from tokenmizer_lsp.transcripts.fields import Json, Malformed, as_object, embedded, parse
+from tokenmizer_lsp.transcripts.fields import (
+    MAX_VALUES,
+    TOO_MANY_VALUES,
+    Json,
+    Malformed,
+    as_object,
+    embedded,
+    has_too_many_values,
+    parse,
+)
 from tokenmizer_lsp.transcripts.reader import Batch, Belongs, Cursor
 from tokenmizer_lsp.transcripts.recorder import Foreign, Recorder, State
 from tokenmizer_lsp.transcripts.streams import head_of, stamp_of, unreadable
@@ -51,11 +60,14 @@ class Seen(Struct, omit_defaults=True):
 
 
 def document_bytes(path: Path) -> bytes:
+    too_large = Oversized(f"larger than {MAX_DOCUMENT_BYTES >> 20} MB")
     if path.stat().st_size > 2 * MAX_DOCUMENT_BYTES:
-        raise Oversized
+        raise too_large
     data = head_of(path, MAX_DOCUMENT_BYTES + 4)
     if len(data) > MAX_DOCUMENT_BYTES:
-        raise Oversized
+        raise too_large
+    if has_too_many_values(data) or max(map(data.count, b"\r\n")) > MAX_VALUES:
+        raise Oversized(TOO_MANY_VALUES)
     return data
 
 
@@ -102,8 +114,8 @@ def reread(
         out.attempt(take, path, out)
     except Foreign:
         yield Batch(Seen(stamp, out.state.folder).as_cursor(), out.state.folder, restarted=True)
-    except Oversized:
-        problem = Problem("oversized", f"larger than {MAX_DOCUMENT_BYTES >> 20} MB")
+    except Oversized as error:
+        problem = Problem("oversized", str(error))
         seen.stamp = stamp
         yield Batch(seen.as_cursor(), problems=[problem], restarted=True)
     except OSError as error:

@@ -1,4 +1,4 @@
-"""A transcript's bytes as UTF-8, whether it is stored plain, compressed or as UTF-16."""
+"""A transcript's bytes as UTF-8 lines, whether it is plain, compressed, UTF-16 or has CR ends."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ import os
 import re
 import stat
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,6 +18,7 @@ from tokenmizer_lsp.text.decoding import encoding_of
 from tokenmizer_lsp.transcripts.reader import Batch, Cursor
 
 CHUNK_BYTES = 1 << 18
+_FIRST_LINE_BYTES = 1 << 20
 _ABSOLUTE_PATH = re.compile(r'"((?:/|[A-Za-z]:)(?:[^"\\]|\\\\){1,400}+)"')
 _ZSTANDARD = b"\x28\xb5\x2f\xfd"
 
@@ -49,19 +52,33 @@ def open_at(path: Path, offset: int = 0) -> IO[bytes]:
     if not stat.S_ISREG(path.stat().st_mode):
         raise OSError(0, "not a regular file")
     file = path.open("rb", buffering=1 << 16)
-    head = file.read(4)
+    head = file.read(4) + file.readline(_FIRST_LINE_BYTES)
     file.seek(0)
-    if head == _ZSTANDARD:
+    if head.startswith(_ZSTANDARD):
         chunks = _decompressed(file)
     elif (encoding := encoding_of(head)).startswith("utf-16"):
         chunks = _transcoded(file, encoding)
+    elif _has_bare_returns(head):
+        chunks = iter(partial(file.read, _FIRST_LINE_BYTES), b"")
     else:
         file.seek(offset)
         return file
-    stream = io.BufferedReader(_Converted(file, chunks), CHUNK_BYTES)
+    stream = io.BufferedReader(_Converted(file, _with_line_feeds(chunks)), CHUNK_BYTES)
     while offset > 0 and (skipped := len(stream.read(min(offset, CHUNK_BYTES)))):
         offset -= skipped
     return stream
+
+
+def _has_bare_returns(opening: bytes) -> bool:
+    """Whether lines end in CR alone. One at the very end may be the first half of a CRLF."""
+    return b"\r" in opening.partition(b"\n")[0].rstrip(b"\r")
+
+
+def _with_line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    first = next(chunks, b"")
+    converts = _has_bare_returns(first)
+    for chunk in chain([first], chunks):
+        yield chunk.replace(b"\r", b"\n") if converts else chunk
 
 
 def _decompressed(file: IO[bytes]) -> Iterator[bytes]:

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from tokenmizer_lsp.extract.checks import Place
 from tokenmizer_lsp.model.events import Failure, Frame
 from tokenmizer_lsp.model.facts import Check
+from tokenmizer_lsp.text.decoding import with_line_feeds
 from tokenmizer_lsp.text.display import clip, printable
 
 MAX_OUTPUT_CHARS = 200_000
@@ -45,7 +46,7 @@ def cleaned(output: str) -> str:
     if len(output) > MAX_OUTPUT_CHARS:
         half = MAX_OUTPUT_CHARS // 2
         output = f"{output[:half]}\n{CUT}\n{output[-half:]}"
-    lines = printable(output.replace("\r\n", "\n").replace("\r", "\n")).split("\n")
+    lines = printable(with_line_feeds(output)).split("\n")
     return "\n".join(line[:MAX_LINE_CHARS].rstrip() for line in lines)
 
 

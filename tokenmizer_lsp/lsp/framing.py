@@ -1,0 +1,79 @@
+"""Taking messages off the editor's pipe. pygls would read any size, and never answer a bad one."""
+
+from __future__ import annotations
+
+import json
+import logging
+import re
+from typing import BinaryIO, NamedTuple
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+from pygls.protocol import JsonRPCProtocol
+
+MAX_MESSAGE_BYTES = 64_000_000
+_MAX_HEADER_BYTES = 4096
+_END_BYTES = 200
+_SKIPPED_BYTES = 1 << 20
+_LENGTH = re.compile(rb"content-length: *(\d{1,18})\s*", re.IGNORECASE)
+_SCALAR = rb'(?:-?\d{1,18}|"[\w$/. -]*")'
+_FIELD = rb'\s*"\w+"\s*:\s*' + _SCALAR + rb"\s*"
+_ID = rb'\s*"id"\s*:\s*(' + _SCALAR + rb")\s*"
+_OWN_ID = rb"\A\s*\{(?:%s,)*?%s,|,%s(?:,%s)*\}\s*\Z" % (_FIELD, _ID, _ID, _FIELD)
+
+_log = logging.getLogger(__name__)
+
+
+class Message(NamedTuple):
+    body: bytes
+    """Of an oversized message, only both ends."""
+    size: int
+
+
+def read_message(stream: BinaryIO) -> Message | None:
+    """None once the editor has closed the pipe."""
+    size = 0
+    while (header := stream.readline(_MAX_HEADER_BYTES)).strip() or not size:
+        if not header:
+            return None
+        if found := _LENGTH.fullmatch(header):
+            size = int(found[1])
+    if size <= MAX_MESSAGE_BYTES:
+        body = stream.read(size)
+        return Message(body, size) if len(body) == size else None
+    head, tail, left = stream.read(_END_BYTES), b"", size - _END_BYTES
+    while left:
+        if not (skipped := stream.read(min(left, _SKIPPED_BYTES))):
+            return None
+        tail, left = (tail + skipped[-_END_BYTES:])[-_END_BYTES:], left - len(skipped)
+    return Message(head + tail, size)
+
+
+def handle(protocol: JsonRPCProtocol, message: Message) -> None:
+    codes = types.ErrorCodes
+    if message.size > MAX_MESSAGE_BYTES:
+        cause = f"the message is over {MAX_MESSAGE_BYTES:,} bytes"
+        return _refuse(protocol, message, codes.InvalidRequest, cause)
+    try:
+        protocol.handle_message(json.loads(message.body, object_hook=protocol.structure_message))
+    except RecursionError:
+        _refuse(protocol, message, codes.ParseError, "the message is nested too deeply")
+    except (json.JSONDecodeError, UnicodeDecodeError) as error:
+        _refuse(protocol, message, codes.ParseError, f"the message is not JSON: {error}")
+    except JsonRpcException:
+        _refuse(protocol, message, codes.InvalidParams, "the message does not fit its method")
+    except BrokenPipeError:
+        raise
+    except Exception:
+        _log.exception("a message could not be handled")
+    return None
+
+
+def _refuse(protocol: JsonRPCProtocol, message: Message, code: int, cause: str) -> None:
+    """Answer a request, whose id stands before or after its parameters, and log anything else."""
+    _log.warning("refused: %s", cause)
+    ends = message.body[:_END_BYTES] + message.body[-_END_BYTES:]
+    if b'"method"' in ends and (found := re.search(_OWN_ID, ends)):
+        written = (found[1] or found[2]).decode()
+        request_id = written.strip('"') if written.startswith('"') else int(written)
+        protocol._send_response(request_id, error=types.ResponseError(code, cause))
