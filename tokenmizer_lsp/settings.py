@@ -17,6 +17,7 @@ from tokenmizer_lsp.text.decoding import decode, with_line_feeds
 
 PROJECT_FILE = ".tokenmizer.toml"
 MAX_FILE_BYTES = 100_000
+_MAX_WILDCARDS = 8
 # tomllib's time and memory grow with the square of a dotted key's length.
 _DEEP_KEY = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}"""
 _USER_ONLY: dict[str, Any] = {"userOnly": True}
@@ -133,6 +134,11 @@ def load_settings(
             name = _FIELDS.get(key)
             if fault := _fault(name, value, trusted=source is not project_file):
                 problems.append(f"{source}: {key}: {fault}")
+            elif name == "exclude_paths":
+                # One mistyped pattern must not expose what the others exclude.
+                wrong = [pattern for pattern in value if not _is_pattern(pattern)]
+                problems += [f"{source}: {key}: {one!r} is not a usable pattern" for one in wrong]
+                merged[name] = [*merged.get(name, []), *(one for one in value if one not in wrong)]
             elif name and isinstance(value, list):
                 merged[name] = [*merged.get(name, []), *value]
             elif name and not (name == "enabled" and merged.get(name) is False):
@@ -150,6 +156,17 @@ def _fault(name: str | None, value: object, *, trusted: bool) -> str:
     except ValidationError as error:
         return error.errors()[0]["msg"]
     return ""
+
+
+def _is_pattern(text: str) -> bool:
+    import pathspec
+
+    try:
+        pathspec.GitIgnoreSpec.from_lines([text])
+    except (ValueError, re.error):
+        return False
+    # Each wildcard multiplies the time that a match can take.
+    return len(re.findall(r"\*+", text)) <= _MAX_WILDCARDS
 
 
 def _read(path: Path, problems: list[str]) -> dict[str, Any]:

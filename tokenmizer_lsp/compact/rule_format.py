@@ -103,7 +103,7 @@ class _Fields:
 
     def get(self, key: str, kind: type, default: Any = None) -> Any:
         """Without a default, the field is required."""
-        value = self._values.get(key, default)
+        value = default if self._values.get(key) is None else self._values[key]
         if value is None or (default is None and value == ""):
             raise InvalidRule(self._place + key, "is required")
         if not isinstance(value, kind):
@@ -119,9 +119,9 @@ class _Fields:
     def window(self, head: int, tail: int) -> Window:
         sizes = {"head": self._values.get("head", head), "tail": self._values.get("tail", tail)}
         for key, size in sizes.items():
-            if type(size) is not int or size < 0:
+            if type(size) not in (int, float) or size < 0 or size % 1:
                 raise InvalidRule(self._place + key, "must be a whole number, 0 or more")
-        return Window(**sizes)
+        return Window(*map(int, sizes.values()))
 
     def child(self, key: str, *, required: bool = False) -> _Fields:
         values = self.get(key, dict, None if required else {})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from functools import lru_cache
 
 STOP_WORDS = frozenset(
@@ -46,7 +47,8 @@ def _token_terms(token: str) -> tuple[str, ...]:
 
 def terms(text: str) -> list[str]:
     """The content words in order. `parseConfig` gives itself and both halves; `3.12` is one."""
-    return [term for token in _TOKEN.findall(text) for term in _token_terms(token)]
+    tokens = _TOKEN.findall(unicodedata.normalize("NFC", text))
+    return [term for token in tokens for term in _token_terms(token)]
 
 
 def wording_key(text: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
@@ -69,7 +70,7 @@ def _prompt_times(path: Path) -> dict[str, list[float]]:
     for entry in entries:
         written, _, typed = entry.partition("\n+")
         times.setdefault(typed.partition("\n")[0].strip(), []).append(_local_time(written))
-    return times
+    return {typed: sorted(each) for typed, each in times.items()}
 
 
 class _History:
@@ -132,8 +133,9 @@ class _History:
 
     def _prompt(self, lines: list[str]) -> None:
         out, typed = self.out, "\n".join(lines).strip()
-        later = (at for at in self.prompt_times.get(lines[0].strip(), ()) if at > out.state.at)
-        out.clock(next(later, None))
+        times = self.prompt_times.get(lines[0].strip(), [])
+        if (later := bisect_right(times, out.state.at)) < len(times):
+            out.clock(times[later])
         verb, _, rest = typed.replace("!", "/run ", typed.startswith("!")).partition(" ")
         if verb in _RUNS and rest.strip():
             out.emit(self._origin(), Command(rest.strip()))
@@ -185,7 +187,8 @@ def _split_reply(lines: list[str]) -> tuple[str, dict[str, list[Hunk]]]:
             path, hunks = above, [Hunk("", block + "\n")] if above else []
         if hunks:
             proposed.setdefault(path, []).extend(hunks)
-            said = said[:-1] if above else said
+            if above:
+                said.pop()
         else:
             said += lines[index : end + 1]
         index = end + 1

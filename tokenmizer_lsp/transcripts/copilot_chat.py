@@ -43,6 +43,7 @@ from tokenmizer_lsp.transcripts.tools import (
 
 _LOG = re.compile(rb'\s*\{\s*"kind"\s*:\s*0\s*,\s*"v"')
 _SESSION = re.compile(rb'"requests"\s*:\s*\[\s*(?:\]|\{\s*"(?:requestId|message)")')
+_REORDERED = (re.compile(rb'"requests"\s*:\s*\[\s*\{'), re.compile(rb'"response"\s*:\s*\['))
 _DENIED, _SKIPPED = 0, 5
 _FENCE = re.compile(r"`{3,}\w*\s*")
 
@@ -72,7 +73,10 @@ class CopilotChat:
         return log if log.exists() else changed
 
     def recognises(self, path: Path, head: bytes) -> bool:
-        return bool(_LOG.match(head) or (head.lstrip()[:1] == b"{" and _SESSION.search(head)))
+        if _LOG.match(head):
+            return True
+        has_requests = _SESSION.search(head) or all(key.search(head) for key in _REORDERED)
+        return bool(has_requests) and head.lstrip()[:1] == b"{"
 
     def read(self, path: Path, cursor: Cursor, belongs: Belongs) -> Iterator[Batch]:
         return reread(self.assistant, _take, path, cursor, belongs)
@@ -122,7 +126,9 @@ def _apply(root: Json, line: bytes) -> None:
         holder[key] = change.get("v")
     elif kind == 2:
         kept = (holder.get(key) if isinstance(holder, dict) else holder[key]) or []
-        holder[key] = kept[: number(change, "i")] + items(change, "v")
+        start = number(change, "i")
+        kept[len(kept) if start is None else start :] = items(change, "v")
+        holder[key] = kept
     elif kind == 3:
         holder[key] = None
     else:

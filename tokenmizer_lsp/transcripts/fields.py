@@ -20,6 +20,7 @@ MAX_VALUES = 4_000_000
 TOO_MANY_VALUES = f"more than {MAX_VALUES:,} values or lines"
 _decode = msgspec.json.Decoder().decode
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_DIGITS = re.compile(r"\d{9,13}(?:\.\d+)?")
 _YEAR_2100 = 4_102_444_800
 
 
@@ -45,12 +46,14 @@ def parse(data: bytes | str) -> Any:
             return _decode(data)
         except ValueError:
             source = data if isinstance(data, str) else data.decode("utf-8", "replace")
-            value = json.loads(source.lstrip("\ufeff"), strict=False)
+            value = json.loads(source.lstrip("\ufeff").rstrip(), strict=False)
             return json.loads(scrubbed(json.dumps(value, ensure_ascii=False)))
     except RecursionError:
         raise Malformed("nested too deeply") from None
-    except ValueError:
-        raise Malformed("not valid JSON") from None
+    except ValueError as error:
+        line = getattr(error, "lineno", 1)
+        place = f" (line {line})" if line > 1 else ""
+        raise Malformed(f"not valid JSON{place}") from None
 
 
 def scrubbed(value: str) -> str:
@@ -162,7 +165,7 @@ def moment(value: object) -> float:
             when = datetime.fromisoformat(value)
             seconds = (when if when.tzinfo else when.replace(tzinfo=UTC)).timestamp()
         except (ValueError, OverflowError):
-            return 0.0
+            return moment(float(value)) if _DIGITS.fullmatch(value) else 0.0
     elif isinstance(value, int | float) and 1 < value < _YEAR_2100 * 1000:
         seconds = value / 1000 if value > _YEAR_2100 else float(value)
     return seconds if 0 < seconds < _YEAR_2100 else 0.0

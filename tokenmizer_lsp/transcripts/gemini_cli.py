@@ -33,6 +33,8 @@ from tokenmizer_lsp.transcripts.tools import Call, Result, is_shell, record_call
 
 _WINDOW_TOKENS = 1_048_576
 _HEADER = re.compile(rb'\s*\{[^{\[]{0,500}"projectHash"')
+_LATE_HASH = re.compile(rb'"projectHash"\s*:\s*"[0-9a-f]{64}"')
+_KINDS = ("user", "gemini", "info", "warning", "error")
 _TRAILER = re.compile(
     r"(Exit Code|Signal|Process Group PGID|Background PIDs|Error): (.*)|</untrusted_context>"
 )
@@ -72,7 +74,7 @@ class GeminiCli:
         return log if log.exists() else changed
 
     def recognises(self, path: Path, head: bytes) -> bool:
-        return bool(_HEADER.match(head))
+        return bool(_HEADER.match(head) or (_LATE_HASH.search(head) and is_one_document(head)))
 
     def read(self, path: Path, cursor: Cursor, belongs: Belongs) -> Iterator[Batch]:
         try:
@@ -150,7 +152,9 @@ class _Parser(LineParser):
         out.clock(at)
         parts = [part for part in blocks(message, "content") if not part.get("thought")]
         said = "".join(text(part, "text") for part in parts)
-        if kind == "gemini":
+        if kind not in _KINDS:
+            out.unknown(kind)
+        elif kind == "gemini":
             self._reply(message, origin, said)
         elif kind == "user" and said.lstrip().startswith("<state_snapshot>"):
             notes["compacted_at"] = at

@@ -227,8 +227,8 @@ def _question(out: Recorder, call: Call, result: Result) -> None:
             options[_choice(text(described, "label"))] = text(described, "description")
         if asked and chosen:
             answer = ", ".join(chosen)
-            picked = [name for name in options if name in chosen or name in answer.split(", ")]
-            detail = " ".join(options[name] for name in picked).strip()
+            picked = {*chosen, *answer.split(", ")}
+            detail = " ".join(options[name] for name in options if name in picked).strip()
             others = tuple(name for name in options if name not in picked)
             out.emit(call.origin, Answer(asked, answer, detail, others))
 

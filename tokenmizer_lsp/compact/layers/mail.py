@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import email
-import email.policy
+import html
 import re
 from email.message import Message
-from html.parser import HTMLParser
+from email.policy import EmailPolicy
 from itertools import groupby
 
-from tokenmizer_lsp.compact.cuts import lines_cut, lines_stood_for
+from tokenmizer_lsp.compact.cuts import lines_cut, lines_stood_for, shortened
 
 _HEADER = re.compile(r"^(From|To|Subject|Date|Sent|Received|Message-ID):[ \t]", re.I | re.M)
 _MBOX_SEPARATOR = re.compile(r"^From \S+ .{0,60}\d{4}.{0,10}\n(?=[\w-]+:)", re.M)
 _ATTRIBUTION = re.compile(r"^On .{5,200} wrote:\s*$", re.M)
+_MARKUP = re.compile(
+    r"<(style|script)\b.*?(?:</\1\s*>|\Z)|<!--.*?(?:-->|\Z)|<(?:(?P<tag>[a-z]\w*+)|[/!?])[^<>]*+>",
+    re.IGNORECASE | re.DOTALL,
+)
+_BREAKS = {"p": "\n\n", "br": "\n", "div": "\n", "li": "\n", "tr": "\n", "td": " "}
+_MAX_HEADER_CHARS = 1_000
 _SHOWN_HEADERS = ("From", "To", "Cc", "Date", "Subject")
 _QUOTED = "quoted from above"
 _PHRASE_WORDS = 4
@@ -36,8 +42,8 @@ def mail_digest(text: str) -> str:
 def _readable(source: str) -> str:
     if not re.match(r"[\w-]+:", source):
         return source
-    message = email.message_from_bytes(source.encode(errors="replace"), policy=email.policy.default)
     try:
+        message = email.message_from_bytes(source.encode(errors="replace"), policy=_Policy())
         shown = [f"{name}: {message[name]}" for name in _SHOWN_HEADERS if name in message]
         body = message.get_body(("plain", "html"))
         text = _decoded(body) if body else ""
@@ -57,7 +63,7 @@ def _decoded(body: Message) -> str:
     charset = body.get_content_charset("utf-8") if is_encoded else "utf-8"
     payload = body.get_payload(decode=True)
     text = payload.decode(charset, "replace") if isinstance(payload, bytes) else ""
-    return _Text.of(text) if body.get_content_subtype() == "html" else text
+    return _text_of(text) if body.get_content_subtype() == "html" else text
 
 
 def _without_repeats(text: str, seen: set[tuple[str, ...]]) -> str:
@@ -90,28 +96,17 @@ def _joined_cuts(lines: list[str]) -> str:
     return "\n".join(joined)
 
 
-class _Text(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self._pieces: list[str] = []
-        self._hidden = False
+def _text_of(page: str) -> str:
+    """`html.parser` takes quadratic time on tags that never close, and raises on some others."""
 
-    @classmethod
-    def of(cls, html: str) -> str:
-        parser = cls()
-        parser.feed(html)
-        parser.close()
-        return "".join(parser._pieces)
+    def replacement(found: re.Match[str]) -> str:
+        return _BREAKS.get((found["tag"] or "").lower(), "")
 
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._hidden = tag in ("style", "script")
-        self._pieces.append(
-            {"p": "\n\n", "br": "\n", "div": "\n", "li": "\n", "tr": "\n", "td": " "}.get(tag, "")
-        )
+    return html.unescape(_MARKUP.sub(replacement, page))
 
-    def handle_endtag(self, tag: str) -> None:
-        self._hidden = False
 
-    def handle_data(self, data: str) -> None:
-        if not self._hidden:
-            self._pieces.append(data)
+class _Policy(EmailPolicy):
+    def header_fetch_parse(self, name: str, value: str) -> str:
+        # The parser's time grows with the square of a header's length.
+        parsed: str = super().header_fetch_parse(name, shortened(value, _MAX_HEADER_CHARS))
+        return parsed
