@@ -27,7 +27,7 @@ def main(argv: list[str]) -> int:
         help="default: %(default)s; 0 takes a free one",
     )  # fmt: skip
     parser.add_argument(
-        "--api-base", metavar="URL", type=_url, default="",
+        "--api-base", metavar="URL", type=_url,
         help="an OpenAI-compatible server; without one, a model's name chooses its provider",
     )  # fmt: skip
     parser.add_argument(
@@ -56,7 +56,7 @@ def main(argv: list[str]) -> int:
         print(f"Token: {f'the value of {TOKEN_VARIABLE}' if chosen else token}")
         print(printable(f"Requests with a session id are remembered for {memory.root}"), flush=True)
 
-    options = Options(token, given.api_base, given.context_window, not given.no_cache)
+    options = Options(token, given.api_base or "", given.context_window, not given.no_cache)
     serve(memory, options, listener, announce)
     return 0
 

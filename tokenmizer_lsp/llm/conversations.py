@@ -9,7 +9,7 @@ from tokenmizer_lsp import locations
 from tokenmizer_lsp.model.events import stable_id
 from tokenmizer_lsp.store.corrections import replace_file
 
-_WORDLESS = ("session_id", "cwd", "mark", "after", "spoken_by", "view")
+_WORDLESS = ("session_id", "cwd", "mark", "after", "spoken_by", "view", "rewind_to_record")
 
 
 def _folder() -> Path:

@@ -7,7 +7,7 @@ import re
 from typing import Literal
 
 from tokenmizer_lsp.errors import UserError
-from tokenmizer_lsp.text.secrets import mask
+from tokenmizer_lsp.text.secrets import MASK, mask
 
 Kind = Literal[
     "key", "rate", "timeout", "unavailable", "refused", "budget", "too long", "cut off", "invalid"
@@ -18,8 +18,10 @@ TRANSIENT: tuple[Kind, ...] = ("rate", "timeout", "unavailable")
 OF_THE_INPUT: tuple[Kind, ...] = ("too long", "cut off", "invalid")
 """Another input may well succeed at once."""
 
-_SECRET_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
+_SECRET_VARIABLE = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD)(?![A-Z])")
 _LEAST_SECRET_CHARS = 8
+# As in POSTGRES_PASSWORD=postgres. Masking it everywhere would spoil ordinary sentences.
+_PLAIN_WORD = re.compile(r"[A-Za-z][a-z-]{0,14}")
 
 
 class ModelError(UserError):
@@ -32,9 +34,9 @@ class ModelError(UserError):
 def without_own_keys(text: str) -> str:
     """The text without the keys in this process's environment, whatever their shape."""
     for name, value in os.environ.items():
-        if len(value) >= _LEAST_SECRET_CHARS and _SECRET_VARIABLE.search(name):
-            is_place = os.path.isabs(value)  # As in TOKENMIZER_LSP_HOME.
-            text = text if is_place else text.replace(value, "[redacted]")
+        is_key = len(value) >= _LEAST_SECRET_CHARS and _SECRET_VARIABLE.search(name)
+        if is_key and value in text and not (_PLAIN_WORD.fullmatch(value) or os.path.exists(value)):
+            text = text.replace(value, MASK)
     return text
 
 

@@ -6,6 +6,7 @@ import importlib
 import json
 import logging
 import os
+import sys
 from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
@@ -16,12 +17,15 @@ _NO_KEY = "none"
 @cache
 def litellm() -> Any:
     """The import takes seconds and a quarter of a gigabyte."""
-    # Otherwise the import fetches a price list, and loads any .env file that it finds.
-    os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
+    # Otherwise it fetches price lists and tokenizers, and loads any .env file that it finds.
+    os.environ["LITELLM_OFFLINE_MODE"] = os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
     os.environ["LITELLM_MODE"] = "PRODUCTION"
     library: Any = importlib.import_module("litellm")
     library.suppress_debug_info = True
-    library.telemetry = False
+    # To count tokens it would download the images that a message links.
+    library.disable_token_counter = True
+    # It takes a hundred equal chunks, as in a table of zeros, for a fault.
+    library.REPEATED_STREAMING_CHUNK_LIMIT = sys.maxsize
     # Its log lines can hold whole requests.
     logging.getLogger("LiteLLM").disabled = True
     return library
@@ -34,13 +38,13 @@ def server_options(model: str, api_base: str) -> dict[str, Any]:
     provider = model.partition("/")[0]
     if "/" in model and provider != "openai" and provider in litellm().provider_list:
         return {"model": model, "api_base": api_base}
-    return compatible_options(model.removeprefix("openai/"), api_base)
+    return compatible_options(f"openai/{model.removeprefix('openai/')}", api_base)
 
 
-def compatible_options(name: str, api_base: str) -> dict[str, Any]:
+def compatible_options(model: str, api_base: str) -> dict[str, Any]:
     # A local server wants no key, but the client refuses to call without one.
     key = os.environ.get("OPENAI_API_KEY") or _NO_KEY
-    return {"model": f"openai/{name}", "api_base": api_base, "api_key": key}
+    return {"model": model, "api_base": api_base, "api_key": key}
 
 
 def listed(model: str) -> dict[str, Any]:

@@ -16,6 +16,8 @@ from tokenmizer_lsp.proxy.requests import ApiError, ChatRequest, Json
 from tokenmizer_lsp.text.display import clip
 
 TIMEOUT_S = 600
+# Under `openai/`, litellm refuses or rewrites the fields of a model whose name it knows.
+_AS_IT_IS = "custom_openai/"
 # Only these reach litellm as its own arguments, because others, such as `api_base`, would let a
 # request send the user's key elsewhere.
 _TRANSLATED = frozenset(
@@ -87,13 +89,21 @@ class Provider:
         return {
             **own,
             **common,
-            **compatible_options(request.model, self.api_base),
-            "extra_body": options,
+            **compatible_options(_AS_IT_IS + request.model, self.api_base),
+            "extra_body": {**options, "messages": messages},
         }
 
 
 def _as_json(reply: Any) -> Json:
-    return dict(json.loads(reply.model_dump_json(exclude_unset=True, warnings=False)))
+    """Without litellm's empty fields, which a client would send back and a provider may refuse."""
+    whole = dict(json.loads(reply.model_dump_json(exclude_unset=True, warnings=False)))
+    whole["model"] = (whole.get("model") or "").removeprefix(_AS_IT_IS)
+    for choice in whole.get("choices") or ():
+        message = choice.get("message") or choice.get("delta") or {}
+        for name in [name for name, value in message.items() if value in (None, {})]:
+            if name != "content":
+                del message[name]
+    return whole
 
 
 def _api_error(error: Exception) -> ApiError:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -62,7 +63,7 @@ class ChatRequest:
 
 def parse_request(body: bytes, headers: Mapping[str, str]) -> ChatRequest:
     try:
-        given = json.loads(body, parse_constant=_no_constant)
+        given = json.loads(body, parse_constant=_finite, parse_float=_finite)
     except (ValueError, RecursionError):
         raise ApiError.of(400, "The body is not valid JSON.", "invalid_json") from None
     if not isinstance(given, dict):
@@ -90,8 +91,10 @@ def parse_request(body: bytes, headers: Mapping[str, str]) -> ChatRequest:
     return ChatRequest(model, messages, session.strip(), bool(given.pop("stream", None)), given)
 
 
-def _no_constant(name: str) -> NoReturn:
-    raise ValueError(name)
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return number
 
 
 def _check_values(value: Any, depth: int = 0) -> None:

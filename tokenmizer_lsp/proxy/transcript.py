@@ -21,7 +21,7 @@ from tokenmizer_lsp.compact.bounded import bounded
 from tokenmizer_lsp.ingest.discovery import signature
 from tokenmizer_lsp.llm.failures import without_secrets
 from tokenmizer_lsp.model.events import stable_id
-from tokenmizer_lsp.proxy.requests import INSTRUCTING, Json, text_of
+from tokenmizer_lsp.proxy.requests import INSTRUCTING, RESULTS, Json, text_of
 from tokenmizer_lsp.proxy.window import View
 
 _MAX_TEXT_CHARS = 1_000_000
@@ -64,6 +64,7 @@ class Transcript:
         self._header = {"session_id": session, "cwd": str(root)}
         self._branch = branch
         self._entries: list[_Entry] = []
+        self._blanked: set[str] = set()
         self._records = 0
         self._signature = ""
 
@@ -94,7 +95,7 @@ class Transcript:
         """Read the file again if another process has changed it."""
         if (now := signature(self.path)) == self._signature:
             return
-        self._entries, self.views, self._records = [], [], 0
+        self._entries, self._blanked, self.views, self._records = [], set(), [], 0
         content = self.path.read_bytes() if now else b""
         for line in filter(bytes.strip, content.split(b"\n")):
             try:
@@ -116,9 +117,10 @@ class Transcript:
             return (1, len(written) - 1) if written[-1] == marks[0] else (0, -1)
         old, new = (max(same, len(each) - _COMPARED) for each in (written, marks))
         matcher = SequenceMatcher(None, written[old:], marks[new:], autojunk=False)
-        if blocks := matcher.get_matching_blocks()[:-1]:
-            a, b, size = blocks[-1]
-            return new + b + size, old + a + size - 1
+        for a, b, size in reversed(matcher.get_matching_blocks()[:-1]):
+            # After a message that is not written, a lone "Done." matches by chance.
+            if size > 1 or not b or self._entries[old + a].role in RESULTS:
+                return new + b + size, old + a + size - 1
         return same, same - 1
 
     def _rewind_past(self, position: int) -> None:
@@ -130,8 +132,14 @@ class Transcript:
     def _add(self, message: Json, mark: str, after: int) -> int:
         fields = {name: message[name] for name in _WRITTEN_FIELDS if message.get(name)}
         record = _masked({**fields, "content": text_of(message)})
+        if self._is_forgotten(mark):
+            record = {"role": "system"}
         self._write({**record, "spoken_by": message["role"], "mark": mark, "after": after})
         return self._records
+
+    def _is_forgotten(self, mark: str) -> bool:
+        """Whether the client is returning to an abandoned turn whose words were erased."""
+        return mark in self._blanked and all(entry.mark != mark for entry in self._entries)
 
     def _write(self, record: Json) -> None:
         stamp = {"timestamp": round(time.time(), 3), "branch": self._branch()}
@@ -153,7 +161,12 @@ class Transcript:
             elif "mark" in record:
                 fields = (record["mark"], record["spoken_by"], self._records, record["after"])
                 self._entries.append(msgspec.convert(fields, _Entry))
-        except (msgspec.ValidationError, KeyError):
+                if "content" not in record:
+                    self._blanked.add(record["mark"])
+            elif undone := record.get("rewind_to_record"):
+                # Should the client send these messages again, they are new again.
+                self._entries = [entry for entry in self._entries if entry.record < undone]
+        except (msgspec.ValidationError, KeyError, TypeError):
             return
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from tokenmizer_lsp.model.events import stable_id
+from tokenmizer_lsp.model.events import Rewind, stable_id
 from tokenmizer_lsp.transcripts.fields import (
     Json,
     blocks,
@@ -18,7 +18,7 @@ from tokenmizer_lsp.transcripts.fields import (
     text,
 )
 from tokenmizer_lsp.transcripts.prompts import record_prompt, typed
-from tokenmizer_lsp.transcripts.recorder import Recorder
+from tokenmizer_lsp.transcripts.recorder import ORDERS_PER_RECORD, Recorder
 from tokenmizer_lsp.transcripts.tailing import LineParser
 from tokenmizer_lsp.transcripts.tools import (
     Call,
@@ -126,6 +126,8 @@ class MessageParser(LineParser):
         role, said = text(record, "role").lower(), said_in(record)
         state.session = state.session or stable_id(self.path.resolve(), *said)
         origin = f"{state.session}:{out.order}"
+        if role == "system" and 0 < (undone := number(record, "rewind_to_record") or 0) < 2**32:
+            out.emit(origin, Rewind(undone * ORDERS_PER_RECORD))
         for call_id, result in results_in(record):
             state.notes["has_results"] = True
             self._finish(call_id, result)
