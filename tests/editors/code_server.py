@@ -6,7 +6,7 @@ import re
 import shlex
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
@@ -19,6 +19,7 @@ from tests.editors.browser import (
     running,
 )
 from tests.support.programs import require, require_module, unavailable
+from tests.support.server import eventually
 
 PROJECT = Path(__file__).parents[2]
 EXTENSION = PROJECT / "editors" / "vscode"
@@ -28,6 +29,7 @@ SETTINGS = {
     "workbench.colorTheme": "Dark Modern",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.reduceMotion": "on",
+    "workbench.quickOpen.closeOnFocusLost": False,
     "chat.disableAIFeatures": True,
     "editor.minimap.enabled": False,
     "editor.hover.above": False,
@@ -116,11 +118,20 @@ class Window:
         expect(self.tab).to_contain_text(Path(path).name)
         expect(self.editor.locator(".view-line").first).to_be_visible()
 
-    def hover(self, word):
-        token = self.editor.get_by_text(word).last
-        for x in (10, 14):
-            token.hover(position={"x": x, "y": 8})
-        return self.page.locator(".monaco-hover").filter(visible=True)
+    def hover(self, word, *, holding):
+        """Points at the word again until the hover is up: a lens that arrives moves the line."""
+        hover = self.page.locator(".monaco-hover", has_text=holding).filter(visible=True)
+
+        def shown():
+            self.page.mouse.move(0, 0)
+            for x in (10, 14):
+                self.editor.get_by_text(word).last.hover(position={"x": x, "y": 8})
+            with suppress(require_module("playwright.sync_api").TimeoutError):
+                hover.wait_for(timeout=5000)
+            return hover.count()
+
+        eventually(shown, WAIT_MS / 1000)
+        return hover
 
     def trust(self):
         self.run("Workspaces: Manage Workspace Trust")

@@ -23,6 +23,7 @@ def total_cents(items, code=None):
 """
 CHECK = 'from shop.discount import apply_discount\n\nassert apply_discount(1000, "save10") == 900\n'
 RATES = '{\n  "SAVE10": 10\n}\n'
+ESCAPES = "\x1b]0;a title\x07\x1b[2J\x9b1mstill text\x1b"
 FILES = {
     "shop/store.py": STORE,
     "shop/cart.py": CART,

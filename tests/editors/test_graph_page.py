@@ -11,6 +11,8 @@ from tests.support.memory import ask
 from tokenmizer_lsp.recall.exports.document import graph_document
 from tokenmizer_lsp.recall.exports.page import to_page
 
+pytestmark = pytest.mark.xdist_group("graph_page")
+
 REDIS, SQLITE = "Redis for the cart store", "SQLite instead of Redis"
 
 

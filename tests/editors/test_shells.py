@@ -1,15 +1,18 @@
 """The shell plugins, typed into real interactive shells."""
 
 import os
+import re
 import shlex
+import signal
 import subprocess
 import sys
 
 import pytest
 
+from tests.editors.shop_story import ESCAPES
 from tests.support.memory import ask, nodes, statuses
 from tests.support.programs import require, require_module
-from tests.support.server import PATIENCE_S, PROGRAM, eventually
+from tests.support.server import PATIENCE_S, PROGRAM, cli, eventually
 from tests.support.transcripts import Claude, key_error
 from tokenmizer_lsp.rpc.client import socket_path
 
@@ -44,7 +47,8 @@ def daemon(shop, failing):
     """Started here, so that the plugin does not start one that the test could not end."""
     process = subprocess.Popen([*PROGRAM, "serve", "--socket"], cwd=shop)
     eventually(lambda: os.path.exists(socket_path(str(shop))))
-    yield
+    yield process
+    process.send_signal(signal.SIGCONT)
     process.terminate()
     process.wait()
 
@@ -74,6 +78,12 @@ def test_the_plugin_in_a_real_shell(shop, daemon, name):
     with shell:
         type_in(setup)
         eventually(lambda: idle() and "✗1" in type_in("true"))
+
+        # The prompt is back while its job still waits for a server that hangs.
+        daemon.send_signal(signal.SIGSTOP)
+        assert "✗1" in type_in("true")
+        eventually(lambda: not idle())
+        daemon.send_signal(signal.SIGCONT)
 
         shell.send("tkm resu\t")
         shell.send("--lev\t")
@@ -121,3 +131,16 @@ def test_only_a_check_that_closes_an_error_is_stored(shop, failing, command, clo
     assert ask(shop, "status")["events"] == events + closes
     assert sorted(node["type"] for node in nodes(shop)) == sorted(types)
     assert "private" not in repr(ask(shop, "export"))
+
+
+def test_remembered_text_reaches_the_terminal_without_its_escapes(shop):
+    Claude(shop, days=-1, branch=ESCAPES).user("Look at the cart")
+    session = Claude(shop).user(f"Add discount codes, {ESCAPES}")
+    session.say(f"Decision: integer cents for prices, because it is {ESCAPES}.")
+    session.run(f"python3 check.py '{ESCAPES}'", key_error(shop).replace("save10", ESCAPES), 1)
+    [error] = nodes(shop, "error")
+    lines = ("resume", "why cents", "search", "errors", "sessions", "checkpoint", "export")
+    for line in (*lines, f"turn {error['id']}", "export --format markdown"):
+        printed = cli(shop, *line.split()).stdout
+        assert "still text" in printed, line
+        assert not re.search("[\x07\x1b\x9b]", printed), line

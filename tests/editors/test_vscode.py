@@ -13,11 +13,16 @@ from tests.editors.browser import expect, screenshot
 from tests.editors.code_server import EXTENSION, Installation, run_in_extension, vscode_window
 from tests.editors.shop_story import make_shop
 from tests.support.programs import require
+from tests.support.server import eventually
+from tests.support.transcripts import Claude
 from tokenmizer_lsp import __version__
 from tokenmizer_lsp.commands.table import COMMANDS
+from tokenmizer_lsp.rpc.client import call
 from tokenmizer_lsp.settings import Settings, is_user_only
 from tokenmizer_lsp.text.display import assistant_name
 from tokenmizer_lsp.transcripts.registry import READERS
+
+pytestmark = pytest.mark.xdist_group("vscode")
 
 MANIFEST = json.loads((EXTENSION / "package.json").read_text(encoding="utf-8"))
 SQLITE = "SQLite instead of Redis"
@@ -74,11 +79,14 @@ def scene(tmp_path_factory):
         window.page.wait_for_timeout(5000)
         ran_untrusted = server.has_run()
         window.trust()
-        yield SimpleNamespace(window=window, shop=shop, server=server, ran_untrusted=ran_untrusted)
+        yield SimpleNamespace(
+            window=window, home=home, shop=shop, server=server, ran_untrusted=ran_untrusted
+        )
 
 
 @pytest.fixture
-def window(scene, request):
+def window(scene, monkeypatch, request):
+    monkeypatch.setenv("HOME", str(scene.home))
     window = scene.window
     window.tidy()
     try:
@@ -122,7 +130,7 @@ def test_the_view_the_status_bar_and_the_problems_panel_show_what_is_current(win
     expect(problem).to_contain_text(re.compile(r"tokenmizer.*Ln 5"))
     window.open("shop/store.py")
     expect(window.at(".codelens-decoration", "decision")).to_be_visible()
-    expect(window.hover("execute")).to_contain_text(SQLITE)
+    window.hover("execute", holding=SQLITE)
     screenshot(window.page, "vscode")
     problem.dblclick()
     expect(window.tab).to_contain_text("discount.py")
@@ -131,8 +139,7 @@ def test_the_view_the_status_bar_and_the_problems_panel_show_what_is_current(win
 
 def test_a_hover_tells_the_lines_story_and_links_to_the_turn(window):
     window.open("shop/store.py")
-    hover = window.hover("execute")
-    expect(hover).to_contain_text('for "Move the cart store to SQLite"')
+    hover = window.hover("execute", holding='for "Move the cart store to SQLite"')
     hover.locator("a").first.click()
     expect(window.webview().locator("body")).to_contain_text("there is no migration step")
 
@@ -172,12 +179,14 @@ def test_why_searches_as_you_type_and_jumps_to_the_code(window):
     expect(window.tab).to_contain_text("store.py")
 
 
-def test_resume_shows_and_copies_a_tier_with_another_servers_error(window):
+def test_resume_shows_and_copies_a_tier_with_another_servers_error(scene, window):
     window.open("shop/rates.json")
     window.editor.get_by_text("SAVE10").click()
     window.page.keyboard.type('"oops')
     expect(window.page.locator(".squiggly-error").first).to_be_attached()
-    window.page.wait_for_timeout(2000)
+    eventually(
+        lambda: "in the editor" in call(str(scene.shop), "resume", {"level": "full"})["text"]
+    )
     window.run("TokenMizer: Resume…")
     window.choice("Full").click()
     expect(window.editor).to_contain_text(re.compile(r"Reject\sexpired\scodes"))
@@ -191,7 +200,7 @@ def test_resume_shows_and_copies_a_tier_with_another_servers_error(window):
 def test_a_decision_is_recorded_pinned_replaced_and_forgotten(window):
     window.open("shop/cart.py")
     record(window, "Totals exclude tax", "tax differs by country", "This file")
-    expect(window.hover("total_cents")).to_contain_text("tax differs by country")
+    window.hover("total_cents", holding="tax differs by country")
     row = window.row("Totals exclude tax")
     row.hover()
     row.get_by_role("button", name="Pin", exact=True).click()
@@ -225,11 +234,9 @@ def test_an_imported_chats_task_is_resolved_from_the_view(scene, window):
 def test_remembered_text_never_becomes_a_link_or_an_icon(window):
     window.open("check.py")
     record(window, HOSTILE, place="This file")
-    expect(window.message("Recorded:").locator(".notification-list-item-message a")).to_have_count(
-        0
-    )
-    hover = window.hover("assert")
-    expect(hover).to_contain_text(HOSTILE)
+    links = window.message("Recorded:").locator(".notification-list-item-message a")
+    expect(links).to_have_count(0)
+    hover = window.hover("assert", holding=HOSTILE)
     expect(hover.locator("[data-href*=newUntitledFile], .codicon-bug")).to_have_count(0)
     window.run("TokenMizer: Decisions for This File")
     expect(window.choice("<b>now</b>")).to_contain_text("(bug)")
@@ -258,17 +265,28 @@ def test_a_checkpoint_is_taken_listed_and_shows_what_changed(window):
     expect(window.tab).to_contain_text("Checkpoint")
     window.tidy()
     window.run("TokenMizer: Checkpoints…")
-    expect(window.choice("session")).to_have_count(2)
-    window.choice("session").first.click()
+    expect(window.choice("on request")).to_have_count(2)
+    window.choice("on request").first.click()
     expect(window.editor).to_contain_text(re.compile(r"Invoices\sare\snumbered"))
     screenshot(window.page, "vscode-checkpoint")
     forget(window, "Invoices are numbered")
 
 
+def test_a_session_that_nears_its_limit_is_announced_with_a_checkpoint(scene, window):
+    session = Claude(scene.shop, days=1).user("Tidy the invoices").say("Starting.", tokens=1000)
+    expect(window.row("Tidy the invoices")).to_be_visible()
+    session.say("Still going.", tokens=175_000)
+    expect(window.message("88% of a 200,000-token context")).to_have_count(1)
+    window.run("TokenMizer: Checkpoints…")
+    window.choice("near the context limit").click()
+    expect(window.editor).to_contain_text(re.compile(r"Tidy\sthe\sinvoices"))
+    forget(window, "Tidy the invoices")
+
+
 def test_a_selection_is_compacted_into_a_copy(window):
     window.open("build.log")
     window.editor.click()
-    for keys in ("Control+Home", *["Shift+ArrowDown"] * 60):
+    for keys in ("Control+Home", "Shift+PageDown"):
         window.page.keyboard.press(keys)
     window.run("TokenMizer: Compact Selection")
     expect(window.tab).to_contain_text("Compacted")
@@ -286,7 +304,7 @@ def test_only_chosen_settings_override_the_servers_files_and_never_the_program(s
     window.run("TokenMizer: Status")
     expect(window.tab).to_contain_text("Status")
     window.open("shop/store.py")
-    expect(window.hover("execute")).to_contain_text(SQLITE)
+    window.hover("execute", holding=SQLITE)
     window.page.wait_for_timeout(2000)
     expect(lens).to_have_count(0)
     (scene.shop / ".vscode").mkdir()
@@ -312,7 +330,7 @@ def test_a_crash_gives_one_message_and_a_restart(scene, window):
         ("old", "is version 0.0.9, and this extension needs", "Try Again"),
         ("broken", "did not start (exit code 3: no module named pygls)", "Restart"),
     ],
-    ids=lambda value: value.split()[0],
+    ids=["missing", "old", "broken"],
 )
 def test_an_unusable_server_gives_one_message_and_a_way_back(scene, window, fault, message, button):
     if fault == "missing":

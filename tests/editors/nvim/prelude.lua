@@ -1,7 +1,4 @@
 -- What the scenarios share. A failed assert ends Neovim with status 1.
-vim.opt.runtimepath:append(vim.env.PLUGIN)
-vim.g.tokenmizer = { cmd = vim.json.decode(vim.env.SERVER) }
-vim.cmd.runtime('plugin/tokenmizer.lua')
 
 _G.notices = {}
 vim.notify = function(message)
