@@ -14,6 +14,13 @@ KEPT = {
         joined("a.eml", "", f"{_HTML_MAIL}<![x[ Hello"),
         joined("a.eml", "", f"{_MAIL}<<%Content-Type: message/rfc822\n\n%>>Hello\n"),
     ],
+    "rule": [
+        joined(
+            '{"id": "a", "family": "b", "match": {},'
+            ' "sections": [{"name": "\\ud83d", "start": "^passed"}]}',
+            "passed\n" * 20,
+        ),
+    ],
     "transcript": [
         joined(
             "a.jsonl",

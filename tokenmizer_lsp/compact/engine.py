@@ -232,7 +232,7 @@ def _with_tools_seen(
 def _whole_output_message(rule: Rule, lines: Lines, deadline: float) -> str:
     text = "\n".join(lines.texts).strip() if rule.match_output else ""
     found = (message for message, pattern in rule.match_output if pattern.finder(deadline)(text))
-    return one_line(next(found, ""))
+    return next(found, "")
 
 
 def _widest_window(rules: tuple[Rule, ...], *, failed: bool) -> Window:

@@ -7,6 +7,7 @@ import math
 from typing import Any, NamedTuple
 
 from tokenmizer_lsp.compact.patterns import Patterns
+from tokenmizer_lsp.text.display import one_line
 
 FALLBACK_ID = "generic/fallback"
 MAX_RULE_BYTES = 100_000
@@ -110,6 +111,10 @@ class _Fields:
             raise InvalidRule(self._place + key, f"must be {_KINDS[kind]}")
         return value
 
+    def name(self, key: str) -> str:
+        """A required string that is shown to the user."""
+        return one_line(self.get(key, str))
+
     def number(self, key: str) -> float:
         value = self._values.get(key, 0)
         if type(value) not in (int, float) or abs(value) > 1e15 or math.isnan(value):
@@ -176,7 +181,7 @@ def parse_rule(text: str, path: str, layer: str, *, trusted: bool = False) -> Ru
     except (RecursionError, ValueError):
         raise InvalidRule("", "the JSON is nested too deeply or has too long a number") from None
 
-    rule_id, family = fields.get("id", str), fields.get("family", str)
+    rule_id, family = fields.name("id"), fields.name("family")
     match, filters = fields.child("match", required=True), fields.child("filters")
     transforms, failure = fields.child("transforms"), fields.child("failure")
     window, failure_window = fields.child("summarize").window(6, 6), failure.window(6, 12)
@@ -185,7 +190,7 @@ def parse_rule(text: str, path: str, layer: str, *, trusted: bool = False) -> Ru
         raise InvalidRule("counterSource", "must be postKeep or preKeep")
 
     def named(key: str, name: str = "name") -> tuple[Named, ...]:
-        return tuple(Named(item.get(name, str), item.pattern()) for item in fields.children(key))
+        return tuple(Named(item.name(name), item.pattern()) for item in fields.children(key))
 
     return Rule(
         id=rule_id,
@@ -213,7 +218,7 @@ def parse_rule(text: str, path: str, layer: str, *, trusted: bool = False) -> Ru
         trims=named("trims"),
         sections=tuple(
             Section(
-                item.get("name", str),
+                item.name("name"),
                 item.pattern("start"),
                 item.pattern("body", required=False),
                 item.pattern("heading", required=False),
