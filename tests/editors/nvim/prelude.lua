@@ -20,7 +20,8 @@ end
 
 function _G.noticed(part)
   return eventually(part, function()
-    return table.concat(notices, '\n'):find(part, 1, true)
+    -- Neovim 0.11 prints a server's message without vim.notify.
+    return (table.concat(notices, '\n') .. vim.fn.execute('messages')):find(part, 1, true)
   end)
 end
 
