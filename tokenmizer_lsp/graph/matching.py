@@ -3,22 +3,34 @@
 from __future__ import annotations
 
 from tokenmizer_lsp.graph import decisions, statements
+from tokenmizer_lsp.graph.match_keys import held, named
 from tokenmizer_lsp.model.facts import Fact, Relation
 
 REPLACEABLE = frozenset({"decision", "environment", "dependency", "concept"})
 
 
 def match_keys(fact: Fact) -> set[str]:
-    """Two facts are compared only if they share one of these."""
+    """Two facts are compared only if a key of one is the counterpart of a key of the other."""
     if fact.type == "file":
         return set()
-    keys = (decisions if fact.type == "decision" else statements).match_keys(fact)
+    keys = _decision_keys(fact) if fact.type == "decision" else statements.match_keys(fact)
     if fact.type in REPLACEABLE:
-        keys = keys | {f"={key}" for key in (fact.key, *fact.replaces)}
-    return {f"{fact.type} {key}" for key in keys}
+        keys |= {held(f"={fact.key}"), *(named(f"={key}") for key in fact.replaces + fact.restates)}
+    return {f"{fact.type} {key}" for key in keys} | statements.value_keys(fact)
+
+
+def _decision_keys(fact: Fact) -> set[str]:
+    """A doubtful remark stays in its session. Across sessions it would chain unlike decisions."""
+    keys = decisions.match_keys(fact)
+    within_session = {f"{fact.evidence.session} {key}" for key in keys}
+    return within_session | keys if fact.confidence >= decisions.ADMITTED else within_session
 
 
 def relate(older: Fact, newer: Fact) -> Relation | None:
+    if statements.outdates(older, newer):
+        return "supersedes"
+    if older.type != newer.type:
+        return None
     if older.key in newer.replaces:
         return "supersedes"
     if newer.type == "decision":

@@ -15,14 +15,28 @@ _OPEN = ("pending", "in_progress", "failed", "open")
 
 def match_keys(fact: Fact) -> set[str]:
     """Two facts of one type are compared only if they share one of these."""
-    if fact.subject:
-        values = {f"value {bare_number(value)}" for value in (fact.value, *fact.rejected)}
-        return {fact.subject, *Subject.of_key(fact.subject).owner, *values}
     if fact.type == "task":
         return {f"{fact.evidence.session}:{term}" for term in _telling(fact)}
     if fact.type == "error" and fact.key.startswith(STATED):
         return set(_telling(fact))
     return set()
+
+
+def value_keys(fact: Fact) -> set[str]:
+    """Facts that hold values are compared whatever their types."""
+    if not fact.subject:
+        return set()
+    values = {f"={bare_number(value)}" for value in (fact.value, *fact.rejected)}
+    return {f"value {key}" for key in (fact.subject, *Subject.of_key(fact.subject).owner, *values)}
+
+
+def outdates(older: Fact, newer: Fact) -> bool:
+    """A newer value ends the decision or the goal that laid down the older, and the reverse."""
+    if not (older.subject and newer.subject) or older.evidence.event == newer.evidence.event:
+        return False
+    if newer.type == "goal" or (older.rule and newer.evidence.speaker != "user"):
+        return False
+    return _relate_values(older, newer) == "supersedes"
 
 
 def _telling(fact: Fact) -> list[str]:
@@ -32,7 +46,7 @@ def _telling(fact: Fact) -> list[str]:
 
 def relate(older: Fact, newer: Fact) -> Relation | None:
     """What the newer of two facts of one type is to the older."""
-    if older.subject and newer.subject:
+    if older.subject and newer.subject and newer.type != "goal":
         return _relate_values(older, newer)
     if newer.type == "task" and older.evidence.session == newer.evidence.session:
         return "same" if _same_task(older, newer) else None
@@ -48,10 +62,10 @@ def _relate_values(older: Fact, newer: Fact) -> Relation | None:
     if equal:
         return None
     old, new = Subject.of_key(older.subject), Subject.of_key(newer.subject)
+    if bare_number(older.value) in map(bare_number, newer.rejected):
+        return "supersedes" if new.within(old) or old.within(new) else None
     if not (new.abbreviates(old) or old.abbreviates(new)):
         return None
-    if bare_number(older.value) in map(bare_number, newer.rejected):
-        return "supersedes"
     # A shorter or fuller name means the same thing only if the sentence announces a change.
     named = old.owner and new.owner and (old.attribute == new.attribute or old.owner == new.owner)
     return "supersedes" if named and speaks_of_change(newer.evidence.quote) else None

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from tokenmizer_lsp.extract.pipeline import extract
+from tokenmizer_lsp.graph.match_keys import counterpart
 from tokenmizer_lsp.graph.matching import match_keys, relate
 from tokenmizer_lsp.graph.validator import validated
 from tokenmizer_lsp.model.events import NOT_CONVERSATIONS, stable_id
@@ -102,15 +103,17 @@ class Derivation:
             (turn, key, evidence.at, evidence.order, evidence.event, role(fact), data),
         ).lastrowid
         self.regrouping.fact_changed(fact)
-        matches = [number(match) for match in match_keys(fact)]
+        matches = {match: number(match) for match in match_keys(fact)}
         if not matches:
             return
+        sought = [matches.get(match) or number(match) for match in map(counterpart, matches)]
         candidates = self._db.execute(
             "SELECT n, key, data FROM facts WHERE key != ? AND n IN "
-            f"(SELECT fact FROM matches WHERE match IN ({','.join('?' * len(matches))}))",
-            (key, *matches),
+            f"(SELECT fact FROM matches WHERE match IN ({','.join('?' * len(sought))}))",
+            (key, *sought),
         ).fetchall()
-        self._db.executemany("INSERT INTO matches VALUES (?, ?)", [(m, own) for m in matches])
+        rows = [(match, own) for match in matches.values()]
+        self._db.executemany("INSERT INTO matches VALUES (?, ?)", rows)
         when = fact.when
         for other_number, other_key, other_data in candidates:
             other = self.regrouping.decoded(other_data)
