@@ -5,6 +5,7 @@ The arguments are the folder of the clients, a scratch folder, a scenario and it
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -46,6 +47,7 @@ ANTHROPIC_API_KEY=dummy DUMMY_KEY=dummy GEMINI_API_KEY=dummy COPILOT_PROVIDER_AP
 CODEX_SETTINGS = """model_provider = "standin"
 check_for_update_on_startup = false
 web_search = "disabled"
+mcp_optional_startup_grace_ms = 60000
 model_auto_compact_token_limit = 100000
 [model_providers.standin]
 name = "standin"
@@ -134,12 +136,14 @@ def handover(machine, first, second):
     # Nothing of ours runs in between: the second client's hook has to find the transcript.
     why = Step(tool=MCP_PREFIXES[second] + "why_decision", arguments={"query": "why SQLite?"})
     opening, answered = machine.talk(second, "Hello", why, Step("Hello."))
-    assert OPENING in opening and "SQLite for the session store" in opening
+    assert opening.count(OPENING) == 1 and "Decided: SQLite for the session store" in opening
     assert "Decision: X, because Y" in opening
     assert "(current)" in answered and "(current)" not in opening
 
     before = machine.knowledge()
-    assert [n["label"] for n in before if n["type"] == "decision"] == ["SQLite for the session store"]
+    assert [n["label"] for n in before if n["type"] == "decision"] == [
+        "SQLite for the session store"
+    ]
     echo = Step(machine.ask("resume")["text"])
     machine.talk(second, "Hello", why, echo)
     assert machine.knowledge() == before
@@ -147,17 +151,36 @@ def handover(machine, first, second):
     (found,) = (one for one in machine.ask("doctor")["assistants"] if one["assistant"] == second)
     assert found["hooks"]["lastRun"] and found["mcp"]["lastRun"] and not found["lastFault"], found
 
+    (opening,) = machine.talk(second, "Write the changelog for the next release", Step("Soon."))
+    assert "Last request: Pick a session store" in opening
+
 
 def compaction(machine, assistant):
     machine.install(assistant)
-    automatic = assistant in ("codex", "gemini-cli")
+    automatic = assistant == "codex"
     machine.talk(assistant, REQUEST, Step(DECISION, prompt_tokens=900_000 if automatic else 100))
     if not automatic:
         machine.talk(assistant, "/compact", going_on=True)
     requests = machine.talk(assistant, "Go on", Step("Fine."), Step("Fine."), going_on=True)
     assert "Decided: SQLite for the session store" in requests[-1]
-    reasons = [one["reason"] for one in machine.ask("checkpoints")["checkpoints"]]
-    assert ("context" if assistant == "gemini-cli" else "compaction") in reasons, reasons
+    assert "compaction" in [one["reason"] for one in machine.ask("checkpoints")["checkpoints"]]
+
+
+def resuming(machine, assistant):
+    machine.install(assistant)
+    machine.talk(assistant, REQUEST, Step(DECISION))
+    (request,) = machine.talk(assistant, "Go on", Step("Fine."), going_on=True)
+    assert "Decided: SQLite for the session store" in request
+    assert REQUEST in request, "the first prompt was lost"
+
+
+def window(machine, assistant):
+    """The default model's window is 1,000,000 tokens, and only a hook is told so."""
+    machine.install(assistant)
+    machine.talk(assistant, REQUEST, Step(DECISION))
+    for tokens, expected in ((190_000, []), (860_000, ["context"])):
+        machine.talk(assistant, "Go on", Step("Fine.", prompt_tokens=tokens), going_on=True)
+        assert [one["reason"] for one in machine.ask("checkpoints")["checkpoints"]] == expected
 
 
 def output(machine, assistant):
@@ -170,7 +193,7 @@ def output(machine, assistant):
     run = Step(tool="Bash" if assistant == "claude-code" else "bash", arguments=arguments)
     _, shown = machine.talk(assistant, "Run the tests", run, Step("They pass."))
     assert "300 passed" in shown and "test_case_150" not in shown
-    original_id = shown.rpartition("[Whole output: tokenmizer-lsp original ")[2][:10]
+    (original_id,) = set(re.findall(r"tokenmizer-lsp original (\w{10})\]", shown))
     fetch = Step(tool=MCP_PREFIXES[assistant] + "get_original", arguments={"id": original_id})
     _, fetched = machine.talk(assistant, "Show it all", fetch, Step("There."))
     assert "test_case_150" in fetched

@@ -50,7 +50,9 @@ class _Handler(BaseHTTPRequestHandler):
             (f"event: {one['type']}\n" if "type" in one else "") + f"data: {json.dumps(one)}\n\n"
             for one in wire(step)
         ]
-        return self._send("text/event-stream", "".join(events) + "data: [DONE]\n\n" * (wire is _chat))
+        return self._send(
+            "text/event-stream", "".join(events) + "data: [DONE]\n\n" * (wire is _chat)
+        )
 
     def _send(self, content_type, text):
         self.send_response(200)

@@ -89,6 +89,7 @@ def test_a_locked_store_serves_what_it_holds(shop, earlier):
         db.execute("BEGIN IMMEDIATE")
         context = host.start()
     assert DECIDED in context and "changelog" not in context
+    assert host.fire("Stop") == {}
     (problem,) = health(shop, "claude-code")["problems"]
     assert "database is locked" in problem
 
@@ -132,7 +133,6 @@ def test_a_server_that_hangs_or_was_killed_is_done_without(shop, earlier):
     assert DECIDED in hook(start_of(shop))
     with Editor(shop) as editor:
         editor.command("ingest")
-        hook(start_of(shop), "claude-code", *UNHURRIED)
         editor.process.send_signal(signal.SIGSTOP)
         try:
             assert DECIDED in hook(start_of(shop), "claude-code", "--deadline", 5)
@@ -145,25 +145,35 @@ def test_a_server_that_hangs_or_was_killed_is_done_without(shop, earlier):
 
 def test_a_catch_up_that_never_ends_costs_only_what_is_new(shop, earlier):
     """Opening a named pipe waits for a writer, as a stalled network drive might."""
-
-    def stalled():
-        (shop / "docs/adr").mkdir(parents=True, exist_ok=True)
-        os.mkfifo(pipe := shop / "docs/adr/0001-stalled.md")
-        try:
-            return hook(start_of(shop), "claude-code", "--deadline", 8)
-        finally:
-            pipe.unlink()
-
+    (shop / "docs/adr").mkdir(parents=True)
     ask(shop, "ingest")
-    assert DECIDED in stalled()
+    os.mkfifo(shop / "docs/adr/0001-stalled.md")
+    earlier.user("Now write the changelog")
+    assert DECIDED in hook(start_of(shop), "claude-code", "--deadline", 8)
 
 
-def test_eight_hooks_at_once_lose_and_double_nothing(shop, earlier):
+def test_a_hook_with_no_time_to_open_the_memory_says_where_to_ask(shop, earlier):
+    assert DECIDED in hook(start_of(shop))
+    ask(shop, "remember", text="gzip for backups")
+    # In place of a slow machine, a module that the memory needs takes for ever to load.
+    (shop / "slow").mkdir()
+    (shop / "slow/pydantic.py").write_text("import time\ntime.sleep(600)\n")
+    slow = os.environ | {"PYTHONPATH": str(shop / "slow")}
+    context = hook(start_of(shop), "claude-code", "--deadline", 3, env=slow)
+    assert "resume_session" in context and DECIDED not in context
+    assert last_fault() == "it ran out of time"
+
+    context = hook(start_of(shop))
+    assert hook(start_of(shop), "claude-code", "--deadline", 3, env=slow) == context
+
+
+def test_eight_hooks_at_once_lose_and_double_nothing(shop, earlier, tmp_path, monkeypatch):
     with ThreadPoolExecutor(8) as pool:
         contexts = list(pool.map(hook, [start_of(shop)] * 8))
     assert any(DECIDED in (context or "") for context in contexts)
-    (decision,) = nodes(shop, "decision")
-    assert len(decision["evidence"]) == 1
+    together = nodes(shop)
+    monkeypatch.setenv("TOKENMIZER_LSP_HOME", str(tmp_path / "alone"))
+    assert nodes(shop) == together
 
 
 def test_doctor_tells_installed_from_has_run(shop, earlier):

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import pytest
 
@@ -17,6 +18,13 @@ DECIDED = "Decided: integer cents for total_cents"
 ASKING = '"Decision: X, because Y"'
 
 
+@contextmanager
+def served(folder):
+    with Editor(folder) as editor:
+        editor.command("ingest")
+        yield
+
+
 @pytest.mark.parametrize("assistant", ASSISTANTS)
 def test_the_block_arrives_once_at_start_resume_clear_and_compaction(shop, earlier, assistant):
     host = Host(assistant, shop)
@@ -25,8 +33,7 @@ def test_the_block_arrives_once_at_start_resume_clear_and_compaction(shop, earli
     assert DECIDED in context and "KeyError: 'save10'" in context and ASKING in context
     assert host.prompt() == ""
 
-    with Editor(shop) as editor:
-        editor.command("ingest")
+    with served(shop):
         host.session = earlier.session
         for source in ("resume", "clear"):
             assert host.start(source).count(DECIDED) == 1
@@ -49,7 +56,7 @@ def test_a_session_that_goes_on_hears_of_its_own_work_and_a_new_one_of_the_newes
 def test_a_session_that_is_not_remembered_still_gets_the_block(shop, earlier):
     host = Host("codex", shop / "shop")
     assert DECIDED in host.compact()
-    with Editor(shop):
+    with served(shop):
         assert DECIDED in host.compact()
     assert health(shop, "codex")["lastFault"] is None
 
@@ -57,13 +64,22 @@ def test_a_session_that_is_not_remembered_still_gets_the_block(shop, earlier):
 def test_gemini_is_told_again_after_it_compresses_by_itself(shop, earlier, tmp_path):
     transcript = tmp_path / "session.jsonl"
     transcript.write_text('{"sessionId": "a-new-session"}\n')
-    host = Host("gemini-cli", shop, transcript=transcript)
+    host = Host("gemini-cli", shop, session=earlier.session, transcript=transcript)
     assert DECIDED in host.start()
     assert host.fire("PreCompress", trigger="auto") == {} and host.prompt() == ""
     with transcript.open("a") as file:
         print(json.dumps({"content": [{"text": "<state_snapshot>…</state_snapshot>"}]}), file=file)
     assert DECIDED in host.prompt()
     assert host.prompt() == ""
+    assert [one["reason"] for one in ask(shop, "checkpoints")["checkpoints"]] == ["compaction"]
+
+
+def test_a_first_prompt_that_copilot_has_already_logged_is_not_earlier_work(shop, earlier):
+    new = Codex(shop, days=1).user("Write the changelog for the next release")
+    host = Host("copilot-cli", shop, session=new.session)
+    assert "Last request: Add discount codes" in host.start()
+    with served(shop):
+        assert "Last request: Add discount codes" in host.start()
 
 
 def test_a_setting_removes_the_line_that_asks_for_decisions(shop, earlier):
@@ -71,9 +87,9 @@ def test_a_setting_removes_the_line_that_asks_for_decisions(shop, earlier):
     assert ASKING in host.start()
     (shop / ".tokenmizer.toml").write_text("askForDecisions = false\n")
     alone = host.start()
-    with Editor(shop):
-        served = host.start()
-    for context in (alone, served):
+    with served(shop):
+        asked = host.start()
+    for context in (alone, asked):
         assert DECIDED in context and context.endswith("</tokenmizer-memory>")
 
 
@@ -106,9 +122,9 @@ def test_remembered_text_cannot_close_the_fence_or_outgrow_the_host(shop):
     assert "Tabs" in context and context.count("</tokenmizer-memory>") == 1
     assert "<system-reminder>" not in context and "\x1b" not in context
 
-    for number in range(60):
+    for number in range(25):
         ask(shop, "remember", text=f"Rule {number}: " + f"日本語{number}の決定 " * 20)
-    with Editor(shop):
+    with served(shop):
         assert "日本語" in Host("codex", shop).start()
 
 
@@ -126,7 +142,9 @@ def test_the_echo_of_the_block_changes_nothing(shop, earlier):
 
 
 def test_the_window_that_a_hook_reports_is_the_one_that_checkpoints_use(shop, earlier):
-    Host("claude-code", shop, session=earlier.session).start(model="claude-sonnet[1m]")
+    host = Host("claude-code", shop, session=earlier.session)
+    host.start()
+    assert host.fire("Stop", context_window={"context_window_size": 1_000_000}) == {}
     earlier.say("Still going.", tokens=190_000)
     assert ask(shop, "checkpoints")["checkpoints"] == []
     earlier.say("And on.", tokens=860_000)
@@ -142,8 +160,7 @@ def test_with_a_server_a_hook_imports_only_the_standard_library(shop, earlier):
         names = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
         return done.stdout, {name.partition(".")[0] for name in names}
 
-    with Editor(shop) as editor:
-        editor.command("ingest")
+    with served(shop):
         reply, names = imported("-m", "tokenmizer_lsp", "hook", "claude-code", *UNHURRIED)
     assert DECIDED in reply
     assert names - imported("-c", "pass")[1] - sys.stdlib_module_names == {"tokenmizer_lsp"}

@@ -121,7 +121,7 @@ def test_installing_again_updates_ours_in_place_and_keeps_what_the_user_added(sh
     run(shop, "install", "claude-code")
     events = json.loads(settings.read_text())["hooks"]
     ((updated, kept),) = (group["hooks"] for group in events["SessionStart"])
-    assert (list(events), updated["x"], kept) == (["SessionStart", "PreCompact"], 1, theirs)
+    assert (list(events), updated["x"], kept) == (["SessionStart", "PreCompact", "Stop"], 1, theirs)
     assert json.loads(state.read_text())["mcpServers"]["tokenmizer-lsp"]["env"] == {"A": "b"}
     assert health(shop, "claude-code")["problems"] == []
 
@@ -209,6 +209,14 @@ def test_the_assistants_variables_move_their_settings(shop, home, tmp_path, monk
         "settings.json", ".claude.json", "hooks.json", "config.toml", ".gemini/settings.json",
         "hooks/tokenmizer-lsp.json", "mcp-config.json",
     }  # fmt: skip
+
+
+def test_gemini_is_told_our_data_folder_which_it_would_hide(shop, home, tmp_path, monkeypatch):
+    for name in ("first", "second"):
+        monkeypatch.setenv("TOKENMIZER_LSP_HOME", str(tmp_path / name))
+        run(shop, "install", "gemini-cli")
+        (server,) = json.loads((home / HOOK_FILES["gemini-cli"]).read_text())["mcpServers"].values()
+        assert server["env"] == {"TOKENMIZER_LSP_HOME": str(tmp_path / name)}
 
 
 def test_a_dry_run_shows_no_secret_and_hooks_that_are_off_are_pointed_out(shop, home):

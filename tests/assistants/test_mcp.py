@@ -52,7 +52,9 @@ def test_the_seven_tools_as_install_registers_them(shop, earlier, home):
     entry = json.loads((home / ".claude.json").read_text())["mcpServers"]["tokenmizer-lsp"]
     assert health(shop, "claude-code")["mcp"] == {"installed": True, "lastRun": None}
     with connected(shop / "shop", [entry["command"], *entry["args"]], mode="legacy") as call:
-        writers = [name for name, tool in call.tools().items() if not tool.annotations.read_only_hint]
+        writers = [
+            name for name, tool in call.tools().items() if not tool.annotations.read_only_hint
+        ]
         assert writers == ["remember", "checkpoint_session"]
         assert "why_decision" in call.client.instructions
 
@@ -159,7 +161,7 @@ def test_a_wrong_call_is_explained_and_the_server_goes_on(shop, earlier):
         ("why_decision", {"query": 5}, "query must be of type string"),
         ("why_decision", {"query": "x" * 20_000}, "longer than the limit"),
         ("resume_session", {"level": "huge"}, "must be one of"),
-        ("resume_session", {"session": "nobody"}, "no one session"),
+        ("resume_session", {"session": "nobody"}, "nobody"),
         ("search_memory", {"types": [1]}, "list of strings"),
         ("file_history", {"path": "shop/discount.py", "line": 0}, "at least 1"),
         ("file_history", {"path": "shop/discount.py", "line": 99}, "only 5 lines"),

@@ -1,4 +1,4 @@
-"""Fresh copies of the real clients against a scripted model. docs/assistants.md says how to run it."""
+"""Fresh copies of the real clients against a scripted model. See docs/assistants.md."""
 
 import os
 import subprocess
@@ -23,8 +23,9 @@ NAMESPACE = ["unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "
         "handover gemini-cli copilot-cli",
         "compaction claude-code",
         "compaction codex",
-        "compaction gemini-cli",
         "compaction copilot-cli",
+        "resuming gemini-cli",
+        "window claude-code",
         "output claude-code",
         "output copilot-cli",
     ],

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from tokenmizer_lsp.assistants import stored
 from tokenmizer_lsp.assistants.fence import NOT_READY, session_context
+from tokenmizer_lsp.assistants.protocol import ListSessions
 from tokenmizer_lsp.commands.handlers.checkpoints import checkpoint
-from tokenmizer_lsp.commands.handlers.recall import resume
+from tokenmizer_lsp.commands.handlers.recall import resume, sessions
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.store.recovery import guarded
 from tokenmizer_lsp.text import tokens
@@ -21,25 +22,24 @@ _LISTING_PATIENCE_S = 0.05
 _BLOCK_S = 0.08
 """The time to leave for making one block."""
 
+Subject = Callable[[ListSessions], str]
+"""Chooses the session that the block is about. Empty is the newest work."""
 
-def contexts(checkout: Checkout, session: str, deadline: float) -> Iterator[str]:
+
+def contexts(checkout: Checkout, subject: Subject, deadline: float) -> Iterator[str]:
     """What is stored, at once, and then what is stored after catching up.
 
     One step of an import can outlast the deadline, and then the first of these is the answer.
     """
-    made_at = stored.stamp(checkout)
     memory = _opened(checkout, deadline)
     if not memory.enabled:
         yield ""
         return
     generation = guarded(memory.store, memory.generation)
-    yield (context := _context(memory, session) if generation else NOT_READY)
+    yield _context(memory, subject) if generation else NOT_READY
     caught_up = _catch_up(memory, deadline - _BLOCK_S)
     if generation != memory.generation() or (caught_up and not generation):
-        made_at = stored.stamp(checkout)
-        yield (context := _context(memory, session))
-    if not session and context != NOT_READY:
-        stored.save_context(checkout, made_at, context)
+        yield _context(memory, subject)
 
 
 def take_checkpoint(checkout: Checkout, session: str, deadline: float) -> None:
@@ -66,11 +66,17 @@ def _catch_up(memory: Memory, until: float) -> bool:
     return time.monotonic() - started < within_s
 
 
-def _context(memory: Memory, session: str) -> str:
-    def block() -> str:
-        known = session if session and memory.store.session(session) else ""
+def _context(memory: Memory, subject: Subject) -> str:
+    def make() -> str:
+        made_at = stored.stamp(memory.checkout)
+        memory.configure()
+        session = subject(lambda limit: sessions(memory, limit=limit))
+        session = session if session and memory.store.session(session) else ""
         with memory.tree.hurried(_LISTING_PATIENCE_S):
-            return str(resume(memory, budget=_ESTIMATED_BUDGET, session=known)["text"])
+            block = resume(memory, budget=_ESTIMATED_BUDGET, session=session)["text"]
+        context = session_context(block, ask_for_decisions=memory.settings.ask_for_decisions)
+        if not session and memory.enabled:
+            stored.save_context(memory.checkout, made_at, context)
+        return context
 
-    asking = memory.settings.ask_for_decisions
-    return session_context(guarded(memory.store, block), ask_for_decisions=asking)
+    return guarded(memory.store, make)

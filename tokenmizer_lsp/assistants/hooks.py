@@ -25,9 +25,12 @@ from tokenmizer_lsp.workspace.identity import Checkout, find_checkout
 _SERVER_SHARE = 0.8
 """Of the time left. The rest is for the saved block, should the server not answer."""
 _PROMPT_SWITCH_S = 0.0001
-_CONTINUING = ("compact", "resume")
+_COMPRESSED = "compressed"
+"""Gemini CLI has compacted the session, and no hook was told beforehand."""
+_CONTINUING = ("compact", "resume", _COMPRESSED)
 _TOLD_WITH_A_PROMPT = (GEMINI_CLI, protocol.COPILOT_CLI)
 """No hook follows their compaction, so the block waits for the session's next prompt."""
+_RARE = (protocol.START, protocol.BEFORE_COMPACTION)
 _GEMINI_SUMMARY = b'"<state_snapshot>'
 _MAX_SCAN_BYTES = 20_000_000
 
@@ -56,7 +59,9 @@ class Hook:
         elif not fault and (context == NOT_READY or (late and context is None)):
             fault = "it ran out of time" if call else "its input did not arrive in time"
         event = call.event if call else ""
-        activity.record(self._assistant, "hook", event=event, fault=fault)
+        # The hooks of every prompt, tool and turn would hide that a session's start had failed.
+        if fault or context is not None or (call and call.moment in _RARE):
+            activity.record(self._assistant, "hook", event=event, fault=fault)
         if fault:
             activity.record(self._assistant, "fault", event=event, fault=fault)
         if not (call and checkout) or context is None:
@@ -86,6 +91,10 @@ class Hook:
         if not os.path.isdir(call.folder):
             raise UserError(f"cwd: {call.folder[:300]!r} is not a folder")
         checkout = self._checkout = find_checkout(call.folder)
+        if call.window and call.session:
+            from tokenmizer_lsp.assistants.stored import note_window
+
+            note_window(checkout, call.session, call.text("model"), call.window)
         if call.moment == protocol.AFTER_TOOL:
             from tokenmizer_lsp.assistants.after_tool import compacted_reply
 
@@ -94,18 +103,20 @@ class Hook:
             self._before_compaction(call, checkout)
         elif call.moment == protocol.START and self._defer:
             activity.note_session(call.session, owed=call.text("source") or "startup")
-        elif source := _occasion(call):
-            session = call.session if source in _CONTINUING else ""
-            for context in self._contexts(checkout, session):
+        elif call.moment != protocol.END_OF_TURN and (source := _occasion(call)):
+            for context in self._contexts(call, checkout, source in _CONTINUING):
                 self._context = context
-            if call.window and call.session and self._context:
-                from tokenmizer_lsp.assistants.stored import note_window
+            if source == _COMPRESSED:
+                self._take_checkpoint(call, checkout)
 
-                note_window(checkout, call.session, call.window)
-
-    def _contexts(self, checkout: Checkout, session: str) -> Iterator[str]:
+    def _contexts(self, call: HookCall, checkout: Checkout, continuing: bool) -> Iterator[str]:
         """Each is at least as fresh as the one before."""
+
+        def subject(list_sessions: protocol.ListSessions) -> str:
+            return call.session if continuing else call.earlier_session(list_sessions)
+
         try:
+            session = subject(lambda limit: self._ask(checkout, "sessions", limit=limit))
             yield self._from_server(checkout, session)
             return
         except TimeoutError:
@@ -115,13 +126,13 @@ class Hook:
         from tokenmizer_lsp.assistants.stored import saved_context, was_served
 
         # The saved block is about the newest session, which need not be the one that goes on.
-        if not session and (saved := saved_context(checkout)):
+        if not continuing and (saved := saved_context(checkout)):
             yield saved
         elif was_served(checkout):
             yield NOT_READY
         from tokenmizer_lsp.assistants.alone import contexts
 
-        yield from contexts(checkout, session, self._deadline)
+        yield from contexts(checkout, subject, self._deadline)
 
     def _from_server(self, checkout: Checkout, session: str) -> str:
         try:
@@ -138,6 +149,9 @@ class Hook:
             return
         if call.assistant in _TOLD_WITH_A_PROMPT:
             activity.note_session(call.session, owed="compact")
+        self._take_checkpoint(call, checkout)
+
+    def _take_checkpoint(self, call: HookCall, checkout: Checkout) -> None:
         # A session that is not remembered, such as one of an excluded assistant, has no checkpoint.
         with suppress(BadArgument):
             try:
@@ -149,7 +163,7 @@ class Hook:
 
                 take_checkpoint(checkout, call.session, self._deadline)
 
-    def _ask(self, checkout: Checkout, name: str, **argument: str) -> Reply:
+    def _ask(self, checkout: Checkout, name: str, **argument: object) -> Reply:
         """The server's result, which is empty where the memory is off."""
         try:
             return client.call(checkout.root, name, argument, self._left_s() * _SERVER_SHARE)
@@ -176,7 +190,7 @@ def _occasion(call: HookCall) -> str:
     with suppress(OSError), open(call.text("transcript_path"), "rb") as file:
         file.seek(max(int(note["seen_bytes"]), size - _MAX_SCAN_BYTES))
         if _GEMINI_SUMMARY in file.read(_MAX_SCAN_BYTES):
-            return "compact"
+            return _COMPRESSED
     activity.note_session(call.session, seen_bytes=size)
     return ""
 

@@ -108,6 +108,8 @@ class Installation:
         for key, value in wanted.items():
             if key in ("command", "args") or key not in present:
                 self._mcp.put((*self._server, key), value)
+        for name, value in wanted.get("env", {}).items():
+            self._mcp.put((*self._server, "env", name), value)
 
 
 def _program(handler: object) -> str:

@@ -74,7 +74,6 @@ class Answers:
         followed: dict[str, str] = {}
         search_at = 0.0
         while True:
-            time.sleep(_LOOK_EVERY_S)
             changed = any(signature(path) != seen for path, seen in followed.items())
             if changed or time.monotonic() > search_at:
                 followed, search_at = {}, time.monotonic() + _SEARCH_EVERY_S
@@ -83,6 +82,7 @@ class Answers:
                         followed = self._catch_up()
                 except Exception:
                     _log.exception("catching up failed")
+            time.sleep(_LOOK_EVERY_S)
 
     def _catch_up(self) -> dict[str, str]:
         """Returns the latest transcripts, with their signatures."""

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import threading
-from typing import Any
+from concurrent.futures import Future
+from typing import TYPE_CHECKING, Any
 
 from mcp import types
 from mcp.server.context import ServerRequestContext
@@ -13,16 +14,37 @@ from mcp.server.stdio import stdio_server
 
 from tokenmizer_lsp import __version__
 from tokenmizer_lsp.assistants import activity
-from tokenmizer_lsp.assistants.mcp_answers import Answers
 from tokenmizer_lsp.assistants.mcp_tools import INSTRUCTIONS, TOOLS
 from tokenmizer_lsp.rpc.listener import error_of
+
+if TYPE_CHECKING:
+    from tokenmizer_lsp.assistants.mcp_answers import Answers
+
+_HANDSHAKE_S = 2
 
 Context = ServerRequestContext[Any]
 
 
 async def serve(folder: str, assistant: str | None) -> None:
     """Returns when the client closes the input. `assistant` is who to tell `doctor` it was."""
-    answers = Answers(folder)
+    answers: Future[Answers] = Future()
+    wanted = threading.Event()
+
+    def open_and_follow() -> None:
+        # Codex starts without a server that is slow to list its tools, so that goes first.
+        wanted.wait(_HANDSHAKE_S)
+        try:
+            from tokenmizer_lsp.assistants.mcp_answers import Answers
+
+            answers.set_result(Answers(folder))
+        except Exception as error:
+            answers.set_exception(error)
+        else:
+            answers.result().follow()
+
+    def answer(call: types.CallToolRequestParams) -> str:
+        wanted.set()
+        return answers.result().text(call.name, call.arguments or {})
 
     async def list_tools(*_: object) -> types.ListToolsResult:
         if assistant:
@@ -31,7 +53,7 @@ async def serve(folder: str, assistant: str | None) -> None:
 
     async def call_tool(_: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            text = await asyncio.to_thread(answers.text, call.name, call.arguments or {})
+            text = await asyncio.to_thread(answer, call)
         except Exception as error:
             return _result(error_of(error)[1], failed=True)
         return _result(text, failed=False)
@@ -43,7 +65,7 @@ async def serve(folder: str, assistant: str | None) -> None:
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
-    threading.Thread(target=answers.follow, daemon=True).start()
+    threading.Thread(target=open_and_follow, daemon=True).start()
     async with stdio_server() as (reading, writing):
         await server.run(reading, writing, server.create_initialization_options())
 

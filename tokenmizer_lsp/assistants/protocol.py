@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from tokenmizer_lsp.errors import UserError
@@ -13,7 +14,8 @@ CLAUDE_CODE, CODEX, GEMINI_CLI, COPILOT_CLI = "claude-code", "codex", "gemini-cl
 ASSISTANTS = (CLAUDE_CODE, CODEX, GEMINI_CLI, COPILOT_CLI)
 MAX_INPUT_BYTES = 16_000_000
 
-START, PROMPT, BEFORE_COMPACTION, AFTER_TOOL = "start", "prompt", "compaction", "tool"
+START, PROMPT, BEFORE_COMPACTION = "start", "prompt", "compaction"
+AFTER_TOOL, END_OF_TURN = "tool", "end"
 _MOMENTS = {
     "sessionstart": START,
     "beforeagent": PROMPT,
@@ -21,6 +23,7 @@ _MOMENTS = {
     "precompact": BEFORE_COMPACTION,
     "precompress": BEFORE_COMPACTION,
     "posttooluse": AFTER_TOOL,
+    "stop": END_OF_TURN,
 }
 # Copilot CLI does not name the event, but each has a field that the others lack.
 _TELLING_FIELDS = {
@@ -29,9 +32,11 @@ _TELLING_FIELDS = {
     "source": "sessionStart",
     "prompt": "userPromptSubmitted",
 }
-_LARGE_WINDOW = 1_000_000
+_SESSIONS_WEIGHED = 8
 
 Reply = dict[str, Any]
+ListSessions = Callable[[int], Reply]
+"""The result of the `sessions` command, given its limit."""
 
 
 class HookCall(NamedTuple):
@@ -55,8 +60,25 @@ class HookCall(NamedTuple):
 
     @property
     def window(self) -> int:
-        """The context window in tokens, or 0. Claude Code's transcripts leave out this suffix."""
-        return _LARGE_WINDOW if self.text("model").lower().endswith("[1m]") else 0
+        """The context window in tokens, or 0. Claude Code's transcripts leave it out."""
+        told = self.fields.get("context_window")
+        tokens = told.get("context_window_size") if isinstance(told, dict) else 0
+        return tokens if type(tokens) is int and 0 < tokens < 2**32 else 0
+
+    def earlier_session(self, list_sessions: ListSessions) -> str:
+        """The session to tell a new one of. Empty leaves the choice to `resume`.
+
+        Copilot CLI logs the first prompt while this hook runs, which makes it the newest work.
+        """
+        if self.assistant != COPILOT_CLI:
+            return ""
+        listed = list_sessions(_SESSIONS_WEIGHED).get("sessions", ())
+        own = next((one for one in listed if one["id"] == self.session), None)
+        if own is None:
+            return ""
+        others = [one for one in listed if one is not own and one["title"]]
+        on_branch = [one for one in others if one["branch"] == own["branch"]]
+        return str((on_branch or others)[0]["id"]) if others else ""
 
     def text(self, name: str) -> str:
         value = self.fields.get(name)

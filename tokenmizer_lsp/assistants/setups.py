@@ -16,9 +16,10 @@ from tokenmizer_lsp.assistants.protocol import CLAUDE_CODE, CODEX, COPILOT_CLI, 
 SERVER_NAME = "tokenmizer-lsp"
 CAN_REPLACE_OUTPUT = (CLAUDE_CODE, COPILOT_CLI)
 _HOST_PATIENCE_S = 10
+_OWN_FOLDER = "TOKENMIZER_LSP_HOME"
 # Codex gives an MCP server only the variables that are named for it.
 _FOLDER_VARIABLES = [
-    "TOKENMIZER_LSP_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME",
+    _OWN_FOLDER, "XDG_DATA_HOME", "XDG_CONFIG_HOME",
     "CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME",
 ]  # fmt: skip
 
@@ -81,6 +82,9 @@ def wanted_hooks(assistant: str, *, compact_output: bool, deadline_s: float | No
     else:
         hooks = [Wanted("SessionStart", handler()), Wanted("PreCompact", handler())]
         after_tool = Wanted("PostToolUse", handler(), "Bash")
+    if assistant == CLAUDE_CODE:
+        # It gives the size of the context window, which neither a start nor a transcript does.
+        hooks.append(Wanted("Stop", handler()))
     return [*hooks, after_tool] if compact_output else hooks
 
 
@@ -92,6 +96,9 @@ def wanted_server(assistant: str) -> Entry:
         CODEX: {"env_vars": _FOLDER_VARIABLES},
         COPILOT_CLI: {"type": "local", "tools": ["*"]},
     }
+    if os.environ.get(_OWN_FOLDER):
+        # Gemini CLI keeps from a server any variable with TOKEN in its name, as if it were a key.
+        extras[GEMINI_CLI] = {"env": {_OWN_FOLDER: locations.data_folder()}}
     return entry | extras.get(assistant, {})
 
 

@@ -42,9 +42,11 @@ def was_served(checkout: Checkout) -> bool:
     return same_settings and "<tokenmizer-memory>" in str(note.get("context"))
 
 
-def note_window(checkout: Checkout, session: str, tokens: int) -> None:
-    """Tell the checkpoints how large a session's context is."""
-    _sql(checkout, "INSERT OR REPLACE INTO meta VALUES (?, ?)", f"window {session}", tokens)
+def note_window(checkout: Checkout, session: str, model: str, tokens: int) -> None:
+    """Tell the checkpoints how large this session's context is, and so that of its model's next."""
+    # Transcripts name a model without a suffix such as [1m].
+    for name in filter(None, (session, model.partition("[")[0])):
+        _sql(checkout, "INSERT OR REPLACE INTO meta VALUES (?, ?)", f"window {name}", tokens)
 
 
 def _context_path(checkout: Checkout) -> str:
@@ -69,7 +71,7 @@ def _sql(checkout: Checkout, statement: str, *arguments: object) -> Any:
     path = os.path.join(locations.repository_folder(checkout.repository_id), "memory.db")
     if os.path.exists(path):
         with (
-            suppress(sqlite3.Error),
+            suppress(sqlite3.Error, UnicodeError),
             closing(sqlite3.connect(path, _BUSY_TIMEOUT_S, isolation_level=None)) as db,
         ):
             row = db.execute(statement, arguments).fetchone()

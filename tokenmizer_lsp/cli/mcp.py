@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 import os
 
 from tokenmizer_lsp.assistants.protocol import ASSISTANTS
@@ -16,8 +17,12 @@ def main(argv: list[str]) -> int:
         "--assistant", choices=ASSISTANTS, help="who starts it, so that `doctor` can say it has"
     )
     given = parser.parse_args(argv)
+    # The SDK makes hundreds of models as it is imported, and none of them is garbage.
+    gc.disable()
     from tokenmizer_lsp.assistants.mcp_server import serve
 
+    gc.freeze()
+    gc.enable()
     asyncio.new_event_loop().run_until_complete(serve(given.workspace, given.assistant))
     # A normal exit would wait for an import that nobody wants the answer to any more.
     os._exit(0)

@@ -66,7 +66,8 @@ def checkpoint_full_contexts(memory: Memory) -> list[Crossing]:
         session, key = store.session(usage.session), f"full {usage.session}"
         if session is None:
             continue
-        window = _window(memory, usage, session.assistant)
+        known = _known_window(memory, usage)
+        window = known or (_LARGE_WINDOW if usage.tokens > _USUAL_WINDOW else _USUAL_WINDOW)
         full = usage.tokens >= window * memory.settings.checkpoint_at
         if full == bool(store.meta(key)):
             continue
@@ -81,16 +82,17 @@ def checkpoint_full_contexts(memory: Memory) -> list[Crossing]:
                 f"{usage.tokens / window:.0%} of a {window:,}-token context. A checkpoint was "
                 "taken, and `resume` can start a new session where this one is."
             )
+            if not known:
+                message += " That size is assumed; the setting contextWindow corrects it."
             crossings.append(Crossing(usage.at, message))
     return crossings
 
 
-def _window(memory: Memory, usage: Usage, assistant: str) -> int:
-    told = memory.settings.context_window or usage.window
-    if known := told or memory.store.meta(f"window {usage.session}"):
-        return int(known)
-    large = assistant == "gemini-cli" or usage.tokens > _USUAL_WINDOW
-    return _LARGE_WINDOW if large else _USUAL_WINDOW
+def _known_window(memory: Memory, usage: Usage) -> int:
+    """From the settings, the transcript, or a hook of this session or its model. Else 0."""
+    meta = memory.store.meta
+    hooked = meta(f"window {usage.session}") or meta(f"window {usage.model}", 0)
+    return int(memory.settings.context_window or usage.window or hooked)
 
 
 def _shown(one: stored.Checkpoint) -> Result:
