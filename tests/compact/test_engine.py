@@ -228,3 +228,30 @@ def test_output_never_grows_and_never_loses_a_failure(command, lines, exit_code,
     assert text == output or text.startswith("exit ")
     assert all(failure.strip() in text for failure in FAILURES if failure in lines)
     assert len(for_journal(command, output, exit_code, max_chars)) <= max_chars
+
+
+def test_a_listing_says_its_usual_owner_once_and_keeps_any_other():
+    rows = [f"-rw-r--r--  1 ann  staff  120 May 13 10:00 {a}_{b}.py" for a in THINGS for b in STEPS]
+    kept = shown("ls -l", [*rows, "-rw-------  1 root  wheel  9 May 13 10:00 key"]).splitlines()
+    assert "[owner `ann staff` omitted from 63 lines]" in kept
+    assert kept[-2:] == [
+        "-rw-r--r--  120 May 13 10:00 rate_sending.py",
+        "-rw------- root  wheel  9 May 13 10:00 key",
+    ]
+
+
+def test_only_the_first_diagnostic_quotes_its_source_but_each_keeps_its_explanation():
+    lines = [
+        line
+        for thing in THINGS
+        for line in (f"shop/{thing}.go:9:2: unused {thing}", "\terr := load(ctx, key)", "\t^")
+    ]
+    text = shown("golangci-lint run", [*lines * 2, "a.go:1:1: too few", "\twant (int, int)"], 1)
+    assert all(f"shop/{thing}.go:9:2: unused {thing}" in text for thing in THINGS)
+    assert text.count("err := load") == 1
+    assert "want (int, int)" in text
+
+
+def test_the_lines_above_a_closing_line_stay_when_nothing_else_explains_it():
+    lines = [*chatter(300), "no rates for Norway", "deploy exited with code 3", *chatter(300)]
+    assert "no rates for Norway" in shown("./ship.sh", lines, 3)

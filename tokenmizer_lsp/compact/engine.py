@@ -28,7 +28,7 @@ _SHORT_CHARS = 600
 _SHORT_LINES, _SHORT_LINES_CHARS = 12, 2_400
 _LEAST_SAVING_CHARS = 150
 _JSON_CHARS = 3_000
-_NAMES_SHARE, _NAMES_LEAST_CHARS, _NAMES_MOST_CHARS = 0.3, 1_000, 8_000
+_NAMES_SHARE, _NAMES_LEAST_CHARS, _NAMES_MOST_CHARS = 0.2, 1_000, 8_000
 _SAMPLED_LINES = 60
 _STATUS_LINE = re.compile(r"Exit code:? \d+\n")
 
@@ -177,7 +177,7 @@ def _by_lines(
     is_folded = "foldRepeats" in rule.transforms
     if is_folded and is_check and (passed or FAILURE in lines.severities):
         # Its failures and totals say what a check found, so its first lines are not needed.
-        window = Window(0, 1 if passed and has_tallies else 4)
+        window = Window(0, 1 if has_tallies else 4)
     selection.add_window(window, by_size=is_folded)
     selection.add_labelled(choice.echoed)
     if (is_folded or unexplained) and not essentials_only:

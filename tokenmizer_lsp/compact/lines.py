@@ -15,11 +15,12 @@ _RULED = re.compile(r"([-=_*#━─═⎯·.])\1{11,}")
 _PADDING = re.compile(r"(?<=\S) {3,}")
 _BINARY = re.compile(r"[\x00-\x06\x0e-\x1a\ufffd]")
 _CARET = re.compile(r"[\s|]*+[~^]+")
-_EXCERPTS_SHOWN = 3
+_EXCERPTS_SHOWN = 1
 _MATCHED_CHARS = 1_000
 _SAME_SHAPE_LINES = 3
 _SERIES_LINES = 25
 _PREFIXED_LINES = 12
+_USUAL_LINES = 5
 
 
 class Lines:
@@ -59,15 +60,23 @@ class Lines:
             self.noise.setdefault(number, kind)
 
     def trim(self, rule: Rule, deadline: float) -> None:
-        for name, pattern in rule.trims:
+        for name, pattern, commonest in rule.trims:
             find, trimmed = pattern.finder(deadline), 0
-            for number, text in enumerate(self.texts):
-                if (found := find(text[:_MATCHED_CHARS])) and found[0]:
-                    rest = text[: found.start()] + text[found.end() :]
-                    severity = signals.severity(rest)
-                    if severity == FAILURE or self.severities[number] != FAILURE:
-                        self.texts[number], self.severities[number] = rest, severity
-                        trimmed += 1
+            searched = (find(text[:_MATCHED_CHARS]) for text in self.texts)
+            matches = {n: found for n, found in enumerate(searched) if found and found[0]}
+            if commonest and matches:
+                ((usual, times),) = Counter(found[0] for found in matches.values()).most_common(1)
+                matches = {
+                    n: m for n, m in matches.items() if m[0] == usual and times >= _USUAL_LINES
+                }
+                name = f"{name} `{' '.join(usual.split())}`"
+            for number, found in matches.items():
+                text = self.texts[number]
+                rest = text[: found.start()] + text[found.end() :]
+                severity = signals.severity(rest)
+                if severity == FAILURE or self.severities[number] != FAILURE:
+                    self.texts[number], self.severities[number] = rest, severity
+                    trimmed += 1
             if trimmed:
                 self.notes.append(f"{name} omitted from {trimmed:,} lines")
 
@@ -186,12 +195,14 @@ class Lines:
             if not position or texts[number][:1].isspace():
                 continue
             end = number + 1
-            while end < len(texts) and texts[end][:1].isspace() and not self.severities[end]:
+            while end < len(texts) and texts[end][:1].isspace() and self.severities[end] != FAILURE:
                 end += 1
             message = texts[number][position.end() :]
-            is_excerpt = any(_CARET.fullmatch(text) for text in texts[number + 1 : end])
-            if message in messages or (is_excerpt and len(messages) >= _EXCERPTS_SHOWN):
+            caret = next((n for n in range(number + 1, end) if _CARET.fullmatch(texts[n])), 0)
+            if message in messages:
                 folded.update(range(number + 1, end))
+            elif caret and len(messages) >= _EXCERPTS_SHOWN:
+                folded.update((caret - 1, caret) if caret > number + 1 else (caret,))
             messages.add(message)
         if len(folded) > 2:
             self.notes.append(f"{len(folded):,} lines omitted under diagnostics")

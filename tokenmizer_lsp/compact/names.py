@@ -33,6 +33,7 @@ def name_index(omitted: str, shown: str, max_chars: int) -> str:
         and name not in known
         and _CODE_LIKE.search(name)
         and _WORDLIKE.search(name)
+        and sum(map(str.isdigit, name)) * 2 <= len(name)
         and not _RANDOM.search(name.rpartition("/")[2])
     ]
     names = _without_numbered_series(names)

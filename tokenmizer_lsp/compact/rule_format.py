@@ -37,6 +37,15 @@ class Named(NamedTuple):
     pattern: Patterns
 
 
+class Trim(NamedTuple):
+    """Text to delete from each line."""
+
+    name: str
+    pattern: Patterns
+    commonest: bool
+    """Only its commonest form goes, and the note quotes that, so nothing is lost."""
+
+
 class Section(NamedTuple):
     """Lines that are replaced by their number and `name`."""
 
@@ -68,7 +77,7 @@ class Rule(NamedTuple):
     skip: Patterns
     keep: Patterns
     protect: Patterns
-    trims: tuple[Named, ...]
+    trims: tuple[Trim, ...]
     sections: tuple[Section, ...]
     counters: tuple[Named, ...]
     counts_before_keep: bool
@@ -215,7 +224,10 @@ def parse_rule(text: str, path: str, layer: str, *, trusted: bool = False) -> Ru
         skip=filters.patterns("skipPatterns"),
         keep=filters.patterns("keepPatterns"),
         protect=filters.patterns("failurePatterns"),
-        trims=named("trims"),
+        trims=tuple(
+            Trim(item.name("name"), item.pattern(), item.get("commonest", bool, False))
+            for item in fields.children("trims")
+        ),
         sections=tuple(
             Section(
                 item.name("name"),

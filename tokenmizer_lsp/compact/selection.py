@@ -18,7 +18,7 @@ _FEW_LINES_CHARS = 2_400
 _WINDOW_CHARS_PER_LINE = 70
 _CONTEXT_DISTANCE = 16
 _CONTEXT_CHARS = 1_200
-_SAMPLE_CHARS_AFTER_SUCCESS = 200
+_SAMPLE_CHARS_AFTER_SUCCESS = 60
 _TALLY_LINES, _TALLY_CHARS = 40, 300
 _WARNING_CHARS = 400
 _ODD_LINE_CHARS = 600
@@ -109,14 +109,19 @@ class Selection:
     def add_tallies(self) -> bool:
         """Whether there are any."""
         texts = self._lines.texts
-        ending = reversed(self._live[-_TALLY_LINES:])
-        tallies = [number for number in ending if signals.TALLY.search(texts[number], 0, 200)]
+        # Some runners print their totals above the failures' details, passes first.
+        sums = (n for n in self._failures[:200] if n and signals.TALLY.search(texts[n], 0, 200))
+        above = [number - 1 for number in sums if number - 1 not in self._lines.noise]
+        likely = (*reversed(self._live[-_TALLY_LINES:]), *above)
+        tallies = [number for number in likely if signals.TALLY.search(texts[number], 0, 200)]
         self.add(tallies, _TALLY_CHARS)
         return bool(tallies)
 
     def add_context(self) -> None:
         """What surrounds each failure: most for the first, which often causes the others."""
-        blocks = [list(self._around(failure)) for failure in self._failures[:200]]
+        texts = self._lines.texts
+        causes = [n for n in self._failures[:200] if not signals.CLOSING.match(texts[n], 0, 300)]
+        blocks = [list(self._around(failure)) for failure in causes or self._failures[:200]]
         ranked = [
             (distance + rank, number)
             for rank, block in enumerate(filter(None, blocks))
@@ -178,6 +183,8 @@ class Selection:
             if lines.severities[number] == FAILURE:
                 break
             is_frame = bool(signals.FRAME.match(text))
+            if is_frame and frames and signals.RUNTIME_FRAME.search(text):
+                break
             frames += is_frame
             distance += 2 if beside else 1
             if is_frame and frames == 1:
@@ -186,7 +193,8 @@ class Selection:
                 yield distance, number
             if frames == 2 and not text.lstrip().startswith("File "):
                 break
-        for distance in () if one_line else (1, 2, 3):
+        # The lines above an item of a list belong to other items.
+        for distance in () if one_line or signals.ITEM.match(texts[failure]) else (1, 2, 3):
             number = failure - distance
             if number < 0 or not texts[number] or number in lines.noise:
                 break

@@ -53,18 +53,26 @@ _WARNING = re.compile(
 _NONE_OF_THEM = re.compile(r"\b(?:0|no) (?:errors?|fail\w*|warnings?)\b|\w+[:=] ?0\b")
 TALLY = re.compile(
     r"\b\d+ (?:pass(?:ed|ing)?|fail(?:ed|ing)?|tests?|examples?|runs|problems?|errors?)\b"
-    r"|\bTests run: |# (?:pass|fail) \d|BUILD [A-Z]+|^OK\b|^\[\S+ [0-9a-f]{7,40}\] "
+    r"|\bFixed \d+ file|\bTests run: |# (?:pass|fail) \d|BUILD [A-Z]+|^OK\b|^\[\S+ [0-9a-f]{7,40}\] "
 )
 """A test runner's or a linter's totals, or the commit that follows them from a hook."""
 VERDICT = re.compile(
     r"FAIL|\(fail\)|not ok|(?:^\s*|[,:;=|] +|Found )[1-9]\d* (?:\w+ )?(?:fail|error)"
 )
 """Among failures, one that no run which went well would print."""
+ITEM = re.compile(r" +\d+\) ")
+"""A failed test in a runner's numbered list."""
+CLOSING = re.compile(
+    r"\W*+(?:Found )?\d+ (?:\w+ )?(?:fail|error|problem)\w*\W*$|FAIL(?:\t.*)?$| ?ELIFECYCLE"
+    r"|.*(?:exited|failed) with (?:exit )?(?:code|status) \d+\W*$|.*ERROR task failed$"
+)
+"""A failure that only sums up others."""
 FRAME = re.compile(r"\s+(?:at |File \"|from \S+:\d|/\S+\.go:\d)")
 LIBRARY = re.compile(
     r"node_modules|node:|(?:site|dist)-packages|/lib/python\d|<frozen |/gems/|/rustc/|\.cargo/"
     r"|at (?:java|jdk|sun|kotlin|org\.(?:junit|gradle|apache|springframework))\."
 )
+RUNTIME_FRAME = re.compile(r"\(node:|at node:")
 GO_RUNTIME = re.compile(r"\t\S*/src/(?:runtime|testing)/\S+:\d")
 _NUMBER = re.compile(r"\d[\da-f]*")
 
