@@ -65,13 +65,7 @@ def _run(memory: Memory, given: argparse.Namespace) -> int:
         return 0
     with progress_bar(f"Reading with {model}", "turn") as progress:
         outcome = enrich(Reader(store, client), turns, progress)
-    after = ledger.total()
-    spent = Spending(
-        after.tokens - before.tokens,
-        after.calls - before.calls,
-        after.cost - before.cost,
-        after.unpriced - before.unpriced,
-    )
+    spent = ledger.total() - before
     text = _outcome_text(outcome, spent)
     report |= {**asdict(outcome), "tokens": spent.tokens, "text": text}
     print(json.dumps(report, indent=2) if given.json else printable(text))

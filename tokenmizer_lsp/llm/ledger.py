@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import time
+from operator import add, sub
 from typing import Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from tokenmizer_lsp.llm.failures import ModelError
 from tokenmizer_lsp.store.store import Store
@@ -24,6 +26,12 @@ class Spending(Struct):
     """In US dollars, for the calls whose price litellm knows."""
     unpriced: int = 0
     """The other calls."""
+
+    def __add__(self, other: Spending) -> Spending:
+        return Spending(*map(add, astuple(self), astuple(other)))
+
+    def __sub__(self, other: Spending) -> Spending:
+        return Spending(*map(sub, astuple(self), astuple(other)))
 
 
 class Reading(Struct):
@@ -50,7 +58,7 @@ class Ledger:
 
     def total(self) -> Spending:
         days = [msgspec.json.decode(value, type=Spending) for value in self._all(_DAY).values()]
-        return Spending(*map(sum, zip(*map(msgspec.structs.astuple, days), strict=True)))
+        return sum(days, Spending())
 
     def reserve(self, tokens: int, daily_tokens: int) -> str:
         """Count the most that a call can use before it is made. Returns the day, for `settle`."""
