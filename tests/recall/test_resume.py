@@ -43,7 +43,32 @@ def test_the_block_leads_with_the_newest_request_and_keeps_the_rule(shop):
         assert first == "Last request: Show shipping costs on the receipt (not started)"
         assert "new dependencies" in line(text, "Rules")
         assert "spreadsheet" not in text and "discount" not in line(text, "Next")
-    assert line(text, "Goal").endswith("(done)")
+    assert not line(text, "Goal") and line(text, "Began with").endswith("(done)")
+
+
+def test_the_goal_is_shown_while_work_on_it_goes_on(shop):
+    session = Claude(shop).user("Build a loyalty scheme").say("Which rewards should it give?")
+    session.user("Award points for each order").todos({"Store the points": "in_progress"})
+    assert line(block(shop, level="critical"), "Goal") == "Build a loyalty scheme"
+
+
+def test_earlier_work_is_brief_and_leaves_out_chores(shop):
+    session = Claude(shop).user("Add a wish list").todos({"Run the linter twice": "completed"})
+    for n in range(7):
+        session.user(f"Print the page{n} footer").write("pages.py", f"x = {n}\n")
+        session.say(f"Added footer{n} below table{n}. It took two tries.")
+    done = line(block(shop, level="full"), "Done earlier").split(" | ")
+    assert done[0] == "Added footer5 below table5" and len(done) <= 4
+    assert not any("linter" in each for each in done)
+
+
+def test_a_decision_is_said_once_however_it_was_worded(shop):
+    for text in (
+        "Keep the basket in a signed browser cookie until checkout",
+        "Until checkout, shoppers carry a signed basket cookie and nothing reaches our database",
+    ):
+        ask(shop, "remember", text=text)
+    assert block(shop, level="full").count("cookie") == 1
 
 
 def test_a_commit_is_not_the_request(shop):
@@ -76,7 +101,7 @@ def test_a_list_that_the_session_moved_on_from_is_not_next(shop):
 
 def test_the_request_is_found_behind_a_long_run_of_nudges(shop):
     session = discounts(shop)
-    for nudge in ("continue", "where are we?") * 15:
+    for nudge in ("continue", "where are we?", "how far along are the discount codes?") * 10:
         session.user(nudge).say("Done.")
     assert line(block(shop), "Last request") == "Add discount codes to the cart total (done)"
 
@@ -176,6 +201,14 @@ def test_a_focus_goes_back_to_the_work_on_it(shop, focus):
     assert "discount codes" in line(focused, "Last request") and "integer cents" in focused.lower()
     unknown = ask(shop, "resume", focus="Kafka")
     assert unknown["text"] == block(shop) and "Kafka" in unknown["explanation"]
+
+
+def test_a_focus_passes_over_a_session_that_only_mentioned_it(shop):
+    first = discounts(shop).say("Decision: one discount per order, because stacking is abused.")
+    first.user("Decision: discount codes ignore case, because people type them.").say("OK.")
+    later = Codex(shop, days=1).user("Add partial refunds")
+    later.say("Decision: refunds ignore any discount, because the ledger holds net amounts.")
+    assert "refund" not in line(block(shop, focus="discount"), "Last request")
 
 
 def test_a_pin_is_kept_in_the_smallest_tier(shop):

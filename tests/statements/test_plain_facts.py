@@ -1,9 +1,11 @@
+import json
+
 import pytest
 
 from tests.statements.chats import chat, stated
 from tests.support.memory import ask, statuses
 from tests.support.transcripts import Claude, Codex
-from tokenmizer_lsp.graph.statements import match_keys, relate
+from tokenmizer_lsp.graph.matching import match_keys, relate
 
 
 def relation(earlier, later):
@@ -12,7 +14,7 @@ def relation(earlier, later):
         [fact for fact in stated(chat(text, "Noted.", session=text)) if fact.subject]
         for text in (earlier, later)
     )
-    compared = older.type == newer.type and match_keys(older) & match_keys(newer)
+    compared = match_keys(older) & match_keys(newer)
     return relate(older, newer) if compared else None
 
 
@@ -36,6 +38,17 @@ def relation(earlier, later):
         ("Priya owns the billing service.", "Tom took over billing from Priya."),
         ("The default branch is master.", "We renamed the default branch to main."),
         ("The release date is March 3.", "The release date is now March 10."),
+        ("The project needs Node 18.", "We've moved to Node 22."),
+        ("React is pinned at 18.2.0.", "React is now 19.0.1."),
+        ("Set the batch size to 64.", "Let's make the batch size 128."),
+        ("Sessions expire after 30 minutes.", "Sessions now last 2 hours."),
+        ("Backups run at 2am.", "Backups now run at 4am."),
+        ("The app port is 3000.", "App port 3000 -> 3500."),
+        ("The database port is 5432.", "We changed the database port. It is now 6432."),
+        ("Coverage must be at least 80%.", "We raised the coverage threshold to 90%."),
+        ("We support up to 8 parallel jobs.", "We support up to 32 parallel jobs now."),
+        ("`pytest -x` works for the tests.", "Don't use it any more, test with `just test`."),
+        ("Start the dev server with `npm run dev`.", "Use `bun dev` instead of `npm run dev`."),
         ("The config lives in config/app.yaml.", "The config now lives in settings/app.toml."),
     ],
 )
@@ -53,6 +66,7 @@ def test_a_new_value_replaces_the_old_however_it_is_worded(earlier, later):
         ("Access tokens are valid for 15 minutes.", "Refresh tokens are valid for 30 days."),
         ("The worker uses Python 3.11.", "The API uses Python 3.12."),
         ("Staging is in us-east-1.", "Production is in eu-west-1."),
+        ("We allow up to 5 projects.", "We now allow up to 3 seats."),
         ("Priya owns billing.", "Tom owns search."),
     ],
 )
@@ -75,6 +89,8 @@ def test_one_value_spelt_twice_is_one_fact():
         "Port 8080 is already in use.",
         "The run took 30 seconds.",
         "Main PID: 27918",
+        "[Proxy] GET /api/orders/6e47 -> http://localhost:3001/api/orders/6e47",
+        "The line count is 412.",
         'The docs claim "the timeout is 30 seconds".',
         "That means we are late.",
         "```\nThe API runs on port 8080.\n```",
@@ -110,3 +126,50 @@ def test_a_value_changes_across_assistants_and_back(shop):
     Claude(shop, days=2).user("The API is back on port 8080.").say("Noted.")
     found = statuses(shop, "environment")
     assert (found["API port: 8080"], found["API port: 9090"]) == ("active", "superseded")
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        "Set the admin port to 8500",
+        "Decision: the admin port is 8500, because the usual one is taken.",
+        "Let's use port 8500 for the admin UI.",
+    ],
+)
+def test_whatever_laid_down_the_old_value_is_retired_with_it(shop, first):
+    Claude(shop).user(first).say("Noted.").user("The docs site runs on port 1313.").say("Noted.")
+    Codex(shop, days=1).user("The admin port is 8600 now.").say("Noted.")
+
+    held = ask(shop, "search", statuses=["active", "contested"])["text"]
+    block = ask(shop, "resume", level="full")["text"]
+    for text in (held, block):
+        assert "8600" in text and "1313" in text
+        assert all("since changed" in line for line in text.splitlines() if "8500" in line)
+    answers = ask(shop, "why", query="admin port")["answers"]
+    assert answers[0]["label"] == "Admin port: 8600"
+    assert {each["status"] for each in answers if "8500" in each["label"]} == {"superseded"}
+
+
+def test_a_note_and_a_chat_replace_each_others_values(shop, tmp_path):
+    path = tmp_path / "chat.json"
+    path.write_text(json.dumps([{"role": "user", "content": "The upload limit is 10 MB."}]))
+    ask(shop, "ingest", paths=[str(path)])
+    ask(shop, "remember", text="The upload limit is 20 MB")
+    ask(shop, "remember", text="The upload limit is 50 MB")
+    assert statuses(shop, "environment", "decision") == {
+        "Upload limit: 10 MB": "superseded",
+        "The upload limit is 20 MB": "superseded",
+        "The upload limit is 50 MB": "active",
+    }
+
+
+def test_a_declaration_is_neither_a_goal_nor_a_request(shop):
+    Claude(shop).user("Decision: gzip for backups, because zstd is not on the server.")
+    assert not statuses(shop, "goal")
+    assert "Last request" not in ask(shop, "resume")["text"]
+
+
+def test_a_stated_fact_is_neither_a_goal_nor_a_request(shop):
+    Claude(shop).user("The API runs on port 8080.").say("Noted.")
+    assert not statuses(shop, "goal")
+    assert ask(shop, "resume")["text"].splitlines()[1:] == ["Facts: API port: 8080"]

@@ -8,6 +8,7 @@ from typing import TypeVar, cast
 
 from tokenmizer_lsp.extract.decisions import decide
 from tokenmizer_lsp.extract.statements import stated_facts
+from tokenmizer_lsp.extract.statements.plain_facts import with_value
 from tokenmizer_lsp.extract.tools import tool_facts
 from tokenmizer_lsp.model.events import Event, Statement
 from tokenmizer_lsp.model.facts import NODE_TYPES, Evidence, Fact, NodeType, Passage
@@ -21,7 +22,7 @@ _log = logging.getLogger(__name__)
 def extract(window: Window) -> tuple[list[Fact], list[Passage]]:
     events = window.turn.events
     ready = [_ready_fact(e, e.body) for e in events if isinstance(e.body, Statement)]
-    facts = [fact for fact in ready if fact.type in NODE_TYPES]
+    facts = _with_values([fact for fact in ready if fact.type in NODE_TYPES], window)
     if len(ready) == len(events):
         return facts, []
     facts += _guarded(tool_facts, window) or []
@@ -30,7 +31,15 @@ def extract(window: Window) -> tuple[list[Fact], list[Passage]]:
     if window.turn.abandoned or events[0].agent:
         return facts, []
     decided, passages = _guarded(decide, window) or ([], [])
-    return [*facts, *decided, *(_guarded(stated_facts, window) or [])], passages
+    said = [*decided, *(_guarded(stated_facts, window) or [])]
+    return [*facts, *_with_values(said, window)], passages
+
+
+def _with_values(facts: list[Fact], window: Window) -> list[Fact]:
+    def values(_: Window) -> list[Fact]:
+        return [with_value(fact) for fact in facts]
+
+    return _guarded(values, window) or facts
 
 
 def _guarded(extractor: Callable[[Window], T], window: Window) -> T | None:

@@ -9,6 +9,8 @@ from tokenmizer_lsp.recall.gist import substance
 from tokenmizer_lsp.text.tokens import TokenCounter
 
 _REPEATED_SHARE = 0.75
+_REWORDED_SHARE = 0.6
+_FEWEST_SHARED = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +26,8 @@ class Item:
     """From shortest to fullest, each with what it is worth to say that much."""
     always: bool = False
     """It is said even if the block already has its words."""
+    gist: str = ""
+    """What it says, to tell repetition by, if its wordings also hold a reason or a source."""
     outdated: Callable[[], object] = lambda: False
     """A costly test, made only if the item is about to be taken."""
 
@@ -47,16 +51,30 @@ def fit(
         # No token is anywhere near this long in ordinary text, so counting can be skipped.
         if not 0 < len(wording) - len(before) <= 8 * spare:
             continue
-        words = substance(wording)
+        words = substance(item.gist or wording)
         if not (item.always or before) and any(
-            len(words & other) >= _REPEATED_SHARE * len(words) > 0 for other in told.values()
+            _repeats(words, other, items[said].section is item.section)
+            for said, other in told.items()
         ):
             continue
         trial = _render(sections, items, {**chosen, number: wording})
         if (tokens := count(trial)) <= budget_tokens and (before or not item.outdated()):
-            chosen[number], told[number] = wording, words
+            chosen[number] = wording
+            told[number] = substance(item.gist) if item.gist else words
             text, spare = trial, budget_tokens - tokens
     return text
+
+
+def _repeats(words: frozenset[str], told: frozenset[str], same_line: bool) -> bool:
+    shared = len(words & told)
+    if shared >= _REPEATED_SHARE * len(words) > 0:
+        return True
+    share = _REWORDED_SHARE if same_line else _REPEATED_SHARE
+    return (
+        shared >= _FEWEST_SHARED
+        and shared >= share * min(len(words), len(told))
+        and (same_line or 2 * shared >= len(words))
+    )
 
 
 def _render(sections: Sequence[Section], items: Sequence[Item], chosen: dict[int, str]) -> str:

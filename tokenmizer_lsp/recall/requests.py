@@ -9,9 +9,11 @@ from itertools import zip_longest
 from typing import Literal
 
 from tokenmizer_lsp.extract.sentences import Sentence, split
+from tokenmizer_lsp.extract.statements.requests import only_informs
 from tokenmizer_lsp.model.events import Answer, Command, Edit, Event, Plan, Prose
 from tokenmizer_lsp.model.turns import Turn
 from tokenmizer_lsp.recall.gist import substance, tidy
+from tokenmizer_lsp.recall.vocabulary import PROGRESS
 
 State = Literal["done", "answered", "unfinished", "not started"]
 
@@ -28,6 +30,7 @@ _UNDER_WAY = re.compile(
 )
 _GAVE_UP = re.compile(r"\bI (?:could ?n[o']t|can ?n?[o']t|was(?: not|n't) able|am unable)\b")
 _FINISHED = re.compile(r"(?:Done|Fixed|I(?:'ve)? \w+ed|[A-Z]\w+ed)\b")
+_DEED = re.compile(r"(?!Landed|Committed|Pushed)[A-Z][a-z]+ed (?!by |in |as )|[^.:;]{3,60} now \w")
 _LOOSE_END = re.compile(
     r"\b(?:still (?:\w+ )?(?:fail|need|broken|open|pending|missing|red\b|hang|times? out)"
     r"|not yet|pre-?existing|flak[ye]|intermittent|known (?:issue|failure)|follow-up|remaining"
@@ -44,15 +47,12 @@ _SETTLED = re.compile(r"\b(?:no|nothing|fixed|resolved|removed|now pass\w*)\b", 
 _CHOICE = re.compile(r"(?:(?:do|implement|go with|use) )?(?:options? |#)?([1-9])\b", re.IGNORECASE)
 _APPROVAL = re.compile(r"\W*(?:yes|yeah|yep|ok|okay|sure|go ahead|do it|please do)\b", re.I)
 _ORDER = re.compile(
-    r"(?:add|fix|remove|rename|use|write|update|give me) (?!it\b|th(?:is|at|em)\b|an update)",
+    r"(?:add|fix|remove|rename|use|write|update|give me) (?!it\b|th(?:is|at|em)\b|me\b)"
+    r"(?!.*\b(?:update|status|summary)\W*$)",
     re.IGNORECASE,
 )
 _BUILD = re.compile(r"(?:implement|create|build|make|finish) (?!.*\b(?:branch|commit))", re.I)
-_STATUS_CHECK = re.compile(
-    r"(?:where (?:are|were) we|any (?:progress|updates?|news|issues|problems)"
-    r"|what(?:'s| is) (?:left|next|the status))\b",
-    re.IGNORECASE,
-)
+_WHY = re.compile(r"\b(?:why|can you|could you|should)\b", re.IGNORECASE)
 _CHORE = re.compile(r"\b(?:commits?|push|PR|pull request|thanks?)\b", re.IGNORECASE)
 _PASTE = re.compile(r": (?=[\[{<$]|\d{4}-\d\d)")
 
@@ -78,7 +78,10 @@ def steps(turns: Sequence[Turn]) -> list[Step]:
     for before, turn in zip((None, *turns), turns, strict=False):
         if turn.prompt:
             said = split(turn.prompt.text[:_MAX_READ_CHARS], turn.events[0], "user")
-            if request := _request(said) or (before and _accepted(turn.prompt.text[:200], before)):
+            in_hand = opened[-1][0].request if opened else ""
+            request = _request(said) or (before and _accepted(turn.prompt.text[:200], before))
+            remark = bool(said) and all(map(only_informs, said)) and not _edited(turn)
+            if request and not (remark or _asks_for_news(said, in_hand)):
                 opened.append((Step(request, turn.events[0]), []))
         if opened:
             opened[-1][1].append(turn)
@@ -94,6 +97,10 @@ def names_loose_end(text: str) -> bool:
     return _LOOSE_END.search(text) is not None
 
 
+def reports_deed(text: str) -> bool:
+    return _DEED.match(text) is not None
+
+
 def is_lasting(loose_end: str) -> bool:
     """Whether it is about something outside the work, which later work will not have mended."""
     return _LASTING.search(loose_end) is not None
@@ -107,12 +114,21 @@ def _closing(turn: Turn) -> list[Sentence]:
     return []
 
 
+def _asks_for_news(said: Sequence[Sentence], in_hand: str) -> bool:
+    """One question, about nothing but how the request in hand is going."""
+    if len(said) != 1 or not said[0].is_question or _WHY.search(said[0].plain):
+        return False
+    about = substance(said[0].plain)
+    if not in_hand:
+        # The request may lie before the turns that were read.
+        return len(about & PROGRESS) > 1 or about <= PROGRESS
+    return about - PROGRESS <= substance(in_hand)
+
+
 def _request(said: Sequence[Sentence]) -> str:
     """What a prompt asks for, or nothing if it only approves, retries or asks for a commit."""
     whole = tidy(" ".join(sentence.plain for sentence in said[:8]))
     about = substance(whole)
-    if len(said) == 1 and _STATUS_CHECK.match(whole):
-        return ""
     # A script without spaces has a whole clause in one word.
     unspaced = any(len(word) > 5 and min(word) > "\u0e00" for word in about)
     if len(about) >= 2 or unspaced or _ORDER.match(whole) or (about and _BUILD.match(whole)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -65,13 +66,16 @@ def _scope(graph: Graph, situation: Situation) -> Scope:
     if situation.session:
         return session_scope(situation.session)
     scope = current_scope(graph, situation.branch)
-    cited = {each.session for node in situation.in_focus for each in node.evidence}
-    if not cited:
-        return scope
-    if about := [session for session in scope.sessions if session.id in cited]:
-        return Scope(about, scope.now)
-    by_time = sorted(situation.in_focus, key=lambda node: -node.latest.at)
-    last = next(filter(None, (graph.session(node.latest.session) for node in by_time)), None)
+    cited = Counter(
+        session for node in situation.in_focus for session in {e.session for e in node.evidence}
+    )
+    # A session that mentioned the focus in passing is not the work on it.
+    most = max(cited.values(), default=0)
+    about = [name for name, times in cited.items() if 2 * times > most]
+    if recent := [session for session in scope.sessions if session.id in about]:
+        return Scope(recent, scope.now)
+    older = list(filter(None, map(graph.session, about)))
+    last = max(older, key=lambda session: (session.updated_at, session.id), default=None)
     return Scope([last], scope.now) if last else scope
 
 

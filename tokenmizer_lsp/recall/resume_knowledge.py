@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 
 from tokenmizer_lsp.model.facts import Node, Session
@@ -19,6 +21,9 @@ _FACT_TYPES = ("environment", "dependency", "project", "concept")
 _MAX_READ = 60
 _RELATED_READ = 24
 _FACTS_READ = 16
+_SHORT_CHOICE = 5
+_NAME = re.compile(r"[A-Z@]|\w[_./]\w|--\w")
+"""Apart from its decision, a rejected option means something only if it names a thing."""
 _SHARED_BRANCHES = ("", "main", "master")
 
 
@@ -76,12 +81,19 @@ def knowledge_items(
     start = max(70 - 4 * len(of_session), 46) - 25 * bool(in_focus)
     for place, node in fresh(_related(graph, session)):
         items.append(item(sections.DECIDED, node, start - 3 * place))
-    for place, node in fresh(node for node in in_focus if node.value):
-        items.append(item(sections.FACTS, node, 80 - 6 * place))
+    laid_down = {(node.subject, node.value) for node in of_session}
+
+    def fact(node: Node, worth: float) -> Item:
+        # Two facts may differ in nothing but their numbers, which repetition is not told by.
+        distinct = (node.subject, node.value) not in laid_down
+        return replace(item(sections.FACTS, node, worth), always=distinct)
+
+    for place, node in fresh(node for node in in_focus if node.value and node.type != "goal"):
+        items.append(fact(node, 80 - 6 * place))
     facts = _newest(graph, _FACT_TYPES, ["active"], _FACTS_READ)
     stated = [node for node in facts if node.value and node.latest.speaker != "tool"]
     for place, node in fresh(stated):
-        items.append(item(sections.FACTS, node, (54 if own(node) else 40) - 5 * place))
+        items.append(fact(node, (64 if own(node) else 52) - 4 * place))
     return [*items, *_dead_ends(graph, session, of_session)]
 
 
@@ -127,7 +139,7 @@ def _stated(section: Section, node: Node, worth: float, suffix: str) -> Item:
         if not (short := shorten(reason, 64)).endswith("…"):
             wordings.append((worth - 17, f"{whole} ({short}){suffix}"))
         wordings.append((worth - 38, f"{whole} ({shorten(reason, 160)}){suffix}"))
-    return Item(section, wordings)
+    return Item(section, wordings, gist=whole)
 
 
 def _dead_ends(graph: Graph, session: str, in_force: Sequence[Node]) -> Iterator[Item]:
@@ -135,20 +147,31 @@ def _dead_ends(graph: Graph, session: str, in_force: Sequence[Node]) -> Iterator
     retired = _newest(graph, ["decision"], ["superseded", "invalidated"], 6)
     retired.sort(key=lambda node: node.latest.session != session)
     named: list[frozenset[str]] = []
-    for place, node in enumerate(node for node in retired if not node.value):
-        worth = (61 if node.latest.session == session else 45) - 9 * place
-        label, new = shorten(tidy(node.label), 70), successor(node, graph)
+    for node in retired:
+        label, new = shorten(tidy(node.label), 80), successor(node, graph)
+        if node.value or label.endswith("…") or (new and not _turns_from(new, node)):
+            continue
+        worth = (61 if node.latest.session == session else 45) - 9 * len(named)
         named.append(substance(node.label))
         # The old choice's own rationale argued for it. The new one's says what was gained.
         reason = f" (now {shorten(tidy(new.label), 50)})" if new and new not in in_force else ""
         yield Item(sections.DROPPED, [(worth, label), (worth - 30, label + reason)], always=True)
-    turned_down = [
-        tidy(option)
-        for node in in_force
-        for option in node.rejected
-        if option.lower() not in node.label.lower()
-        and not (option.isalpha() and option.islower())
-        and not any(substance(option) <= words for words in named)
-    ]
-    for place, option in enumerate(list(dict.fromkeys(turned_down))[:6]):
+    turned_down: list[str] = []
+    for node in in_force:
+        for option in map(tidy, node.rejected):
+            words = substance(option)
+            known = (substance(node.label), *named)
+            if _NAME.search(option) and not any(words <= other for other in known):
+                named.append(words)
+                turned_down.append(option)
+    for place, option in enumerate(turned_down[:4]):
         yield Item(sections.DROPPED, [(49 - 7 * place, shorten(option, 60))], always=True)
+
+
+def _turns_from(new: Node, old: Node) -> bool:
+    """The new decision gives up the old, and is not the same thing said better or taken further."""
+    before = substance(old.label)
+    rejected = [words for option in new.rejected if (words := substance(option))]
+    if any(2 * len(words & before) > len(words) for words in rejected):
+        return True
+    return len(before) <= _SHORT_CHOICE and not before <= substance(new.label)

@@ -10,6 +10,7 @@ RESULT = Section("Result")
 STOPPED = Section("Stopped at")
 ASKED = Section("Asked you")
 GOAL = Section("Goal")
+BEGAN = Section("Began with")
 NEXT = Section("Next")
 UNTICKED = Section("Left on an earlier to-do list")
 FAILING = Section("Failing")
@@ -28,5 +29,5 @@ FILES = Section("Files", ", ")
 
 SECTIONS = (
     HEADER, REQUEST, RESULT, STOPPED, ASKED, GOAL, NEXT, FAILING, UNVERIFIED, NOTED, GIT,
-    UNTICKED, RULES, PINNED, DECIDED, CONTESTED, DROPPED, FACTS, DONE, OTHERS, FILES,
+    UNTICKED, RULES, PINNED, DECIDED, CONTESTED, DROPPED, FACTS, BEGAN, DONE, OTHERS, FILES,
 )  # fmt: skip

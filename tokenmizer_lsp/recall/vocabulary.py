@@ -8,8 +8,8 @@ ASKING = frozenset(
     terms(
         """decide decision choose chose chosen choice pick settle agree reason rationale happen
         cause made make go went gone going get got gets use instead rather not no ever still
-        actually really exactly currently anymore again many far come came end thing things way
-        tell told explain remind remember know think said say whether who whom whose versus vs
+        actually really exactly currently anymore again many often far come came end thing things
+        way tell told explain remind remember know think said say whether who whom whose versus vs
         only without unless like others anything something one own any else"""
     )
 )
@@ -30,7 +30,7 @@ PLAIN = frozenset(
         intend introduce involve issue keep kept kind large last late later latest lead learn least
         leave led left less little live long look lose lost lot low main manage matter maybe mean
         meant mention might miss move name near need never new next nobody normal notice obvious
-        occur off offer often old onto open opt ordinary original outside overall part particular
+        occur off offer old onto open opt ordinary original outside overall part particular
         pass per perform place plain point possible prefer present pretty prevent previous problem
         produce proper propose provide pull purpose put quite reach real receive recent recommend
         regular reject rely remain remove replace report require result return rid right run ran
@@ -97,19 +97,27 @@ def relatives(word: str) -> dict[str, float]:
     return dict.fromkeys(forms, _RELATIVE_FIT)
 
 
+PROGRESS = frozenset(
+    terms(
+        """progress news latest stand far along come coming track speed things thing go way approach
+        decide issue problem trouble blocker block remain outstanding happen call recap"""
+    )
+)
+"""Words of asking how the work is going."""
+
 ROUTINE = frozenset(
     terms(
-        """ok okay k yes yeah yep yup sure no nope right good great perfect excellent nice cool fine
-        thanks thank sounds looks lgtm agreed approve approved alright got hi hello hey done
-        go going ahead proceed continue carry keep resume next retry try make do implement apply
-        execute start finish finished complete completed following plan option one two first second
-        last commit committed push pushed pull request pr open opened create created stage staged
-        merge rebase amend branch main master origin remote message meaningful
-        separate logical change changes file files everything work working works run rerun test
-        tests lint build typecheck check checks pass passed passing green clean success successful
-        successfully summary status update give put write short new want need like think maybe
-        left anything else what here fix fixed tree worktree verification verified validation
-        point question raise catch fmt format formatting vet targeted suite"""
+        """ok okay k yes yeah yep yup sure no nope right good great perfect excellent nice cool
+        fine noted understood welcome thanks thank sounds looks lgtm agreed approve approved
+        alright got hi hello hey done go going ahead proceed continue carry keep resume next retry
+        try make do implement apply execute start finish finished complete completed following
+        plan option one two first second last commit committed push pushed pull request pr open
+        opened create created stage staged merge rebase amend branch main master origin remote
+        message meaningful separate logical change changes file files everything work working
+        works run rerun test tests lint build typecheck check checks pass passed passing green
+        clean success successful successfully summary status update give put write short new want
+        need like think maybe left anything else what here fix fixed tree worktree verification
+        verified validation point question raise catch fmt format formatting vet targeted suite"""
     )
 )
 """Words of approving, committing and reporting success, which say nothing of the work itself."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from tokenmizer_lsp.extract.sentences import plain
 from tokenmizer_lsp.model.facts import STALE_AFTER_S, Node
 from tokenmizer_lsp.model.view import Graph
 from tokenmizer_lsp.recall import history
@@ -54,8 +55,22 @@ def answer(question: Question, graph: Graph, index: Index) -> list[Node]:
         if len(current) >= MAX_ANSWERS or len(retired) == _MAX_HISTORY:
             break
     earlier = [old for node in current.values() for old in history.predecessors(node, graph)]
-    past = {node.id: node for node in (*earlier, *retired)}
-    return [*current.values(), *list(past.values())[:_MAX_HISTORY]]
+    past = {node.id: node for node in (*earlier, *retired) if node.type != "goal"}
+    return [*_once(list(current.values())), *_once(list(past.values()))[:_MAX_HISTORY]]
+
+
+def _once(nodes: Sequence[Node]) -> list[Node]:
+    """A sentence that gives a value may be a plain fact, a decision and a passage. One is shown."""
+    valued = [node for node in nodes if node.value]
+    quotes = {plain(evidence.quote) for node in valued for evidence in node.evidence}
+    fullest = sorted(valued, key=lambda node: (bool(node.rationale), node.type != "decision"))
+    chosen = {(node.subject, node.value): node for node in fullest}
+    kept = [
+        chosen.get((node.subject, node.value), node)
+        for node in nodes
+        if node.type != "passage" or node.rationale or node.label not in quotes
+    ]
+    return list({node.id: node for node in kept}.values())
 
 
 def _newer_first(matches: Sequence[Match], graph: Graph) -> list[Match]:

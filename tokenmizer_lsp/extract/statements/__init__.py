@@ -20,7 +20,7 @@ def stated_facts(window: Window) -> list[Fact]:
     plain = list(plain_facts(scene))
     facts = [fact for extractor in _EXTRACTORS for fact in extractor(scene)]
     if scene.narrated:
-        # A value that was also a decision or an open task would live on there once replaced.
+        # A sentence that gives a value is that fact, and no task or error besides.
         valued = {fact.evidence for fact in plain if fact.value}
         facts = [fact for fact in facts if fact.evidence not in valued or _outlasts_value(fact)]
     # Of two things that one message says about one thing, the later holds.

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from tokenmizer_lsp.extract.sentences import Sentence, sentences
 from tokenmizer_lsp.extract.statements.quantities import bare_number, canonical
 from tokenmizer_lsp.extract.statements.scene import Scene, capitalised, closing, evidence
@@ -19,6 +21,7 @@ from tokenmizer_lsp.model.turns import Turn
 from tokenmizer_lsp.text.words import terms
 
 MAX_SENTENCES = 60
+_FIRM = 0.5
 _TERM = r"(?P<mark>[\"“`*']{0,2})(?P<term>[A-Za-z][\w -]{1,30}?)[\"”`*']{0,2}"
 _DEFINITIONS = tuple(
     re.compile(pattern)
@@ -61,6 +64,25 @@ def plain_facts(scene: Scene) -> Iterator[Fact]:
                 name = match["name"]
                 if terms(name):
                     yield Fact("dependency", name.lower(), name, evidence(sentence), confidence=0.8)
+
+
+def with_value(fact: Fact) -> Fact:
+    """A decision or a goal that lays down one value is marked with it, for a newer to replace."""
+    if fact.type not in ("decision", "goal") or fact.confidence < _FIRM or fact.subject:
+        return fact
+    label = fact.label.replace("`", "")
+    for text in (fact.label, fact.evidence.quote.replace("**", "")):
+        held = [value for value in values_in(text) if value.text in label and not value.past]
+        if len(held) == 1 and _is_settled(value := held[0], fact.evidence.speaker):
+            return replace(fact, subject=value.subject.key, value=value.text)
+    return fact
+
+
+def _is_settled(value: Value, speaker: str) -> bool:
+    attribute, owner, _ = value.subject
+    if speaker == "user":
+        return bool(attribute or (owner and value.equated))
+    return bool(attribute and owner)
 
 
 def _stated(turn: Turn, scene: Scene) -> list[tuple[Sentence, Value]]:
@@ -107,18 +129,19 @@ def _completed(value: Value, sentence: Sentence, earlier: Sequence[Value]) -> Va
             if subject.abbreviates(other.subject) or (subject.key == "/" and other is earlier[-1])
             if other.subject.key != "/" and (subject.attribute or _comparable(value, other))
         ]
-        named = [other for other in meant if bare_number(other.text) == bare_number(value.former)]
+        former = bare_number(value.former)
+        named = [other for other in meant if former and bare_number(other.text) == former]
         if meant:
             last = (named or meant)[-1]
             unit = last.text.lstrip("0123456789.,") if value.text.isdigit() else ""
-            text = value.text + unit * last.text[0].isdigit()
+            text = value.text + unit * last.text[:1].isdigit()
             return value._replace(subject=last.subject, text=text)
     return value if subject.attribute or (subject.owner and value.equated) else None
 
 
 def _comparable(one: Value, other: Value) -> bool:
     units = [re.sub(r"[\d.]", "", canonical(value.text)) for value in (one, other)]
-    return units[0] == units[1] or (not units[0] and other.text[0].isdigit())
+    return not other.text or units[0] == units[1] or (not units[0] and other.text[0].isdigit())
 
 
 def _fact(value: Value, sentence: Sentence) -> Fact:

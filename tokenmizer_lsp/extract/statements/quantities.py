@@ -10,7 +10,10 @@ UNIT = (
     r"|bytes|(?:kilo|mega|giga)bytes|k|px|rps|qps|rpm|percent"
 )
 _SPELLED = "one two three four five six seven eight nine ten"
-_COUNT = rf"\d+(?:[,_]\d{{3}})*(?:\.\d+)?(?:e-\d)?|(?:{_SPELLED.replace(' ', '|')})(?= (?:{UNIT}|times)\b)"
+_COUNT = (
+    r"\d+(?:[,_]\d{3})*(?:\.\d+)?(?:e-\d)?"
+    rf"|(?:{_SPELLED.replace(' ', '|')})(?= (?:{UNIT}|times)\b)"
+)
 RATE = r"(?: ?[a-z]{3,12})?(?: per | an? |/)(?:second|sec|s|minute|min|hour|day)\b"
 _REGION = (
     r"(?:us|eu|ap|sa|ca|me|af|europe|asia|australia)-(?:north|south|east|west|central){1,2}-?\d"

@@ -10,6 +10,7 @@ from tokenmizer_lsp.extract.sentences import Sentence
 from tokenmizer_lsp.extract.statements.lexicon import IMPERATIVES
 from tokenmizer_lsp.extract.statements.likeness import stems, topic
 from tokenmizer_lsp.extract.statements.scene import Scene, asked, capitalised, evidence
+from tokenmizer_lsp.extract.statements.values import states_value
 from tokenmizer_lsp.model.facts import MAX_LABEL_CHARS, Fact, Link
 from tokenmizer_lsp.model.turns import Turn
 from tokenmizer_lsp.text.display import clip
@@ -51,6 +52,10 @@ _DANGLING = re.compile(
 _JOINT = re.compile(r",? and |[,;] | [—–-] ")
 _FINITE = frozenset({"is", "are", "was", "should", "has", "fails", "failed", "keeps", "doesn't"})
 _FOUNDING = frozenset({"build", "start", "create", "design", "get", "put", "set", "plan"})
+_WANTING = re.compile(
+    r"(?i)\b(?:should|must|want|wish|would (?:like|suggest)|'d like|needs? (?:to|an?|help)|has to"
+    r"|not|no longer|wrong|broken?|bug|errors?|fail\w*|crash\w*|slow|stuck|hangs?|flaky)\b|n't\b"
+)
 _POINTING = re.compile(r"(?:It|(?:This|That)(?= (?:is|was|should|does|did|looks|seems)))\b")
 _ROUTINE = stems(
     """commit push pull merge run test change changes branch pr open continue go ahead try plan
@@ -59,7 +64,8 @@ _ROUTINE = stems(
 )
 _ENQUIRING = frozenset(
     """analyse analyze audit check compare explore figure investigate look research review run
-    show verify commit push open test explain describe summarize summarise help""".split()  # noqa: SIM905
+    show verify inspect understand commit push open test explain describe summarize summarise
+    help""".split()  # noqa: SIM905
 )
 
 
@@ -72,7 +78,19 @@ class Request(NamedTuple):
     @property
     def enquires(self) -> bool:
         """An answer fulfils it, with no edit."""
-        return self.label.split()[0].lower() in _ENQUIRING
+        return is_enquiry(self.label)
+
+
+def only_informs(sentence: Sentence) -> bool:
+    """It declares a decision or states a plain fact, and asks for nothing."""
+    if sentence.plain.startswith("Decision:"):
+        return True
+    return not sentence.is_question and states_value(sentence.text) and not _request(sentence)
+
+
+def is_enquiry(request: str) -> bool:
+    """It asks for an answer or a check, and for no change."""
+    return request.endswith("?") or request.partition(" ")[0].lower() in _ENQUIRING
 
 
 def requests(turn: Turn) -> list[Request]:
@@ -143,13 +161,15 @@ def tidied(text: str) -> str:
 
 
 def purpose(turn: Turn) -> Request | None:
-    """What a prompt is for: its first request, or else the question or complaint that opens it."""
+    """What a prompt is for: its first request, or else a question, wish or complaint in it."""
     if found := requests(turn):
         return found[0]
     for sentence in asked(turn)[:3]:
         text = without_prelude(sentence.plain)
         if polite := _ASKING.match(text):
             text = text[polite.end() :]
+        if not (polite or sentence.is_question or _WANTING.search(text)) or only_informs(sentence):
+            continue
         label = tidied(text) + "?" * (sentence.is_question and not polite)
         if len(topic(label) - _ROUTINE) >= 2 and len(text.split()) >= 4 and text[0] not in "/{[<":
             return Request(label, sentence)

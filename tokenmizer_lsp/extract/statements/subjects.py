@@ -27,6 +27,8 @@ _ATTRIBUTES = {
     "address": "url uri address host hostname",
 }
 _ATTRIBUTE_OF = {stem(word): name for name, words in _ATTRIBUTES.items() for word in words.split()}
+# Attributes that may be one thing: "the upload size" is often its limit.
+_BOUNDS = ({"threshold", "minimum"}, {"threshold", "limit"}, {"size", "limit"})
 _PHRASES = (
     (re.compile(r"(?i)\btim(?:es?|ed|ing)[ -]out\b"), "timeout"),
     (re.compile(r"(?i)\b(?:at most|no more than|(?<=\bbe )up to)\b"), "max"),
@@ -36,7 +38,7 @@ _PHRASES = (
 CHANGING = stems(
     """set change move switch bump raise lower increase decrease reduce update upgrade downgrade
     migrate cut drop extend shorten double halve revert restore put pin make made configure rename
-    relocate go went gone roll adjust tighten relax become became point"""
+    relocate go went gone roll adjust tighten relax become became point push postpone"""
 )
 _STATING = stems(
     """run serve live sit use stay remain keep host deploy expose bind bound start require need
@@ -46,11 +48,13 @@ _PADDING = stems(
     """actually currently still back instead today yesterday recently already anymore longer new
     current note remember fyi ok okay correction sorry wait yes btw way record going forward week
     right exactly only please number value setting one down over per each thing reminder decided
-    noted understood done meant mean know failed reference again finally ahead morning"""
+    noted understood heads update done meant mean know failed reference again finally ahead
+    morning"""
 )
 # "The billing service" and "billing" are one thing, and "our app" is the project itself.
 _GENERIC = stems(
-    "server service app application project repo repository codebase system suite default aws gcp"
+    """server service site app application project repo repository codebase system suite default
+    aws gcp"""
 )
 _ALIASES = {
     "db": "databas", "postgresql": "postgr", "pg": "postgr", "nodejs": "nod", "golang": "go",
@@ -83,13 +87,14 @@ class Subject(NamedTuple):
         owner, _, attribute = key.rpartition("/")
         return cls(attribute, frozenset(owner.split()))
 
+    def within(self, other: Subject) -> bool:
+        """It says nothing that the other does not."""
+        bounds = {self.attribute, other.attribute} in _BOUNDS
+        return self.owner <= other.owner and (self.attribute in ("", other.attribute) or bounds)
+
     def abbreviates(self, other: Subject) -> bool:
         """As "the rate limit" does "the API's rate limit", but not "the admin rate limit"."""
-        return (
-            self.owner <= other.owner
-            and self.attribute in ("", other.attribute)
-            and not (other.owner - self.owner) & _QUALIFIERS
-        )
+        return self.within(other) and not (other.owner - self.owner) & _QUALIFIERS
 
 
 def subject_of(words: str, implied: str = "") -> Subject | None:
@@ -112,7 +117,7 @@ def _names_something(word: str, attribute: str) -> bool:
     root = stem(word.lower())
     if word == "defaults":
         return False
-    if word == "Go" or (attribute == "command" and root in ("deploy", "start", "migrat")):
+    if word in ("Go", "site") or (attribute == "command" and root in ("deploy", "start", "migrat")):
         return True
     absorbed = _ATTRIBUTE_OF.get(root) in (attribute, "limit", "size") and bool(attribute)
     return bool(terms(word)) and not (

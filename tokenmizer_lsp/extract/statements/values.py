@@ -17,7 +17,7 @@ MAX_SENTENCE_CHARS = 260
 _NAME = r"@?[A-Z][\w-]+(?: [A-Z][a-z]+)?|@[\w/-]+|[Tt]he \w+ team"
 _THING = r"[\w' /.-]{2,50}?"
 _NOW = r"(?:now |currently |still )?"
-_CHORE = r"(?:run|build|deploy|start|test|lint|format|install)\b"
+_CHORE = r"(?:run|build|deploy|start|test|lint|format|install|migrat)(?:e|s|n?ing|t?ing|ions)?\b"
 _RUNNERS = (
     "npm|npx|pnpm|yarn|bun|make|just|cargo|go|pytest|python3?|uv|poetry|tox|nox|mvn|gradle|docker"
     r"|bundle|rake|dotnet|mise|helm|kubectl|terraform|\./\S+"
@@ -52,22 +52,26 @@ class _Patterns:
         )
         self.former = either_case(
             r",? ?\(?\b(?:(?:up |down )?from|instead of|rather than|not|\(was|previously"
-            r"|replacing) (?:port |version |on )?(?P<old>[\w.,$`/:-]*[\w`]"
+            r"|replacing) (?:port |version |on )?(?P<old>`[^`]+`|[\w.,$/:-]*\w"
             rf"(?:%| ?(?:{UNIT})\b)?(?: \d[\d.]*)?(?:{RATE})?)\)?(?= to\b| now\b|\W*$)"
         )
         self.clause = either_case(
             r"; |,? (?:and|but|while|whereas) |, (?=(?:it|now|the|so|we|which|use)\b)| [—–-] "
+            r"|(?<=more), "
         )
         self.reason = either_case(r",? (?:because|since|so that|to avoid|due to|as of) .*| \(.*")
         self.opening = re.compile(r"^[\w' ]{2,24}[:,] (?=\S+ \S+ \S)")
         self.link = either_case(
             r"(?:\b(?:is|are|be|'s|to|at|on|in|of|after|every|for|now|with|uses?|using|requires?"
-            r"|allows?|accepts?|retry|retries|retried|lasts?|port|version|region|least|most|it)|[:=])"
+            r"|allows?|accepts?|retry|retries|retried|lasts?|port|version|region|least|most|it"
+            r"|size|limit|timeout|ttl|threshold|interval)|[:=])"
             r"(?: (?:now|currently|still|only|back|again|an?|the|just))* ?$"
         )
         self.equating = either_case(
             r"\b(?:is|are|(?:set|changed?|moved?|raised?|lower(?:ed)?|bump(?:ed)?|increased?"
-            r"|reduced?)\b.* to)(?: now| currently| still)? $|^[A-Z][A-Z_]+ ?= ?$"
+            r"|reduced?|decreased?|went|gone|dropped|cut|updated?|doubled?|halved?"
+            r"|pushed|postponed|extended|shortened)\b.* to)"
+            r"(?: now| currently| still)? $|^[A-Z][A-Z_]+ ?= ?$"
         )
         self.at = either_case(r"\b(?:is|are|lives?|runs?|hosted|served|deployed)(?: now)? at $")
         self.pool = re.compile(r" (replicas|workers|nodes|shards|partitions|instances|threads)\b")
@@ -79,18 +83,19 @@ class _Patterns:
             )
         ]
         self.tail = either_case(
-            r"(?: (?:times|attempts|retries|region|[a-z]+s(?<!\bis)))?"
+            r"(?: (?:times|attempts|retries|region"
+            r"|(?P<counted>(?:[a-z]{4,} )??[a-z]+s(?<!\b[ia]s))))?"
             r"(?P<owner> (?:timeout|limit|ttl))?"
             r"(?P<more> (?:for|as|in|on|of|per|is the|is our) [\w' -]{2,40}?)?"
             r"(?:,? (?:now|again|instead|today|yesterday|these days|from now on|going forward"
-            r"|by default|please|(?:last|this) \w+|after all|locally|each))*\W*"
+            r"|by default|please|(?:last|this) \w+|after all|locally|each|here|already))*\W*"
         )
         self.versioned = re.compile(
             r"(?P<before>.*?)\b(?P<name>[A-Za-z][\w.+#-]*)(?: version)?"
             r"(?:(?P<to> (?:back )?(?:to|at))|(?P<is> is (?:now )?(?:at|on|pinned (?:at|to))))? $"
         )
         self.adopting = either_case(
-            r"\b(?:us(?:e|es|ing)|on|runs?|running|requires?|targets?|targeting|to|is"
+            r"\b(?:us(?:e|es|ing)|on|runs?|running|requires?|needs?|targets?|targeting|to|is|with"
             r"|pinn?(?:ed)?|(?:up|down)graded?|bump(?:ed)?)\b"
         )
         self.owners = [
@@ -116,7 +121,7 @@ class _Patterns:
                 rf"(?P<of>{_THING}) (?:is |are )?{_NOW}(?:runs?|builds?|built|deploy(?:s|ed)?"
                 rf"|start(?:s|ed)?) {_NOW}(?:with|using|via) {command}",
                 rf"to (?P<of>{_THING}),? (?:run|use) {command}",
-                rf"(?:use|run) {command} to (?P<of>{_CHORE}.{{0,40}}?)",
+                rf"(?:use|run) {command} (?:to|for) (?P<of>(?:the )?{_CHORE}.{{0,40}}?)",
             )
         ]
         literal = (
@@ -138,6 +143,24 @@ _HINT = re.compile(
 _LOCAL_ADDRESS = re.compile(
     r"(?<= )`?(?:http://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0)?:(\d{2,5})/?`?(?![\w/])"
 )
+# Wordings that the patterns above know in another form.
+_REWORDINGS = (
+    (_LOCAL_ADDRESS, r"port \1"),
+    (re.compile(r":? (v?\d[\d.]*[a-zA-Z]{0,3}) ?(?:->|→) ?(?=v?\d)"), r" changed from \1 to "),
+    (re.compile(rf"(?i)^(?:you|we) can (?={_CHORE})"), ""),
+    (re.compile(r"\b(?:will|(?:is|are) going to) (?=.* from now on$)"), ""),
+    (re.compile(r"(?i)^(?:we|i)(?:'ve| have)? (?:just )?released (?=v?\d)"), "The release is now "),
+    (
+        re.compile(r"\b(?:can )?(?:now )?(?:be|hold|have|take|handle|support|allow)s? up to\b"),
+        "is at most",
+    ),
+)
+_CHANGED = re.compile(
+    r"(?i)\b(?:changed|moved|updated|raised|lowered|bumped|(?:in|de)creased|reduced|doubled|halved)\b"
+)
+_CODE = re.compile(r"`([^`]*)`")
+_SERVES = re.compile(r"(?i)\b(?:works?|command|way|through|via|with|uses?|using)\b")
+_LATELY = frozenset({"now", "actually", "instead", "nowadays", "correction"})
 _RESULTS = stems("answer result total count score output sum difference line step kind")
 _WORD_VALUED = ("branch", "level", "format", "name", "namespace", "queue", "bucket", "cluster")
 _NO_PRODUCT = frozenset(
@@ -160,26 +183,42 @@ class Value(NamedTuple):
 
 def values_in(sentence: str) -> Iterator[Value]:
     """The values that a sentence, with its code marks, states as holding."""
-    if len(sentence) > MAX_SENTENCE_CHARS or not _HINT.search(sentence):
+    if len(sentence) > MAX_SENTENCE_CHARS or not (
+        _HINT.search(sentence) or _CHANGED.search(sentence)
+    ):
         return
     patterns = _patterns()
-    if patterns.unreal.search(re.sub(r"`[^`]*`", "", sentence)):
+    if patterns.unreal.search(_CODE.sub("code", sentence)):
         return
-    for clause in _clauses(_LOCAL_ADDRESS.sub(r"port \1", sentence.rstrip(".! "))):
+    text = sentence.rstrip(".! ")
+    for pattern, wording in _REWORDINGS:
+        text = pattern.sub(wording, text)
+    for clause in _clauses(text):
         former = ""
         if match := patterns.former.search(clause):
             former, clause = match["old"].strip("`"), clause.replace(match[0], "")
         clause = patterns.reason.sub("", clause) if clause.count("`") < 2 else clause
         clause, past = patterns.past.subn("is", clause)
         clause = re.sub(r" any ?more$", "", clause) if past else clause
-        if "from now on" in sentence.lower():
-            clause = clause.replace(" will ", " ")
         if patterns.untrue.search(re.sub(r"`[^`]*`|(?i:no more than)", "", clause)):
             continue
         for wording in dict.fromkeys((patterns.opening.sub("", clause), clause)):
-            if value := _named(wording) or _measured(wording) or _setting(wording):
+            value = _named(wording) or _measured(wording) or _setting(wording)
+            if value := value or _command(wording, former):
                 yield value._replace(former=former, past=bool(past))
                 break
+        else:
+            yield from _announced(clause)
+
+
+def _announced(clause: str) -> Iterator[Value]:
+    """The words "we changed the port" gives no value, but "it is now 81" may follow."""
+    if _CHANGED.search(clause) and (subject := subject_of(clause)) and subject.attribute:
+        yield Value(subject, "", past=True)
+
+
+def states_value(sentence: str) -> bool:
+    return any(value.text for value in values_in(sentence))
 
 
 def _clauses(sentence: str) -> Iterator[str]:
@@ -204,6 +243,17 @@ def _named(clause: str) -> Value | None:
             if subject and subject.shown != attribute and value not in ("It", "This", "That"):
                 return Value(subject, value)
     return None
+
+
+def _command(clause: str, former: str) -> Value | None:
+    """A command in code marks, in a short clause that names its chore or the one it replaces."""
+    rest, spans = _CODE.sub("", clause), _CODE.findall(clause)
+    if len(spans) != 1 or not re.match(rf"(?:{_RUNNERS})(?: |$)", spans[0]):
+        return None
+    if not _SERVES.search(rest) or not (subject := subject_of(_SERVES.sub("", rest), "command")):
+        return None
+    chore = subject.owner and re.search(rf"(?i)\b{_CHORE}", subject.shown)
+    return Value(subject, spans[0]) if chore or (former and not subject.owner) else None
 
 
 def _setting(clause: str) -> Value | None:
@@ -253,12 +303,15 @@ def _measured(clause: str) -> Value | None:
             continue
         implied = _implied(form, text, before)
         subject = subject_of(f"{before} {more}" + " rate" * (form == "rate"), implied)
+        counted = tail["counted"] if form == "number" else ""
+        if counted and subject and subject.attribute == "limit" and not subject.owner:
+            subject, counted = subject_of(f"{counted} limit"), ""
         if subject and _suits(subject.attribute, form, text):
-            counted = re.match(r" [a-z]+s\b(?<!\bis)(?<!\bas)", after) if form == "number" else None
             if counted and subject.attribute not in ("retries", "port"):
-                text += counted[0]
+                text += f" {counted}"
             shown = " ".join(dict.fromkeys(subject.shown.split()))
-            equated = bool(patterns.equating.search(before)) and not subject.owner & _RESULTS
+            is_result = stem(shown.rpartition(" ")[2].lower()) in _RESULTS
+            equated = bool(patterns.equating.search(before)) and not is_result
             if form != "address" or (subject.owner and (equated or patterns.at.search(before))):
                 return Value(subject._replace(shown=shown), text, equated)
     return None
@@ -267,6 +320,10 @@ def _measured(clause: str) -> Value | None:
 def _implied(form: str | None, text: str, before: str) -> str:
     if form in ("region", "address"):
         return form
+    if form == "amount" and re.search(r"(?i)\d ?[ap]m\b", text):
+        return "time"
+    if form == "amount" and re.search(r"\blasts?(?: for)? $", before):
+        return "lifetime"
     if form == "rate":
         return "limit" if re.search(r"(?i)limit|allow|cap|max|throttl", before) else ""
     placed = re.search(
@@ -312,4 +369,4 @@ def _version(before: str, text: str, more: str) -> Value | None:
 
 def speaks_of_change(text: str) -> bool:
     words = re.findall(r"[a-z]+", text.lower())
-    return any(word in ("now", "actually", "instead") or stem(word) in CHANGING for word in words)
+    return any(word in _LATELY or stem(word) in CHANGING for word in words) or "these days" in text
