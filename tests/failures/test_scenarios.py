@@ -186,3 +186,13 @@ def test_many_edits_of_one_file_are_one_piece_of_evidence(shop):
         session.edit("shop/discount.py", f"a = {at}", f"a = {at + 1}")
     (file,) = nodes(shop, "file")
     assert len(file["evidence"]) == 1
+
+
+@pytest.mark.parametrize(("mended", "status"), [(True, "resolved"), (False, "unverified")])
+def test_a_pass_on_a_new_branch_resolves_only_what_was_mended(shop, mended, status):
+    session = failing(shop, "python")
+    if mended:
+        session.write("shop/discount.py", DISCOUNT.replace("[code]", "[code.upper()]"))
+    session.branch = "codes"
+    session.run("python3 check.py")
+    assert statuses(shop, "error") == {KEY_ERROR: status}

@@ -30,6 +30,7 @@ def outcome(error: Fact, later_runs: Iterable[Fact], later_edits: Iterable[Fact]
     """`error` is the newest failure of its node, so no later run reported it again."""
     session = error.evidence.session
     closing: Fact | None = None
+    carried: Fact | None = None
     is_doubtful = False
     attempts_end = error.evidence.at + _ATTEMPT_WITHIN_S
     for run in later_runs if error.check else ():
@@ -42,7 +43,8 @@ def outcome(error: Fact, later_runs: Iterable[Fact], later_edits: Iterable[Fact]
                 closing = run
                 break
             # A session that moves to a new branch takes its uncommitted work along.
-            is_doubtful |= run.evidence.session == session
+            if run.evidence.session == session:
+                carried = carried or run
         elif _explains(run, error):
             is_doubtful = True
 
@@ -65,6 +67,10 @@ def outcome(error: Fact, later_runs: Iterable[Fact], later_edits: Iterable[Fact]
             near.append(edit.evidence)
         elif is_same_session and not is_prose_file(edit.key):
             others.append(edit.evidence)
+    if carried and not closing:
+        # It was mended, and not merely left behind, if its own code was edited before that pass.
+        named = [edit for edit in named if edit.at <= carried.evidence.at]
+        closing, is_doubtful = (carried if named else None), True
     if closing:
         fixed_by = tuple(named or near or others)[:MAX_FIXING_EDITS]
         return Outcome("resolved", closing.evidence.at, fixed_by)
