@@ -255,3 +255,14 @@ def test_only_the_first_diagnostic_quotes_its_source_but_each_keeps_its_explanat
 def test_the_lines_above_a_closing_line_stay_when_nothing_else_explains_it():
     lines = [*chatter(300), "no rates for Norway", "deploy exited with code 3", *chatter(300)]
     assert "no rates for Norway" in shown("./ship.sh", lines, 3)
+
+
+def test_a_place_is_never_shown_without_its_message():
+    kinds = ("error[E0308]: mismatched types", "error[E0382]: use of moved value")
+    lines = [
+        line
+        for at, thing in enumerate(THINGS)
+        for line in (kinds[at % 2], f" --> src/{thing}.rs:3:9", *(f"  | {c}" for c in chatter(9)))
+    ]
+    text = shown("cargo build", lines, 101)
+    assert all(f"{kinds[at % 2]}\n --> src/{thing}.rs" in text for at, thing in enumerate(THINGS))

@@ -85,7 +85,7 @@ class Selection:
             return
         if not ranked:
             return
-        headings = self._file_headings()
+        headings = self._headings()
         in_order = [
             n for _, number in sorted(ranked) for n in (headings.get(number, number), number)
         ]
@@ -132,7 +132,7 @@ class Selection:
     def add_warnings(self, *, succeeded: bool) -> None:
         lines = self._lines
         warnings = [number for number in self._live if lines.severities[number] == WARNING]
-        headings = self._file_headings()
+        headings = self._headings()
         chosen = _rarest_first(warnings, lines.texts)
         budget = _SAMPLE_CHARS_AFTER_SUCCESS if succeeded else _WARNING_CHARS
         self.add((n for at in chosen for n in (headings.get(at, at), at)), budget)
@@ -152,10 +152,13 @@ class Selection:
         near = (at + step for step in (0, 1, -1, 2, 3) for at in places)
         self.add((live[at] for at in near if 0 <= at < len(live)), _CHAIN_CHARS)
 
-    def _file_headings(self) -> dict[int, int]:
+    def _headings(self) -> dict[int, int]:
+        """For a diagnostic that is half of a pair, the line above that has its file or message."""
         headings, heading = {}, None
         for number, text in enumerate(self._lines.texts):
-            if text[:1].strip():
+            if number and signals.ARROW.match(text):
+                headings[number] = number - 1
+            elif text[:1].strip():
                 heading = number
             elif (
                 heading is not None

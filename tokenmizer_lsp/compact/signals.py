@@ -23,6 +23,8 @@ POSITION = re.compile(
 )
 LISTED = re.compile(r"\s+\d+:\d+ +(?:error|warning)\b")
 """A diagnostic whose file is named by the heading above it."""
+ARROW = re.compile(r" *--> ")
+"""The place of the diagnostic on the line above."""
 _INNOCENT = re.compile(
     r"\s*+(?:[✓✔√]|ok\b|PASS\b|--- (?:PASS|SKIP)|=== [A-Z]+ |\(pass\)|test \S+ \.\.\. ok$)"
     r"|\S+::.* PASSED\b"
@@ -53,7 +55,8 @@ _WARNING = re.compile(
 _NONE_OF_THEM = re.compile(r"\b(?:0|no) (?:errors?|fail\w*|warnings?)\b|\w+[:=] ?0\b")
 TALLY = re.compile(
     r"\b\d+ (?:pass(?:ed|ing)?|fail(?:ed|ing)?|tests?|examples?|runs|problems?|errors?)\b"
-    r"|\bFixed \d+ file|\bTests run: |# (?:pass|fail) \d|BUILD [A-Z]+|^OK\b|^\[\S+ [0-9a-f]{7,40}\] "
+    r"|\bFixed \d+ file|\bTests run: |# (?:pass|fail) \d|BUILD [A-Z]+|^OK\b"
+    r"|^\[\S+ [0-9a-f]{7,40}\] "
 )
 """A test runner's or a linter's totals, or the commit that follows them from a hook."""
 VERDICT = re.compile(
