@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from tests.editors.shop_story import ESCAPES
@@ -15,6 +16,8 @@ from tests.support.programs import require, require_module
 from tests.support.server import PATIENCE_S, PROGRAM, cli, eventually
 from tests.support.transcripts import Claude, key_error
 from tokenmizer_lsp.rpc.client import socket_path
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs Unix sockets")
 
 INIT = f"{shlex.join(PROGRAM)} shell-init"
 SHELLS = {
@@ -72,8 +75,8 @@ def test_the_plugin_in_a_real_shell(shop, daemon, name):
         return shell.match[1]
 
     def idle():
-        listing = subprocess.check_output([require("ps"), "-A", "-ww", "-o", "args="], text=True)
-        return f"shell-event {shell.pid} " not in listing
+        lines = (" ".join(one.info["cmdline"] or []) for one in psutil.process_iter(["cmdline"]))
+        return not any(f"shell-event {shell.pid} " in line for line in lines)
 
     with shell:
         type_in(setup)
@@ -108,6 +111,31 @@ def test_the_plugin_in_a_real_shell(shop, daemon, name):
         shell.sendline("exit")
         # A job that outlived the server would start another.
         eventually(idle)
+
+
+def end_servers_of(shop):
+    """Those that a prompt started for this test's own folder. Returns how many there were."""
+    processes = psutil.process_iter(["cmdline"])
+    wanted = ["--socket", "--workspace", str(shop)]
+    servers = [one for one in processes if (one.info["cmdline"] or [])[-3:] == wanted]
+    for server in servers:
+        server.terminate()
+    return len(servers)
+
+
+def test_a_prompt_in_a_folder_with_no_memory_starts_and_stores_nothing(shop, home):
+    done = cli(shop, "shell-event", "1", str(shop), str(shop), stdin="python3 check.py")
+    assert (end_servers_of(shop), done.returncode, list(home.iterdir())) == (0, 0, [])
+
+
+def test_a_prompt_with_no_server_closes_the_error_and_starts_one(shop, failing):
+    try:
+        cli(shop, "shell-event", "1", str(shop), str(shop), stdin="python3 check.py")
+        eventually(lambda: os.path.exists(socket_path(str(shop))))
+        assert list(statuses(shop, "error").values()) == ["resolved"]
+    finally:
+        started = end_servers_of(shop)
+    assert started == 1
 
 
 @pytest.mark.parametrize(

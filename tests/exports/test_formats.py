@@ -86,6 +86,13 @@ def test_markdown_puts_rules_first_and_replaced_decisions_under_history():
     )
 
 
+def test_markdown_quotes_the_evidence_that_states_the_decision():
+    decision = node("d", "Redis for carts", quote="Keep carts between visits.")
+    decision["evidence"] += node("d", "Redis", quote="Take Redis for carts.")["evidence"]
+    text = to_markdown(graph_document([decision], []), "shop")
+    assert re.findall("“(.*)”", text) == ["Take Redis for carts."]
+
+
 @given(st.sampled_from(HOSTILE) | st.text("ab1. \n\\*_`[]()<>!#&~|-\x1b").filter(one_line))
 def test_remembered_text_renders_from_markdown_as_itself(text):
     document = graph_document([node("d", text, rationale=text, files=[text], quote="so")], [])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from datetime import datetime
 
@@ -10,6 +11,7 @@ from tokenmizer_lsp.recall.exports.document import TYPE_HEADINGS, Document, Publ
 from tokenmizer_lsp.text.display import assistant_name, day, markdown_text, one_line
 
 _MAX_FILES = 5
+_WORD = re.compile(r"\w+")
 
 
 def to_markdown(document: Document, project: str) -> str:
@@ -59,10 +61,17 @@ def _entry(node: PublicNode, nodes: dict[str, PublicNode]) -> Iterator[str]:
     if files := node["files"]:
         more = f" and {len(files) - _MAX_FILES} more" if len(files) > _MAX_FILES else ""
         yield f"  - Files: {_text(', '.join(files[:_MAX_FILES]))}{more}"
-    if node["type"] == "decision":
-        for item in cited:
-            if one_line(item["quote"]).rstrip(".") != node["label"].rstrip("."):
-                yield f"  - The {item['speaker']} said: “{_text(item['quote'])}”"
+    if node["type"] == "decision" and node["evidence"]:
+        said = _closest_to_label(node)
+        if one_line(said["quote"]).rstrip(".") not in ("", node["label"].rstrip(".")):
+            yield f"  - The {said['speaker']} said: “{_text(said['quote'])}”"
+
+
+def _closest_to_label(node: PublicNode) -> dict[str, str]:
+    """The earliest evidence may be only the request that led to the decision."""
+    label = set(_WORD.findall(node["label"].lower()))
+    evidence: list[dict[str, str]] = node["evidence"]
+    return max(evidence, key=lambda item: len(label & set(_WORD.findall(item["quote"].lower()))))
 
 
 def _source(evidence: dict[str, str]) -> str:
