@@ -21,6 +21,11 @@ from tests.fuzz.mutation import Grower, Mutator
 _MAX_INPUT_BYTES = 100_000
 
 
+def cpu_seconds():
+    """Of this process and of those that it started, such as git."""
+    return sum(os.times()[:4])
+
+
 def fuzz(name, scratch, given):
     """libFuzzer ends the process itself, with an error at the first fault."""
     import atheris
@@ -33,7 +38,7 @@ def fuzz(name, scratch, given):
     corpus.mkdir()
     for number, seed in enumerate(target.seeds()):
         (corpus / str(number)).write_bytes(seed.encode())
-    runs, deadline = count(), time.process_time() + given.seconds
+    runs, deadline = count(), cpu_seconds() + given.seconds
 
     def mutate(data, max_size, seed):
         if seed % 4 == 0:
@@ -44,7 +49,7 @@ def fuzz(name, scratch, given):
     def run(data):
         done = next(runs)
         # libFuzzer's own limit is in wall time, which says little on a busy machine.
-        if time.process_time() > deadline:
+        if cpu_seconds() > deadline:
             print(f"{done:,} inputs, 0 faults", flush=True)
             os._exit(0)
         target.run(scratch / "shop", data.decode("utf-8", "replace"))
@@ -69,8 +74,8 @@ def grow(name, scratch, given):
 
     target, random = TARGETS[name], Random(given.seed)
     grower, seeds, kept = Grower(random, target.words()), list(target.seeds()), KEPT.get(name, [])
-    places, runs, deadline = set(), 0, time.process_time() + given.seconds
-    while time.process_time() < deadline or runs < len(kept):
+    places, runs, deadline = set(), 0, cpu_seconds() + given.seconds
+    while cpu_seconds() < deadline or runs < len(kept):
         marked = kept[runs] if runs < len(kept) else grower.marked(random.choice(seeds))
         runs += 1
         try:
