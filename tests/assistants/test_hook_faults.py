@@ -31,7 +31,7 @@ def hook(data, *arguments, **options):
     command = [*PROGRAM, "hook", *map(str, arguments or ("claude-code", *UNHURRIED))]
     done = subprocess.run(command, input=data, capture_output=True, timeout=PATIENCE_S, **options)
     assert done.returncode == 0 and b"Traceback" not in done.stderr
-    return done.stdout and json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
+    return json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"] if done.stdout else ""
 
 
 def last_fault(assistant="claude-code"):
@@ -98,9 +98,11 @@ def test_a_locked_store_serves_what_it_holds(shop, earlier):
     assert found["problems"] == [] and "locked" in found["lastFault"]["fault"]
 
 
-def test_a_store_that_cannot_be_written_does_not_fail_the_host(shop, earlier):
+def test_a_store_that_cannot_be_written_does_not_fail_the_host(shop, earlier, monkeypatch):
     import resource
 
+    # Under the limit, Python would leave cut-off bytecode in the installation.
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     ask(shop, "ingest")
     earlier.user("Now write the changelog")
     # Unlike a file's mode, this limit holds for root too. It leaves room for the hook's notes.
@@ -170,7 +172,7 @@ def test_a_hook_with_no_time_to_open_the_memory_says_where_to_ask(shop, earlier)
 def test_eight_hooks_at_once_lose_and_double_nothing(shop, earlier, tmp_path, monkeypatch):
     with ThreadPoolExecutor(8) as pool:
         contexts = list(pool.map(hook, [start_of(shop)] * 8))
-    assert any(DECIDED in (context or "") for context in contexts)
+    assert any(DECIDED in context for context in contexts)
     together = nodes(shop)
     monkeypatch.setenv("TOKENMIZER_LSP_HOME", str(tmp_path / "alone"))
     assert nodes(shop) == together

@@ -177,18 +177,19 @@ def test_a_wrong_call_is_explained_and_the_server_goes_on(shop, earlier):
         assert "integer cents" in call("resume_session", focus=None)
 
 
-def test_the_server_survives_a_bad_line_and_ends_with_its_input(shop):
-    hello = {
-        "protocolVersion": "2025-06-18",
-        "capabilities": {},
-        "clientInfo": {"name": "test", "version": "1"},
-    }
-    request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}
+def test_a_bad_line_or_an_abandoned_handshake_does_not_end_the_server_but_its_input_does(shop):
+    client = {"name": "test", "version": "1"}
+    envelope = {"protocolVersion": "2026-07-28", "clientCapabilities": {}, "clientInfo": client}
+    newer = {"_meta": {f"io.modelcontextprotocol/{key}": value for key, value in envelope.items()}}
+    older = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([*PROGRAM, "mcp"], cwd=shop, **pipes) as server:
-        server.stdin.write(b"not JSON \xff\n" + json.dumps(request).encode() + b"\n")
+        server.stdin.write(b"not JSON \xff\n")
+        for method, params in (("server/discover", newer), ("initialize", older)):
+            request = {"jsonrpc": "2.0", "id": method, "method": method, "params": params}
+            server.stdin.write(json.dumps(request).encode() + b"\n")
         server.stdin.flush()
-        reply = next(one for one in map(json.loads, server.stdout) if one.get("id") == 1)
+        reply = next(one for one in map(json.loads, server.stdout) if one["id"] == "initialize")
         assert reply["result"]["serverInfo"]["name"] == "tokenmizer-lsp"
         server.stdin.close()
         assert server.wait(PATIENCE_S) == 0

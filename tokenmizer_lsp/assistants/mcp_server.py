@@ -7,10 +7,12 @@ import threading
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
 
+import anyio
 from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
 
 from tokenmizer_lsp import __version__
 from tokenmizer_lsp.assistants import activity
@@ -66,8 +68,28 @@ async def serve(folder: str, assistant: str | None) -> None:
         on_call_tool=call_tool,
     )
     threading.Thread(target=open_and_follow, daemon=True).start()
-    async with stdio_server() as (reading, writing):
-        await server.run(reading, writing, server.create_initialization_options())
+    await _converse(server)
+
+
+async def _converse(server: Server[Any]) -> None:
+    """Serve stdio, starting afresh at an `initialize`.
+
+    A client that tires of waiting for `server/discover` falls back to that older handshake,
+    which the SDK refuses on a connection that opened with the newer one.
+    """
+    options = server.create_initialization_options()
+    async with stdio_server() as (reading, writing), writing, asyncio.TaskGroup() as tasks:
+        relay = None
+        async for item in reading:
+            method = getattr(getattr(item, "message", None), "method", "")
+            if relay is None or method == "initialize":
+                if relay:
+                    relay.close()
+                relay, relayed = anyio.create_memory_object_stream[SessionMessage | Exception]()
+                tasks.create_task(server.run(relayed, writing.clone(), options))
+            await relay.send(item)
+        if relay:
+            relay.close()
 
 
 def _declared(name: str) -> types.Tool:
