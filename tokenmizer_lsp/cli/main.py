@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -30,6 +31,8 @@ VERBS = {
 
 
 def main() -> NoReturn:
+    # We make few cycles, and at the default rate the search for them takes a tenth of a start-up.
+    gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="replace", encoding=None if stream.isatty() else "utf-8")

@@ -5,6 +5,7 @@ It speaks JSON lines with `rpc.worker_client`, and ends when its standard input 
 
 from __future__ import annotations
 
+import gc
 import json
 import logging
 import os
@@ -176,6 +177,7 @@ class Worker:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)

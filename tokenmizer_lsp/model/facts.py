@@ -97,9 +97,9 @@ class Fact(Record, frozen=True):
         return stable_id(self.evidence.event, self.type, self.key)
 
     @property
-    def when(self) -> tuple[float, int, str]:
-        """A total order, oldest first."""
-        return self.evidence.at, self.evidence.order, self.id
+    def when(self) -> tuple[float, int, str, str]:
+        """A total order of the facts of one type, oldest first."""
+        return self.evidence.at, self.evidence.order, self.evidence.event, self.key
 
 
 class Passage(Record, frozen=True):
