@@ -266,3 +266,8 @@ def test_a_place_is_never_shown_without_its_message():
     ]
     text = shown("cargo build", lines, 101)
     assert all(f"{kinds[at % 2]}\n --> src/{thing}.rs" in text for at, thing in enumerate(THINGS))
+
+
+def test_one_line_said_many_times_stays_whole():
+    line = "step 0: waiting for the lock"
+    assert shown("./ship.sh", [line] * 60) == f"{line}\n[… 59 lines omitted: repeats]"

@@ -142,7 +142,7 @@ class Lines:
     def fold_shared_prefix(self) -> None:
         """Say once what every line opens with, as a task runner's or a log's label."""
         live = [text for text in self.texts if text]
-        shared = _shared_start(live) if len(live) >= _PREFIXED_LINES else ""
+        shared = _shared_start(live) if len(set(live)) >= _PREFIXED_LINES else ""
         prefix = shared[: max(shared.rfind(" "), shared.rfind("\t")) + 1]
         if len(prefix.strip()) >= 8 and not signals.severity(prefix):
             # A failure's line stays exactly as it was printed.

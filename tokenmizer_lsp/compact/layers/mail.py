@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import email
 import html
 import re
-from email.message import Message
+from email.message import EmailMessage, Message
+from email.parser import BytesParser
 from email.policy import EmailPolicy
 from itertools import groupby
+from typing import cast
 
 from tokenmizer_lsp.compact.cuts import lines_cut, lines_stood_for, shortened
 
@@ -43,7 +44,8 @@ def _readable(source: str) -> str:
     if not re.match(r"[\w-]+:", source):
         return source
     try:
-        message = email.message_from_bytes(source.encode(errors="replace"), policy=_Policy())
+        parser = BytesParser(EmailMessage, policy=_Policy())
+        message = cast(EmailMessage, parser.parsebytes(source.encode(errors="replace")))
         shown = [f"{name}: {message[name]}" for name in _SHOWN_HEADERS if name in message]
         body = message.get_body(("plain", "html"))
         text = _decoded(body) if body else ""
