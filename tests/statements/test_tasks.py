@@ -90,6 +90,21 @@ def test_reports_in_a_chat(report, expected):
     assert newest(chat("Hello", "Hello.", "Any news?", report), "task") == expected
 
 
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "- [x] Tide table\n- [ ] Moon phase widget",
+        "✅ Tide table\n☐ Moon phase widget",
+        "Tide table? Done. Moon phase widget? Not done yet.",
+    ],
+)
+def test_checklists_and_named_answers(reply):
+    assert newest(chat("status?", reply), "task") == {
+        "Tide table": "completed",
+        "Moon phase widget": "pending",
+    }
+
+
 def test_the_goal_is_the_first_real_request_and_no_open_task():
     events = chat("hi", "Hello.", "OK, let's build a ferry planner", "Starting on a ferry planner.")
     assert newest(events, "goal") == {"Build a ferry planner": "active"}

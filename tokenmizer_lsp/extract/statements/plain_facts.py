@@ -13,6 +13,7 @@ from tokenmizer_lsp.extract.statements.scene import Scene, capitalised, closing,
 from tokenmizer_lsp.extract.statements.subjects import Subject
 from tokenmizer_lsp.extract.statements.values import (
     Value,
+    may_hold_value,
     speaks_of_change,
     values_in,
 )
@@ -69,6 +70,8 @@ def plain_facts(scene: Scene) -> Iterator[Fact]:
 def with_value(fact: Fact) -> Fact:
     """A decision or a goal that lays down one value is marked with it, for a newer to replace."""
     if fact.type not in ("decision", "goal") or fact.confidence < _FIRM or fact.subject:
+        return fact
+    if not may_hold_value(fact.label):
         return fact
     label = fact.label.replace("`", "")
     for text in (fact.label, fact.evidence.quote.replace("**", "")):

@@ -11,7 +11,7 @@ from tokenmizer_lsp.extract.sentences import Sentence, sentences
 from tokenmizer_lsp.extract.statements.likeness import alike, refers, topic
 from tokenmizer_lsp.extract.statements.model import Kind, Reading, shipped
 from tokenmizer_lsp.extract.statements.paths import paths_in
-from tokenmizer_lsp.extract.statements.requests import redirection, requests, tidied
+from tokenmizer_lsp.extract.statements.requests import purpose, redirection, requests, tidied
 from tokenmizer_lsp.extract.statements.scene import Scene, asked, closing
 from tokenmizer_lsp.model.turns import Turn
 
@@ -24,7 +24,11 @@ MAX_SENTENCE_CHARS = 320
 _JOINT = re.compile(r"; |,? (?:but|and) (?=(?:I|we|the|still|now)\b)|, (?:but|and|so) | [—–] ")
 _MODAL = re.compile(r"(?i)\b(?:would|might|may|could)\b(?! not)")
 _ANY_THING = "the import step"
+_BOX = re.compile(r"\[[ xX]\]|[☐☑✅✔✓]")
 _HEADED = re.compile(r"[\w' -]{2,20}: ")
+_REAL_QUESTION = re.compile(
+    r"(?i)(?:wh\w+|how|is|are|was|do|does|did|have|has|can|could|shall|should|would|will|want|any\w*)\b"
+)
 _SUPPOSING = re.compile(
     r"(?i)(?:what if|if|suppose|imagine|assuming|in case|unless|when(?:ever)?)\b"
 )
@@ -44,12 +48,21 @@ def reports(turn: Turn) -> list[Report]:
         said = sentences(turn)[:MAX_SENTENCES]
         expected = _is_update(turn)
         turn.memo["reports"] = [
-            report
-            for each in said
+            _with_topic(report, before)
+            for before, each in zip((None, *said), said, strict=False)
             for report in reports_in(each, expected=expected and each.speaker == "assistant")
         ]
     found: list[Report] = turn.memo["reports"]
     return found
+
+
+def _with_topic(report: Report, before: Sentence | None) -> Report:
+    """In "The export? Done.", a speaker names the thing as a question and then answers it."""
+    if report.thing or not before or before.event is not report.sentence.event:
+        return report
+    if not before.is_question or _REAL_QUESTION.match(before.plain) or not topic(before.plain):
+        return report
+    return report._replace(thing=tidied(before.plain))
 
 
 def _is_update(turn: Turn) -> bool:
@@ -62,6 +75,9 @@ def _is_update(turn: Turn) -> bool:
 def reports_in(sentence: Sentence, *, expected: bool = False) -> Iterator[Report]:
     text = sentence.plain
     if sentence.form in ("heading", "row") or text.endswith(":") or len(text) > MAX_SENTENCE_CHARS:
+        return
+    if ticked := _tick(sentence):
+        yield Report(ticked, tidied(_BOX.sub("", text).strip()), SURE, sentence)
         return
     title = (sentence.lead_in or sentence.heading).rstrip(":")
     if sentence.form == "item" and sentence.place == 0 and (listed := _list_kind(title)):
@@ -82,6 +98,18 @@ def reports_in(sentence: Sentence, *, expected: bool = False) -> Iterator[Report
             continue
         for item in _items(thing) if _HEADED.match(text) and kind == "todo" else [thing]:
             yield Report(kind, tidied(item) if topic(item) else "", confidence, sentence)
+
+
+def _tick(sentence: Sentence) -> Kind | None:
+    """What the box or the tick before an item of a checklist says."""
+    box = _BOX.match(sentence.text)
+    if not box and sentence.form == "item" and sentence.place == 0:
+        whole = getattr(sentence.event.body, "text", "")
+        at = whole.find(f"] {sentence.text}")
+        box = _BOX.match(whole, at - 2) if at >= 2 else None
+    if not box or not topic(sentence.plain):
+        return None
+    return "todo" if box[0] in ("[ ]", "☐") else "done"
 
 
 @lru_cache(maxsize=256)
@@ -141,6 +169,9 @@ def announces_goal(scene: Scene, report: Report) -> bool:
             for each in own
             if each.broad
         )
+    goal = purpose(scene.turn)
+    if goal and report.kind != "choice" and refers(report.thing, goal.label):
+        return True
     return any(
         other.sentence.speaker != report.sentence.speaker
         and "doing" in (report.kind, other.kind)

@@ -54,6 +54,7 @@ _FINITE = frozenset({"is", "are", "was", "should", "has", "fails", "failed", "ke
 _FOUNDING = frozenset({"build", "start", "create", "design", "get", "put", "set", "plan"})
 _WANTING = re.compile(
     r"(?i)\b(?:should|must|want|wish|would (?:like|suggest)|'d like|needs? (?:to|an?|help)|has to"
+    r"|(?:i'm|we're|i am|we are) \w+ing|time to|goal|focus|new (?:project|task|feature)"
     r"|not|no longer|wrong|broken?|bug|errors?|fail\w*|crash\w*|slow|stuck|hangs?|flaky)\b|n't\b"
 )
 _POINTING = re.compile(r"(?:It|(?:This|That)(?= (?:is|was|should|does|did|looks|seems)))\b")

@@ -136,9 +136,14 @@ class _Patterns:
 
 
 _patterns = cache(_Patterns)
-_HINT = re.compile(
-    r"\d|`|/|own|maintain|belongs|responsible|charge of|over\b|handed|command|times\b"
-    rf"|\b(?:{_RUNNERS}|{_SETTINGS}|seconds?|minutes?|hours?|days?|weeks?)\b"
+_MARK = re.compile(r"[\d`/]")
+_LETTERS = re.compile(r"[a-z]+")
+_HINTS = frozenset(
+    _LETTERS.findall(
+        f"""{_RUNNERS} {_SETTINGS} licence license owns owned ownership maintains maintained belongs
+        responsible charge over handed command times second seconds minute minutes hour hours days
+        week weeks port timeout limit version size"""
+    )
 )
 _LOCAL_ADDRESS = re.compile(
     r"(?<= )`?(?:http://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0)?:(\d{2,5})/?`?(?![\w/])"
@@ -181,19 +186,28 @@ class Value(NamedTuple):
     """It held once. That is no fact, but the next clause may go on about its subject."""
 
 
+def may_hold_value(text: str) -> bool:
+    """A quick test that lets through every text that does."""
+    return bool(_MARK.search(text)) or not _HINTS.isdisjoint(_LETTERS.findall(text.lower()))
+
+
 def values_in(sentence: str) -> Iterator[Value]:
     """The values that a sentence, with its code marks, states as holding."""
-    if len(sentence) > MAX_SENTENCE_CHARS or not (
-        _HINT.search(sentence) or _CHANGED.search(sentence)
+    if len(sentence) > MAX_SENTENCE_CHARS or not may_hold_value(sentence):
+        return
+    # Few sentences hold a value, so the costly test for a what-if comes last.
+    if (found := list(_values(sentence))) and not _patterns().unreal.search(
+        _CODE.sub("code", sentence)
     ):
-        return
+        yield from found
+
+
+def _values(sentence: str) -> Iterator[Value]:
     patterns = _patterns()
-    if patterns.unreal.search(_CODE.sub("code", sentence)):
-        return
     text = sentence.rstrip(".! ")
     for pattern, wording in _REWORDINGS:
         text = pattern.sub(wording, text)
-    for clause in _clauses(text):
+    for clause in filter(may_hold_value, _clauses(text)):
         former = ""
         if match := patterns.former.search(clause):
             former, clause = match["old"].strip("`"), clause.replace(match[0], "")
