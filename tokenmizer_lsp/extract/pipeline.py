@@ -6,7 +6,7 @@ import logging
 from collections.abc import Callable
 from typing import TypeVar, cast
 
-from tokenmizer_lsp.extract.decisions import decide
+from tokenmizer_lsp.extract.decisions import FIRM, decide
 from tokenmizer_lsp.extract.statements import stated_facts
 from tokenmizer_lsp.extract.statements.plain_facts import with_value
 from tokenmizer_lsp.extract.tools import tool_facts
@@ -31,7 +31,7 @@ def extract(window: Window) -> tuple[list[Fact], list[Passage]]:
     if window.turn.abandoned or events[0].agent:
         return facts, []
     decided, passages = _guarded(decide, window) or ([], [])
-    said = [*decided, *(_guarded(stated_facts, window) or [])]
+    said = [*decided, *_unless_decided(_guarded(stated_facts, window) or [], decided)]
     return [*facts, *_with_values(said, window)], passages
 
 
@@ -40,6 +40,12 @@ def _with_values(facts: list[Fact], window: Window) -> list[Fact]:
         return [with_value(fact) for fact in facts]
 
     return _guarded(values, window) or facts
+
+
+def _unless_decided(stated: list[Fact], decided: list[Fact]) -> list[Fact]:
+    """One sentence is one decision. The decision extractor knows more of it, if it is sure."""
+    sure = {fact.evidence for fact in decided if fact.confidence >= FIRM}
+    return [fact for fact in stated if fact.type != "decision" or fact.evidence not in sure]
 
 
 def _guarded(extractor: Callable[[Window], T], window: Window) -> T | None:

@@ -20,7 +20,11 @@ _HEADING = re.compile(r"#{1,6}\s+")
 _BOLD_LINE = re.compile(r"(?:\d{1,2}[.)] )?\*\*[^*]{1,120}\*\*:?")
 _MARKER = re.compile(r"(?:[-*+•]|\d{1,2}[.)]|[a-dA-D]\))\s+(?:\[[ xX]\]\s+)?")
 _QUOTED = r'"[^"\n]{1,400}"|“[^”\n]{1,400}”'
-_BOUNDARY = re.compile(rf"`[^`\n]{{1,300}}`|{_QUOTED}|(?P<end>[.!?]{{1,3}}[*_)]{{0,3}})\s+(?=\S)")
+_BOUNDARY = re.compile(
+    rf"`[^`\n]{{1,300}}`|(?P<quote>{_QUOTED})(?P<closes>(?<=\w\.[\"”]) (?=[A-Z`]))?"
+    r"|(?P<end>[.!?]{1,3}[*_)]{0,3})\s+(?=\S)"
+)
+_MAY_END = re.compile(r"[.!?][*_)\"”]{0,3}\s")
 _ABBREVIATION = re.compile(r"(?:\b(?:e\.g|i\.e|vs|etc|cf|approx|incl|resp|Mr|Dr)|\.\.|^\W*\d+)$")
 _LINK = re.compile(r"!?\[([^\[\]\n]{1,200})\]\([^()\n]{1,400}\)")
 _EMPHASIS = re.compile(r"\*\*|`+|(?<![\w*])\*(?=\w)([^*\n]{1,80})(?<=\w)\*(?![\w*])")
@@ -85,12 +89,15 @@ def plain(text: str) -> str:
     return " ".join(text.split())
 
 
-def split(text: str, event: Event, speaker: Speaker) -> list[Sentence]:
-    """The sentences of any Markdown that an event holds, such as a plan or a commit message."""
+def split(text: str, event: Event, speaker: Speaker, *, filled: bool = False) -> list[Sentence]:
+    """The sentences of any Markdown that an event holds, such as a plan or a commit message.
+
+    `filled` text is known to be hard-wrapped, so a long line goes on whatever the next opens with.
+    """
     found: list[Sentence] = []
     heading = introduction = ""
     parents: list[tuple[int, str]] = []
-    for block, (form, indent, marker, body) in enumerate(_blocks(text, speaker)):
+    for block, (form, indent, marker, body) in enumerate(_blocks(text, speaker, filled)):
         if form == "item":
             while parents and parents[-1][0] >= indent:
                 parents.pop()
@@ -123,7 +130,7 @@ def split(text: str, event: Event, speaker: Speaker) -> list[Sentence]:
     return found
 
 
-def _blocks(text: str, speaker: Speaker) -> Iterator[tuple[Form, int, str, str]]:
+def _blocks(text: str, speaker: Speaker, filled: bool) -> Iterator[tuple[Form, int, str, str]]:
     """Each block's form, indent, list marker and text. Hard-wrapped lines are one block."""
     held: tuple[Form, int, str] = ("prose", 0, "")
     start = end = -1
@@ -146,13 +153,15 @@ def _blocks(text: str, speaker: Speaker) -> Iterator[tuple[Form, int, str, str]]
             held = (form, indent, marker[0] if marker else "")
             start = offset + indent + (marker.end() if marker else 0)
         end = offset + indent + len(body)
-        following = text[offset + len(line) : offset + len(line) + 12].lstrip()[:1]
         wrapped = (
             held[0] in ("prose", "item")
-            and 50 <= len(line) <= 125
+            and (35 if filled else 50) <= len(line) <= 125
             and body[-1] not in ".!?:"
-            and (following.islower() or len(line) <= 80 or body[-1] == ",")
-            and (following.islower() or len(line) >= 60)
+            and (
+                filled
+                or text[end : end + 12].lstrip()[:1].islower()
+                or (len(line) >= 60 and (len(line) <= 80 or body[-1] == ","))
+            )
         )
     if start >= 0:
         yield *held, text[start:end]
@@ -160,9 +169,12 @@ def _blocks(text: str, speaker: Speaker) -> Iterator[tuple[Form, int, str, str]]
 
 def _pieces(block: str) -> Iterator[str]:
     start = 0
-    for match in _BOUNDARY.finditer(block):
+    for match in _BOUNDARY.finditer(block) if _MAY_END.search(block) else ():
         stop = match.start()
-        if match["end"] and not _ABBREVIATION.search(block[max(start, stop - 8) : stop]):
+        if match["closes"]:
+            yield block[start : match.end("quote")]
+            start = match.end()
+        elif match["end"] and not _ABBREVIATION.search(block[max(start, stop - 8) : stop]):
             yield block[start : match.end("end")]
             start = match.end()
     yield block[start:]

@@ -12,14 +12,20 @@ from rapidfuzz import fuzz
 
 from tokenmizer_lsp.extract.decisions.alternatives import Sides, content, sides
 from tokenmizer_lsp.extract.decisions.opposition import MAX_CHOICE_TERMS, numbers, opposition
-from tokenmizer_lsp.model.facts import Fact, Relation
+from tokenmizer_lsp.extract.decisions.selection import FIRM
+from tokenmizer_lsp.graph.match_keys import held, named
+from tokenmizer_lsp.model.facts import MAX_RATIONALE_CHARS, Fact, Relation
 
-ADMITTED = 0.5
+ADMITTED = FIRM
 """A group that is less sure than this is no node, and retires nothing."""
 
 ALIKE = 0.65
 AGREEMENT = 0.15
 """The share of its confidence that a restatement adds to the surest statement's."""
+FULLNESS = 0.4
+"""What it adds to a statement's standing to have eight content words, beside having none."""
+SECOND_REASON = 0.3
+"""How sure another statement's different reason must be to be given as well."""
 
 _WRITTEN_DOWN = ("note", "record")
 _CHANGE = re.compile(
@@ -30,18 +36,29 @@ _CHANGE = re.compile(
 
 
 def match_keys(fact: Fact) -> set[str]:
-    """A short choice is found by its words, and a longer one by pairs of its longest words."""
+    """Labels find each other by pairs of their longest words, and a short choice by its purpose.
+
+    One word is no key, since hundreds of decisions may have it, except between a decision that
+    chooses a thing and one that turns it down. A doubtful remark has no keys: it points to one
+    statement at most, and so cannot join two.
+    """
+    if fact.confidence < ADMITTED:
+        return set()
     said = sides(fact.label)
-    keys = {f"={key}" for key in fact.restates}
-    keys.update(map(" ".join, combinations(sorted(_longest(said.kept, 5)), 2)))
+    words = _longest(said.kept - numbers(said.kept), 5)
+    keys = _pairs(words)
     if len(said.choice) <= MAX_CHOICE_TERMS:
-        keys.update(_longest(said.choice, 2))
-        keys.update(f"for {term}" for term in _longest(said.purpose, 2))
+        keys.update(map(named if said.negative else held, _longest(said.choice, 2)))
+        keys.update(f"for {pair}" for pair in _pairs(_longest(said.purpose, 3)))
     for option in (*said.rejected, *fact.rejected)[:4]:
-        words = _longest(content(option), 2)
-        keys.update(words)
-        keys.update(" ".join(sorted((a, b))) for a in words for b in _longest(said.kept, 4))
+        gone = _longest(content(option), 2)
+        keys.update(map(named, gone))
+        keys.update(" ".join(sorted((one, other))) for one in gone for other in words[:4])
     return keys
+
+
+def _pairs(words: list[str]) -> set[str]:
+    return set(map(" ".join, combinations(sorted(words), 2)) if len(words) > 1 else words)
 
 
 def _longest(words: frozenset[str], count: int) -> list[str]:
@@ -109,15 +126,22 @@ def lead(facts: Sequence[Fact]) -> Fact:
     best = max(facts, key=_standing)
     if best.rationale and best.evidence.assistant in _WRITTEN_DOWN:
         return best
-    explained = max(
-        facts,
-        key=lambda fact: (bool(fact.rationale), fact.rationale_confidence + 0.1 * (fact is best)),
+    explained = sorted(
+        (fact for fact in facts if fact.rationale),
+        key=lambda fact: (
+            -(fact.rationale_confidence + 0.1 * (fact is best) + 0.2 * fact.confidence)
+        ),
     )
-    return (
-        best
-        if explained.rationale == best.rationale
-        else replace(best, rationale=explained.rationale)
-    )
+    if not explained:
+        return best
+    first = explained[0].rationale
+    known = content(first) | content(best.label)
+    for fact in explained[1:]:
+        words, both = content(fact.rationale), f"{first}; {fact.rationale}"
+        adds = len(words - known) > 0.6 * len(words)
+        if adds and fact.rationale_confidence >= SECOND_REASON and len(both) <= MAX_RATIONALE_CHARS:
+            return replace(best, rationale=both)
+    return replace(best, rationale=first)
 
 
 def _standing(fact: Fact) -> tuple[int, float, float]:
@@ -126,6 +150,3 @@ def _standing(fact: Fact) -> tuple[int, float, float]:
         return 2 - _WRITTEN_DOWN.index(fact.evidence.assistant), fact.evidence.at, 0
     fullness = min(len(sides(fact.label).kept) + len(fact.rejected), 8) / 8
     return 0, fact.confidence + FULLNESS * fullness, -fact.evidence.at
-
-
-FULLNESS = 0.2

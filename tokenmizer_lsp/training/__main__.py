@@ -12,31 +12,34 @@ import msgspec
 
 from tokenmizer_lsp.errors import UserError
 from tokenmizer_lsp.extract.decisions.model import WEIGHTS_PATH, Weights
-from tokenmizer_lsp.training.corpus import Session, read_corpus
+from tokenmizer_lsp.training.corpus import LABELS_PATH, Session, read_corpus
 from tokenmizer_lsp.training.measures import checks, facts_of, nodes_of
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m tokenmizer_lsp.training", description=__doc__)
     parser.add_argument("corpus", type=Path, help="a folder of NAME.jsonl and NAME.labels.json")
+    parser.add_argument("--labels", type=Path, default=LABELS_PATH, help="the sentences' labels")
     parser.add_argument("--output", type=Path, default=WEIGHTS_PATH, help="where the weights go")
     parser.add_argument("--folds", type=Path, help="a folder for each left-out project's weights")
     parser.add_argument("--no-validation", action="store_true", help="only train")
     given = parser.parse_args(arguments)
     try:
-        from tokenmizer_lsp.training.fitting import fit
+        from tokenmizer_lsp.training.fitting import Trainer
     except ImportError as error:
         print(f"{error.name} is missing: install tokenmizer-lsp[training]", file=sys.stderr)
         return 2
     try:
-        sessions = read_corpus(given.corpus)
+        sessions = read_corpus(given.corpus, given.labels)
+        trainer = Trainer(sessions)
         if not given.no_validation:
-            projects = sorted({session.project for session in sessions})
-            folds = {name: fit([s for s in sessions if s.project != name]) for name in projects}
+            if len(trainer.projects) < 2:
+                raise UserError(f"{given.corpus} holds one project: pass --no-validation")
+            folds = {name: trainer.fit(trainer.projects - {name}) for name in trainer.projects}
             _report(sessions, folds)
             for name, weights in folds.items() if given.folds else ():
                 _save(weights, given.folds / f"{name}.json")
-        _save(fit(sessions), given.output)
+        _save(trainer.fit(trainer.projects), given.output)
     except (UserError, OSError) as error:
         print(error, file=sys.stderr)
         return 2

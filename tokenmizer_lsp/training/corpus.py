@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -43,6 +44,8 @@ class Mark:
     states: set[int] = field(default_factory=set)
     mentions: set[int] = field(default_factory=set)
     explains: set[int] = field(default_factory=set)
+    clear: bool = False
+    """Its label reads as a decision to someone who has not seen the session."""
 
     @property
     def decisions(self) -> set[int]:
@@ -60,29 +63,44 @@ class Session:
     def mark(self, remark: Remark) -> Mark:
         return self.marks.get(sentence_id(remark.sentence.plain)) or Mark()
 
+    def forget_scores(self) -> None:
+        """Turns keep what the last weights made of them."""
+        for turn in self.turns:
+            turn.memo.pop("candidates", None)
+            turn.memo.pop("explains", None)
 
+
+@cache
 def sentence_id(text: str) -> str:
     return stable_id(*re.findall(r"\w+", text.lower()))[:10]
 
 
-def read_corpus(folder: Path) -> list[Session]:
+def read_corpus(folder: Path, marks_path: Path = LABELS_PATH) -> list[Session]:
     paths = sorted(folder.glob("*.jsonl"))
     if not paths:
         raise UserError(f"{folder} holds no .jsonl transcripts")
-    return [labelled(path, read_events(path)) for path in paths]
+    return [labelled(path, read_events(path), marks_path) for path in paths]
 
 
-def labelled(path: Path, events: list[Event]) -> Session:
+def labelled(path: Path, events: list[Event], marks_path: Path = LABELS_PATH) -> Session:
     labels_path = path.with_suffix(".labels.json")
     try:
         decisions = msgspec.json.decode(labels_path.read_bytes(), type=_Labels).decisions
     except (OSError, msgspec.DecodeError) as error:
         raise UserError(f"{labels_path}: {error}") from error
     marks: dict[str, Mark] = defaultdict(Mark)
-    for line in LABELS_PATH.read_text(encoding="utf-8").splitlines():
-        if line.startswith(f"{path.stem}\t"):
-            _, sentence, role, decision = line.split("\t")
-            getattr(marks[sentence], role).add(int(decision))
+    for number, line in enumerate(marks_path.read_text(encoding="utf-8-sig").splitlines(), 1):
+        if not line.startswith(f"{path.stem}\t"):
+            continue
+        match line.split("\t")[1:]:
+            case [sentence, "clear", _]:
+                marks[sentence].clear = True
+            case [sentence, "states" | "mentions" | "explains" as role, decision] if (
+                decision.isdecimal() and int(decision) < len(decisions)
+            ):
+                getattr(marks[sentence], role).add(int(decision))
+            case _:
+                raise UserError(f"{marks_path}, line {number}: unknown role or decision")
     project = re.sub(r"-(?:claude-code|codex)-\d+$", "", path.stem)
     return Session(path.stem, project, list(split_turns(events)), decisions, dict(marks))
 

@@ -9,6 +9,7 @@ from itertools import combinations
 
 from tokenmizer_lsp.extract.decisions import decide
 from tokenmizer_lsp.extract.decisions.model import Weights
+from tokenmizer_lsp.graph.match_keys import counterpart
 from tokenmizer_lsp.graph.matching import match_keys, relate
 from tokenmizer_lsp.graph.nodes import Neighbour, affirmed_at, among, merged
 from tokenmizer_lsp.graph.validator import validated
@@ -33,18 +34,19 @@ def _comparable(text: str) -> str:
 
 
 def facts_of(session: Session, weights: Weights) -> list[Fact]:
-    for turn in session.turns:
-        turn.memo.pop("candidates", None)
+    session.forget_scores()
     found = (fact for window in windows(session.turns) for fact in decide(window, weights)[0])
     return sorted(filter(None, map(validated, found)), key=lambda fact: fact.when)
 
 
 def nodes_of(facts: Sequence[Fact]) -> list[Node]:
     """What the store makes of these facts, oldest first, worked out in memory."""
-    keyed = [(fact, match_keys(fact)) for fact in facts]
+    keyed = [
+        (fact, keys, set(map(counterpart, keys))) for fact in facts for keys in [match_keys(fact)]
+    ]
     relations = [
         (older, newer, relation)
-        for (older, keys), (newer, others) in combinations(keyed, 2)
+        for (older, keys, _), (newer, _, others) in combinations(keyed, 2)
         if older.key != newer.key and keys & others and (relation := relate(older, newer))
     ]
     group_of = {fact.key: frozenset({fact.key}) for fact in facts}

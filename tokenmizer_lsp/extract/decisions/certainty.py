@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from tokenmizer_lsp.extract.decisions.alternatives import content, sides
 from tokenmizer_lsp.extract.decisions.dialogue import Dialogue
+from tokenmizer_lsp.extract.decisions.doubts import doubt
 from tokenmizer_lsp.extract.decisions.lexicon import verb
 from tokenmizer_lsp.extract.decisions.remarks import Remark, remarks
+from tokenmizer_lsp.extract.decisions.shape import shape
 from tokenmizer_lsp.extract.decisions.stance import option_of
 from tokenmizer_lsp.extract.decisions.work import touched
 from tokenmizer_lsp.model.events import Plan
@@ -38,6 +40,8 @@ def certainty(remark: Remark, estimate: float, found: set[str], dialogue: Dialog
         return 0
     elif _is_plain(remark, found, dialogue):
         estimate = max(estimate, PLAIN)
+    elif remark.doubt or _reports_work_done(remark, dialogue):
+        estimate = min(estimate, DOUBTFUL)
     if remark.wording.dangling or not content(remark.wording.label):
         return min(estimate, DOUBTFUL)
     return estimate
@@ -54,10 +58,22 @@ def _is_plain(remark: Remark, found: set[str], dialogue: Dialogue) -> bool:
     return "committed" in found and bool(remark.wording.reason or said.rejected or said.purpose)
 
 
+def _reports_work_done(remark: Remark, dialogue: Dialogue) -> bool:
+    """Whether it only says again, as done, what a bare work order had asked for."""
+    if remark.source == "prompt" or remark.wording.reason or shape(remark.wording.label).specific:
+        return False
+    own = content(remark.wording.label)
+    orders = (other for other in remarks(dialogue.window.turn)[:3] if other.source == "prompt")
+    return any(
+        len(own - order.terms) < min(3, len(own) / 2) and doubt(order) == "work order"
+        for order in orders
+    )
+
+
 def _proposal(remark: Remark, found: set[str], dialogue: Dialogue) -> float | None:
     """What the user's reply makes of something that the assistant put forward."""
     sentence, (verdict, picked) = remark.sentence, dialogue.stance
-    if verdict == "refuses":
+    if verdict in ("refuses", "retracts"):
         return 0 if not found & {"reported", "committed"} else None
     if picked and (option := option_of(sentence)):
         if option != picked:
@@ -81,7 +97,7 @@ def _adopted(remark: Remark, dialogue: Dialogue) -> bool:
         return plan.approved
     window, verdict = dialogue.window, dialogue.stance.verdict
     worked_on = any(map(touched, (window.turn, *window.after[:1])))
-    return verdict == "accepts" or (worked_on and verdict != "refuses")
+    return verdict == "accepts" or (worked_on and verdict not in ("refuses", "retracts"))
 
 
 def _is_granted_request(remark: Remark, found: set[str], dialogue: Dialogue) -> bool:

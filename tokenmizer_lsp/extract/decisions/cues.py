@@ -94,7 +94,7 @@ ORDERS = (
     Cue(
         "choice",
         r"(?:use|go with|stick (?:with|to)|standardi[sz]e on|adopt|prefer|stop using|switch"
-        r"|migrate) "
+        r"|migrate(?=(?: \S+){0,6}? (?:to|from) )) "
         + _NO_ERRAND +
         r"|(?:replace|swap) .+ (?:with|for) |(?:make|keep|store|put|call|name"
         r"|return) .+ (?:instead of|rather than) ",

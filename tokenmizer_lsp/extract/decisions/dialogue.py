@@ -5,26 +5,37 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from tokenmizer_lsp.extract.decisions.lexicon import TOKEN, verb, word
-from tokenmizer_lsp.extract.decisions.model import Linear, logistic
+from tokenmizer_lsp.extract.decisions.doubts import doubt
+from tokenmizer_lsp.extract.decisions.lexicon import verb
+from tokenmizer_lsp.extract.decisions.model import Linear, Weights, logistic
 from tokenmizer_lsp.extract.decisions.phrasing import phrasing
 from tokenmizer_lsp.extract.decisions.remarks import Remark, remarks
+from tokenmizer_lsp.extract.decisions.reversal import claim, reverses
+from tokenmizer_lsp.extract.decisions.shape import shape
 from tokenmizer_lsp.extract.decisions.stance import option_of, stance
-from tokenmizer_lsp.extract.decisions.work import touched, written_terms
+from tokenmizer_lsp.extract.decisions.work import touched
 from tokenmizer_lsp.model.turns import Turn, Window
 
-LEAST_ODDS = -2.6
+LEAST_PHRASING = -2.9
+"""In log-odds. A remark that sounds less like a decision is not even worded as a label."""
+LEAST_ODDS = -2.5
+LEAST_REVERSED = -1.0
+DOUBT = 1.0
 MAX_CANDIDATES = 120
 """Of one turn. Comparing them is quadratic."""
 
 _CHOOSING = re.compile(
     r"[Dd]eci(?:sion|ded)|DECI|\b(?:chose|opted|settled|agreed|picked|went with|[Gg]oing with"
-    r"|[Ss]witch"
-    r"|ll use|will use|suggest|recommend|propose|Should I|Shall I|me to)"
+    r"|[Ss]witch|ll (?:use|go with|stick)|will use|suggest|recommend|propose|Sh\w+ I|me to)"
+)
+_ORDERING = re.compile(
+    r"\b(?:use|go with|stick|standardi|adopt|prefer|stop|migrate|replace|swap|instead|rather|never"
+    r"|always|not|don'?t|avoid|no (?:more|new)|must|should|from now|going forward|rule)",
+    re.IGNORECASE,
 )
 
 Measures = dict[str, float]
@@ -37,25 +48,43 @@ class Echo(NamedTuple):
     remark: Remark
 
 
-def candidates(turn: Turn, model: Linear) -> list[Remark]:
+def candidates(turn: Turn, weights: Weights) -> list[Remark]:
     """The remarks that sound enough like decisions to be looked at closely."""
     found: list[Remark] | None = turn.memo.get("candidates")
     if found is None:
-        said = remarks(turn)
+        said, likely = remarks(turn), []
         for remark, features in zip(said, phrasing(turn), strict=True):
-            remark.odds = model.odds(features)
-            if remark.odds < LEAST_ODDS and _must_be_seen(remark, said[-1]):
-                remark.odds = LEAST_ODDS
-        likely = sorted((r for r in said if r.odds >= LEAST_ODDS), key=lambda r: -r.odds)
-        found = [remark for remark in likely[:MAX_CANDIDATES] if remark.terms]
-        found = turn.memo["candidates"] = sorted(found, key=lambda remark: remark.index)
+            remark.odds = weights.phrasing.odds(features)
+            needed = _must_be_seen(remark, said[-1])
+            if needed or (remark.odds >= LEAST_PHRASING and remark.sentence.form != "row"):
+                remark.odds = weights.label.odds((*features, *label_features(remark)))
+                if (needed or remark.odds >= LEAST_ODDS) and remark.terms:
+                    remark.doubt = doubt(remark)
+                    remark.odds = max(remark.odds - DOUBT * bool(remark.doubt), LEAST_ODDS)
+                    likely.append((not needed, -remark.odds, remark.index))
+        kept = sorted(index for *_, index in sorted(likely)[:MAX_CANDIDATES])
+        found = turn.memo["candidates"] = [said[index] for index in kept]
     return found
+
+
+def label_features(remark: Remark) -> tuple[str, ...]:
+    wording = remark.wording
+    form = shape(wording.label)
+    return (
+        *form.features,
+        f"label {remark.source} {form.mood}",
+        f"label dangles {wording.dangling}",
+        f"label explained {bool(wording.reason)} {form.mood}",
+    )
 
 
 def _must_be_seen(remark: Remark, last: Remark) -> bool:
     """Whether a cue or the user's reply can make a decision of it, however it is phrased."""
-    if remark.source in ("prompt", "answer") or _CHOOSING.search(remark.sentence.plain):
-        return remark.index < MAX_CANDIDATES or remark.source != "prompt"
+    text = remark.sentence.plain
+    if remark.source == "answer" or _CHOOSING.search(text):
+        return True
+    if remark.source == "prompt":
+        return remark.index < MAX_CANDIDATES and bool(_ORDERING.search(text))
     return remark.position == last.position and not remark.sentence.place and _offers(remark, last)
 
 
@@ -64,21 +93,24 @@ def _offers(remark: Remark, last: Remark) -> bool:
 
 
 class Dialogue:
-    def __init__(self, window: Window, phrasing: Linear) -> None:
-        self.window = window
+    def __init__(self, window: Window, weights: Weights) -> None:
+        self.window, self.weights = window, weights
         turns = (*window.before, window.turn, *window.after)
-        self.own = candidates(window.turn, phrasing)
-        self._all = [remark for turn in turns for remark in candidates(turn, phrasing)]
-        self._reply = window.after[0] if window.after else None
-        self.stance = stance(self._reply)
+        self.own = candidates(window.turn, weights)
+        self._all = [remark for turn in turns for remark in candidates(turn, weights)]
+        request = [r for r in remarks(window.turn)[:6] if r.source == "prompt"]
+        self._asked = bool(request) and request[-1].sentence.is_question
+        self.stance = stance(window.after[0] if window.after else None)
         self._last = remarks(window.turn)[-1].position if remarks(window.turn) else 0
         uses = Counter(chain.from_iterable(remark.all_terms | remark.terms for remark in self._all))
         total = len(self._all) + 8
+        self._most_rarity = math.log(total)
         self._rarity = {
             term: math.log(total / count) * (0.5 if _is_general(term) else 1)
             for term, count in uses.items()
         }
         self._mass = {remark: self._weight(remark.terms) for remark in self._all}
+        self._denying = {r for r in self._all if _may_reverse(r) and claim(r.wording.label).denied}
         self._lengths = Counter(remark.position for remark in remarks(window.turn))
         self._turn_mass = defaultdict[int, float](float)
         for remark in self._all:
@@ -116,7 +148,7 @@ class Dialogue:
                 "cosine": weight / math.sqrt(mass * other_mass),
                 "contained": contained,
                 "shared": math.log1p(weight),
-                "rarest": max(map(self._rarity.__getitem__, shared)) / math.log(len(self._all) + 8),
+                "rarest": max(map(self._rarity.__getitem__, shared)) / self._most_rarity,
                 "whole sentences": (
                     len(wide) / math.sqrt(len(remark.all_terms) * len(other.all_terms) + 1)
                 ),
@@ -142,102 +174,61 @@ class Dialogue:
                 "shorter": math.log(min(len(remark.terms), len(other.terms))),
             }  # fmt: skip
 
+    def reversed_by(self, remark: Remark) -> list[Remark]:
+        """The earlier turns' remarks whose choice this one turns down."""
+        return [other for other in self._all if self._reverses(remark, other)]
+
+    def is_reversed(self, remark: Remark) -> bool:
+        return any(self._reverses(other, remark) for other in self._denying)
+
+    def _reverses(self, newer: Remark, older: Remark) -> bool:
+        if older.turn >= newer.turn or older.odds < LEAST_REVERSED or newer not in self._denying:
+            return False
+        return reverses(newer, older, lambda words: self._weight(words) / self._most_rarity)
+
     def echoes(self, remark: Remark, likeness: Linear) -> list[Echo]:
         found = [Echo(likeness.chance(measures), other) for other, measures in self.pairs(remark)]
         return sorted(found, key=lambda echo: -echo.chance)
 
     def measures(self, remark: Remark, echoes: list[Echo]) -> Measures:
-        """What the second model sees."""
-        sentence, wording, turn = remark.sentence, remark.wording, self.window.turn
-        by_user = sentence.speaker == "user"
-        edits = touched(turn)
+        """What the dialogue model sees. Few things, since six projects cannot teach many."""
+        sentence, turn = remark.sentence, self.window.turn
+        form = shape(remark.wording.label)
+        by_user, edits = sentence.speaker == "user", bool(touched(turn))
         proposal = self.is_proposal(remark)
-        option = option_of(sentence) if proposal else ""
-        picked = self.stance.option
+        elsewhere = [e for e in echoes[:12] if e.remark.sentence.event is not sentence.event]
 
-        def share(words: frozenset[str] | set[str]) -> float:
-            return self._weight(remark.terms & words) / self._mass[remark]
-
-        def echoed(among: list[Echo]) -> float:
+        def echoed(among: Iterable[Echo]) -> float:
             return max((chance * logistic(other.odds) for chance, other in among), default=0)
 
-        elsewhere = [
-            echo for echo in echoes[:12] if echo.remark.sentence.event is not sentence.event
-        ]
-        later = [
-            e for e in elsewhere if (e.remark.turn, e.remark.index) > (remark.turn, remark.index)
-        ]
-        reply = [r for r in remarks(self._reply)[:6] if r.source == "prompt"] if self._reply else []
-        request = [r for r in remarks(turn)[:6] if r.source == "prompt"]
-        written_later = max((share(written_terms(t)) for t in self.window.after), default=0)
-        peers = [r.odds for r in self.own if r.position == remark.position]
         return {
             "odds": remark.odds,
-            "high odds": max(remark.odds, 0),
-            "behind in text": min(max(peers) - remark.odds, 4),
-            "behind in turn": min(max(r.odds for r in self.own) - remark.odds, 4),
-            "rank in turn": math.log(1 + sum(r.odds > remark.odds for r in self.own)),
             "outdone": max((c for c, other in echoes if other.odds > remark.odds), default=0),
-            "length of text": math.log(self._lengths[remark.position]),
-            "long prompt": by_user * math.log(self._lengths[remark.position]),
-            "asked for": (
-                bool(request) and request[-1].sentence.is_question and not by_user and not edits
-            ),
-            "crowded text": math.log(len(peers)),
-            "crowded turn": math.log1p(self._turn_mass[remark.turn]),
-            "user": by_user,
-            "plan": remark.source == "plan",
-            "commit": remark.source == "commit",
-            "answer": remark.source == "answer",
             "echoed": echoed(elsewhere),
-            "echoes": math.log1p(sum(c * logistic(other.odds) for c, other in elsewhere)),
-            "echoed later": echoed(later),
-            "echoed in a later turn": echoed([e for e in later if e.remark.turn > remark.turn]),
-            "echoed by the other": (
-                echoed([e for e in elsewhere if e.remark.sentence.speaker != sentence.speaker])
+            "echoed in a later turn": echoed(e for e in elsewhere if e.remark.turn > remark.turn),
+            "echoed by the other": echoed(
+                e for e in elsewhere if e.remark.sentence.speaker != sentence.speaker
             ),
-            "echoed by a commit": echoed([e for e in elsewhere if e.remark.source == "commit"]),
-            "user and echoed": by_user * echoed(elsewhere),
-            "edits in turn": bool(edits),
-            "user and edits": by_user and bool(edits),
-            "written": share(written_terms(turn)),
-            "proposal": proposal,
-            "proposal written": proposal * written_later,
-            "proposal then edits": proposal and bool(self._reply and touched(self._reply)),
+            "echoed by a commit": echoed(e for e in elsewhere if e.remark.source == "commit"),
+            "crowded turn": math.log1p(self._turn_mass[remark.turn]),
+            "long prompt": by_user * math.log(self.length_of(remark)),
+            "user and edits": by_user and edits,
+            "asked for": self._asked and not by_user and not edits,
             "proposal accepted": proposal and self.stance.verdict == "accepts",
             "proposal questioned": proposal and self.stance.verdict == "asks",
-            "proposal taken up": proposal * max((share(r.all_terms) for r in reply), default=0),
-            "option": bool(option),
-            "option picked": bool(option) and option == picked,
-            "option passed over": bool(option and picked) and option != picked,
-            "requested": (not by_user) * max((share(r.all_terms) for r in request), default=0),
-            "dangling": wording.dangling,
-            "reason": bool(wording.reason),
-            "terms": math.log(len(remark.terms)),
+            "option": proposal and bool(option_of(sentence)),
+            "doubted": bool(remark.doubt),
+            "reason": bool(remark.wording.reason),
             "few terms": len(remark.terms) < 3,
-            "many terms": max(len(remark.terms) - 12, 0) / 6,
-            "names": min(len(remark.names), 2),
-            "rarity": self._mass[remark] / len(remark.terms) / math.log(len(self._all) + 8),
-            "label share": len(wording.label) / max(len(sentence.plain), len(wording.label)),
-            **_label_measures(wording.label),
-        }  # fmt: skip
+            "rarity": self._mass[remark] / len(remark.terms) / self._most_rarity,
+            "norm": form.mood == "norm",
+            **{mark: mark in form.marks for mark in ("contrasts", "person", "lower case")},
+        }
 
 
-def _label_measures(label: str) -> Measures:
-    groups = [word(token).group for token in TOKEN.findall(label)]
-    head = groups[0].partition("+")[0] if groups else ""
-    return {
-        "label opens with a choice": head in ("choose", "swap", "keep", "drop", "shape"),
-        "label opens with a chore": head in ("look", "run", "ship", "talk"),
-        "label opens with an edit": head == "edit",
-        "label has a speaker": (
-            any(g in ("we", "doing", "will", "you", "me", "would") for g in groups)
-        ),
-        "label is about tests": "chore" in groups or "run+" in groups,
-        "label is about docs": "docs" in groups,
-        "label contrasts": "instead" in groups or "not" in groups or "always" in groups,
-        "label lists files": min(groups.count("<path>"), 3),
-    }  # fmt: skip
+def _may_reverse(remark: Remark) -> bool:
+    least = LEAST_ODDS if remark.source == "prompt" else LEAST_REVERSED
+    return remark.odds > least and not remark.doubt and not remark.sentence.is_question
 
 
 def _is_general(term: str) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from itertools import pairwise
 
-from tokenmizer_lsp.extract.decisions.lexicon import verb
+from tokenmizer_lsp.extract.decisions.lexicon import Verb, verb
 
 SPEAKER = r"(?:I'm|I'll|I've|I am|I will|I need|I \w+ed|let me|let's|we'll|we should|we need)\b"
 
@@ -30,7 +30,12 @@ _TAG = (
 _INTENT = (
     r"(?:the|my) (?:\w+ )?(?:fix|change|plan|idea|solution|approach|goal|option) (?:here )?"
     r"(?:is|was|would be)(?: to| that|(?= \w+ing )) "
-    r"|fixed (?:it |this )?by |(?:i|we) (?:think|guess|feel|believe|mean)(?: that)? "
+    r"|(?:(?:i|we)(?:'ve| have)? )?(?:fix|solv|resolv|address|handl)(?:e|ed|ing)? (?:it |this "
+    r"|that )?"
+    r"(?:in \S+ )?by |do you think (?:you|we) (?:can|could|should) "
+    r"|(?:the|one|my) (?:\w+ ){0,2}(?:change|fix|edit|patch|implementation)s? (?:is|are|lives?) "
+    r"(?:in|inside) \S+(?: and \S+)?(?::|, where) "
+    r"|(?:i|we) (?:think|guess|feel|believe|mean)(?: that)? "
     r"|(?:can|could|would|will) (?:you|we)(?: please| also| just| maybe)* |let(?: me|'?s| us) "
     r"|(?:should|shall) (?:i|we) |(?:(?:do|would) you )?(?:want|like) me to "
     r"|(?:i|we)(?:'d| would) (?:like|prefer)(?: you)? to |(?:i|we) want(?: you)? to "
@@ -52,6 +57,8 @@ _REFUSAL = re.compile(
 )
 _JOINED_VERB = re.compile(r"(,| and| then| but)( I'm| I'll| I've| I)?(?: also)? (\w+)(?= )")
 _GOVERNED = re.compile(r"\b(?:of|by|than|without|while|for) \w+ing ")
+_OBJECT = re.compile(r"(?:an?|the|all|each|every|back|only) ")
+_PASSIVE = re.compile(r"(?:\w+ly )?(?:by|in|on|at|for|when|if|as|via|from|after|before|once) ")
 _SUBORDINATORS = ("that", "which", "so", "when", "if", "where", "as", "—", "-")
 
 
@@ -70,7 +77,7 @@ def imperative(text: str) -> str:
     if first.lower() == "going":
         return f"Go {rest}"
     head = verb(first)
-    if head is None or head.ending == "s" or not rest or (head.ending and _is_subject(rest)):
+    if head is None or not rest or (head.ending and not _takes_an_object(head, rest)):
         return text
 
     def joined(match: re.Match[str]) -> str:
@@ -82,6 +89,15 @@ def imperative(text: str) -> str:
         return match[0]
 
     return f"{head.base if head.ending else first} {_JOINED_VERB.sub(joined, rest)}"
+
+
+def _takes_an_object(head: Verb, rest: str) -> bool:
+    """Whether an inflected verb reports an act, unlike those of `Called by X` and `Names are`."""
+    if head.group in ("effect", "think", "talk") or _is_subject(rest):
+        return False
+    if head.ending == "s":
+        return head.group in ("choose", "swap", "keep", "drop", "add") or bool(_OBJECT.match(rest))
+    return head.ending == "ing" or head.group in ("choose", "swap") or not _PASSIVE.match(rest)
 
 
 def _is_subject(rest: str) -> bool:

@@ -24,11 +24,14 @@ _VERBS = {
         put place route centralize consolidate unify inline model define name call introduce
         default align collapse fold thread delegate enforce require allow accept reject guard
         deduplicate simplify narrow tighten harden clamp serialize encode share generate enable
-        support center reserve set represent map embed bundle""",
+        support center reserve set represent map embed bundle decouple propagate mirror
+        throttle debounce truncate round hash sign encrypt escape sanitize mask redact""",
     "act": """return show display render emit log warn throw send pass read load fetch save include
         fall retry handle take give get open close start mark carry resolve apply parse validate
         detect track list appear report trigger receive contain become hold own match point filter
-        count copy import export register inject serve consume abort exit block ask attach""",
+        count copy import export register inject serve consume abort exit block ask attach
+        come sync refresh reload print catch redirect expire listen connect paginate
+        upload download submit prompt respond accumulate append insert assign reset clear""",
     "add": "add create implement build write extend provide install configure scaffold wire",
     "edit": """update edit modify patch adjust fix tweak rewrite refactor rework clean address
         correct redesign restructure improve document finish complete do plumb""",
@@ -126,6 +129,8 @@ class Verb(NamedTuple):
 @lru_cache(maxsize=20_000)
 def verb(token: str) -> Verb | None:
     lower = token.lower()
+    if lower.startswith("re-"):
+        lower = lower[3:]
     found = _VERB_OF.get(stem(_IRREGULAR.get(lower, lower)))
     if found is None:
         return None

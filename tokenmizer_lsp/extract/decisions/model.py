@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable
 from functools import cache
 from itertools import repeat
+from operator import mul
 from pathlib import Path
 
 import msgspec
@@ -24,13 +25,15 @@ class Linear(msgspec.Struct, frozen=True):
         return self.bias + sum(map(self.weights.get, present, repeat(0.0)))
 
     def chance(self, measures: dict[str, float]) -> float:
-        weights = self.weights
-        return logistic(self.bias + sum(weights[name] * value for name, value in measures.items()))
+        weights = map(self.weights.get, measures, repeat(0.0))
+        return logistic(self.bias + sum(map(mul, weights, measures.values())))
 
 
 class Weights(msgspec.Struct, frozen=True):
     phrasing: Linear
     """Whether a remark, taken alone, sounds like a decision."""
+    label: Linear
+    """Whether it does so once it is worded as a label."""
     explaining: Linear
     """Whether it sounds like a reason."""
     dialogue: Linear

@@ -37,11 +37,21 @@ def _replaces(old: Sides, new: Sides, option: frozenset[str]) -> bool:
         return False
     rest, topic = old.kept - option, new.kept - option
     if len(old.choice) <= MAX_CHOICE_TERMS and gone & old.choice:
-        return not (old.purpose and new.purpose) or bool(rest & topic)
-    # A long label mentions many things, so it must also be on the same topic, and say otherwise.
-    return len(rest & topic) >= (1 if len(option) > 1 else 2) and len(topic & rest) < 0.6 * len(
-        topic
-    )
+        return not serve_other_ends(old, new)
+    # A long label mentions many things, so it must have all of the option, be on the same topic,
+    # and say otherwise.
+    shared = len(rest & topic)
+    return option <= old.kept and 2 <= shared < 0.6 * len(topic) and (len(gone) > 1 or shared > 2)
+
+
+def serve_other_ends(one: Sides, other: Sides) -> bool:
+    """Redis may go as the session store and stay as the job store."""
+    if not one.purpose or not other.purpose:
+        return False
+    shared = max(len(one.purpose & other.kept), len(other.purpose & one.kept))
+    if min(len(one.choice), len(other.choice)) > MAX_CHOICE_TERMS:
+        return not shared
+    return shared <= min(len(one.purpose), len(other.purpose)) / 2
 
 
 def _concerns(negative: Sides, positive: Sides) -> bool:

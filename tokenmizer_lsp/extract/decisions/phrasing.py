@@ -13,22 +13,9 @@ _FILLERS = frozenset(
     {"yes", "now", "then", "so", "and", "but", ",", "—", "please", "just", "actually"}
 )
 _FRAMES = frozenset(
-    {
-        "we",
-        "doing",
-        "will",
-        "would",
-        "you",
-        "must",
-        "may",
-        "can",
-        "let's",
-        "me",
-        "to",
-        "not",
-        "have",
-    }
-)
+    {"we", "doing", "will", "would", "you", "must", "may", "can", "let's", "me", "to", "not",
+     "have"}
+)  # fmt: skip
 _FINITE = frozenset(
     {"be", "was", "have", "must", "will", "may", "would", "can", "not", "didn't", "now"}
 )
@@ -74,7 +61,6 @@ def _features(remark: Remark, stage: str) -> list[str]:
     names = min(groups.count("<name>") + groups.count("<path>"), 3)
     form = f"{sentence.form}{min(sentence.depth, 2)}{min(sentence.place, 1)}"
     return [
-        *{each.name for each in words},
         *{f"g {group}" for group in groups},
         f"verb {main}", f"verb {stage} {main}", f"opens {groups[0] if groups else ''} {main}",
         f"stage {stage}", f"form {form}", f"stage {stage} {form}",

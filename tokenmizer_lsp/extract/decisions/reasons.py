@@ -7,9 +7,12 @@ import re
 from collections.abc import Iterator
 
 from tokenmizer_lsp.extract.decisions.framing import bare
+from tokenmizer_lsp.extract.decisions.lexicon import verb
 from tokenmizer_lsp.extract.decisions.model import Linear, Weights
 from tokenmizer_lsp.extract.decisions.phrasing import phrasing
 from tokenmizer_lsp.extract.decisions.remarks import Remark, remarks
+from tokenmizer_lsp.extract.decisions.shape import shape
+from tokenmizer_lsp.extract.decisions.wording import without_places
 from tokenmizer_lsp.model.turns import Turn
 
 BEFORE, AFTER = 6, 4
@@ -18,27 +21,63 @@ STATED = 0.6
 LEAST_CHANCE = 0.25
 
 _CALLED_A_REASON = re.compile(
-    r"(?:(?:the )?reason(?:ing)?(?: is that| is|:)|rationale:|why:|(?:that's |that is "
-    r"|this is )?because) ",
-    re.I,
+    r"(?:(?:the )?reason(?:ing)?(?: is that| is|:)|rationale:|why:"
+    r"|(?:that's |that is |this is )?because) ",
+    re.IGNORECASE,
+)
+_FINDING = re.compile(
+    r"(?:(?:i|we)(?:'ve| have)? )?(?:confirmed|found|noticed|verified|see)(?: that)? (?=the |an? )"
+    r"|the (?:\w+ )?(?:issue|problem|cause|bug) (?:is|was)(?: that|:)? |(?:the )?root cause: ",
+    re.IGNORECASE,
+)
+_NO_REASON = re.compile(
+    r"(?:so |because )?(?:i|i'm|i'll|i've|let me|let's|you're|you can|here|should|will)\b"
+    r"|(?:that|this|it)(?: is|'s| makes| sounds| looks| seems) (?:\w+ ){0,2}"
+    r"(?:good|great|solid|right|sense|correct|fine|nice|fair|valid|reasonable|it|done)\b"
+    r"|(?:good|great|nice|fair|valid|excellent) \w+|.*\b(?:I'm|I'll|let me)\b",
+    re.IGNORECASE,
 )
 
 
 def reason_for(remark: Remark, turn: Turn, weights: Weights) -> tuple[str, float]:
     """The reason, in the speaker's words, and how sure it is that it is this decision's."""
-    if remark.wording.reason:
-        return remark.wording.reason, STATED
+    if stated := _as_reason(remark.wording.reason):
+        return stated, STATED
     for other in remarks(turn)[remark.index + 1 : remark.index + 2]:
-        if other.position == remark.position and (
-            called := _CALLED_A_REASON.match(other.sentence.plain)
-        ):
+        called = _CALLED_A_REASON.match(other.sentence.plain)
+        if called and other.position == remark.position:
             return other.sentence.plain[called.end() :].rstrip("."), STATED
     near = neighbours(remark, turn, weights.explaining)
-    chances = ((weights.reason.chance(measures), other) for other, measures in near)
-    chance, best = max(chances, key=lambda pair: pair[0], default=(0, remark))
-    if chance < LEAST_CHANCE:
-        return "", 0
-    return bare(best.sentence.plain).rstrip(".:!"), round(chance, 2)
+    chances = [(weights.reason.chance(measures), other) for other, measures in near]
+    for chance, other in sorted(chances, key=lambda pair: -pair[0]):
+        if chance < LEAST_CHANCE:
+            break
+        if reason := _borrowed(other):
+            return reason, round(chance, 2)
+    return "", 0
+
+
+def _as_reason(text: str) -> str:
+    """The text without its frame, or nothing if it is praise or a report of the speaker's work."""
+    if found := _FINDING.match(text):
+        text = text[found.end() :]
+    return "" if _NO_REASON.match(text) or _opens_with_work(text) else text
+
+
+def _opens_with_work(text: str) -> bool:
+    head = verb(text.partition(" ")[0])
+    return head is not None and head.group in ("look", "run", "ship", "edit") and head.ending != "s"
+
+
+def _borrowed(other: Remark) -> str:
+    """A neighbour as a reason. Of one that gives an order, only its own reason can serve."""
+    form = shape(other.wording.label)
+    if form.mood == "order":
+        return _as_reason(other.wording.reason)
+    text = without_places(other.sentence.plain).rstrip(".:!")
+    if other.wording.reason and not _as_reason(text):
+        return _as_reason(other.wording.reason)
+    return _as_reason(text) and _as_reason(bare(text))
 
 
 def neighbours(
@@ -46,6 +85,7 @@ def neighbours(
 ) -> Iterator[tuple[Remark, dict[str, float]]]:
     """The remarks that could be this one's reason, each with what speaks for that."""
     said, features = remarks(turn), phrasing(turn)
+    explains: dict[int, float] = turn.memo.setdefault("explains", {})
     sentence = remark.sentence
     near = said[max(0, remark.index - BEFORE) : remark.index + AFTER + 1]
     for other in near:
@@ -61,8 +101,14 @@ def neighbours(
         same_text = other.sentence.event is sentence.event
         same_block = same_text and other.sentence.block == sentence.block
         shared = len(remark.all_terms & other.all_terms)
+        if shared > 0.75 * len(other.all_terms):
+            continue
+        if other.index not in explains:
+            explains[other.index] = explaining.odds(features[other.index])
         yield other, {
-            "explains": explaining.odds(features[other.index]),
+            "explains": explains[other.index],
+            "commit body": same_text and remark.source == "commit" and not sentence.block,
+            "request": other.source == "prompt" and remark.source != "prompt",
             "decides": max(other.odds, -3),
             "next": offset == 1 and same_text,
             "next in block": offset == 1 and same_block,
@@ -78,6 +124,5 @@ def neighbours(
             "shared": math.log1p(shared),
             "repeats": shared / (len(other.all_terms) + 1),
             "points back": offset > 0 and other.words[0].group == "this",
-            "has its own": bool(remark.wording.reason),
             "decision odds": remark.odds,
         }  # fmt: skip

@@ -38,6 +38,8 @@ class Remark:
     turn: int = 0
     odds: float = 0.0
     """The log-odds that it is a decision, going by its phrasing alone."""
+    doubt: str = ""
+    """What it is instead of a decision, if that is plain."""
 
     @cached_property
     def words(self) -> list[Word]:
@@ -119,7 +121,12 @@ def _needs_subject(item: str) -> bool:
 
 def _names_something(lead_in: str) -> bool:
     groups = [word(token).group for token in TOKEN.findall(wording(lead_in).label)]
-    return any(group[0] == "<" for group in groups) and not any(g in _GENERIC for g in groups)
+    named = len(groups) > 1 or groups in (["<name>"], ["<path>"])
+    return (
+        named
+        and any(group[0] == "<" for group in groups)
+        and not any(g in _GENERIC for g in groups)
+    )
 
 
 def _items(said: list[Sentence], place: int) -> tuple[str, ...]:
@@ -143,7 +150,7 @@ def _said(event: Event, spoken: list[Sentence]) -> tuple[Source, list[Sentence]]
                 Sentence(body.answer, plain(body.answer), event, "user", "prose", 0, 0)
             ]
         case Command() if "commit" in body.command and not body.exit_code:
-            return "commit", split(_commit_message(body.command), event, "assistant")
+            return "commit", split(_commit_message(body.command), event, "assistant", filled=True)
     return "prose", spoken
 
 

@@ -10,7 +10,7 @@ from tokenmizer_lsp.model.turns import Turn
 
 
 class Stance(NamedTuple):
-    verdict: Literal["accepts", "refuses", "asks", "other", "none"]
+    verdict: Literal["accepts", "refuses", "retracts", "asks", "other", "none"]
     option: str = ""
     """The number or letter of the option that it picks."""
 
@@ -30,6 +30,14 @@ _REFUSES = re.compile(
     r"|(?:please )?(?:don'?t|do not) (?:do|bother|change)|not (?:that|now|yet|really)\b|stop\b"
     r"|i (?:don'?t|do not) (?:like|want|think)|i'd rather not|let'?s not\b|(?:leave|skip"
     r"|forget) (?:it|that))",
+    re.IGNORECASE,
+)
+_RETRACTS = re.compile(
+    r"(?:(?:hmm+|actually|well|wait|no|oh|sorry|please|ok|let's|can you)\W{1,3}){0,3}"
+    r"(?:(?:undo|revert|scratch|roll back) (?:that|this|it|the last \w+|your (?:last )?changes?)"
+    r"(?: change)?(?: please)?(?:$|[.,;!?]| and | [—-])|(?:change|put|roll) (?:it|that) back"
+    r"|go back to (?:how|what|the (?:old|previous|original))|i(?:'ve)? changed my mind)"
+    r"|(?:or|actually|wait|oh),? no\b",
     re.IGNORECASE,
 )
 _PICKS = re.compile(
@@ -57,6 +65,8 @@ def stance(reply: Turn | None) -> Stance:
 
 
 def _stance(text: str, *, refusal: bool) -> Stance:
+    if _RETRACTS.match(text):
+        return Stance("retracts")
     picks = _PICKS.search(text[:80])
     if picks and not (text.endswith("?") and picks.start()):
         option = next(filter(None, picks.groups())).lower()

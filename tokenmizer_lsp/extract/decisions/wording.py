@@ -15,13 +15,13 @@ class Wording(NamedTuple):
     label: str
     reason: str = ""
     dangling: bool = False
-    """The label leans on something said elsewhere, as in "move it there"."""
+    """The label leans on something said elsewhere, as in "move it there", or breaks off."""
 
 
 _LINE_NUMBERS = re.compile(
     r" \((?:[\w./-]{1,80} )?(?:~?lines?|from line) [^()]{1,30}\)| (?:at|on) line \d+"
     r"|(?:(?<=\.\w\w)|(?<=\.\w\w\w)"
-    r"|(?<=\.\w\w\w\w))(?<!\.com)(?<![\d.]{3}):\d+(?:-\d+)?(?=[\s),]|$)"
+    r"|(?<=\.\w\w\w\w))(?<!\.com)(?<![\d.]{3}):\d+(?:-\d+)?(?=[\s),]|\.?$)"
     r"| \([Rr]ecommended\)| \([0-9a-f]{7,12}\)"
 )
 _ABSOLUTE = re.compile(
@@ -40,7 +40,8 @@ _PURPOSE_FIRST = re.compile(
 _CONTRAST_FIRST = re.compile(r"((?:Instead of|Rather than) [^,]{2,200}), (?=\S+ \S+)", re.I)
 _BREAK = re.compile(rf"(?:,(?: and| but)?(?: then)?| and(?: then)?) (?={SPEAKER})|[;:] | [—-] ")
 _CHORE_TAIL = re.compile(
-    r"(?:,? and|,? then|,| plus|,? and then) (?:re-?run(?:ning)?|run(?:ning)? (?:the|all|tests)"
+    r"(?:,? and|,? then|,| plus|,? and then) (?:I(?:'m|'ll|'ve)? )?(?:also )?"
+    r"(?:re-?run(?:ning)?|run(?:ning)? (?:the|all|tests)"
     r"|verify(?:ing)?|(?:add|updat|adjust)(?:e|ed|ing)? (?:[\w/-]+ ){0,3}?(?:tests?|coverage"
     r"|docs))\b"
     r"| before (?:I |re-?running|running)|, (?:please|thanks|ok|right)$| please$"
@@ -62,7 +63,11 @@ _NOW = re.compile(
     r"(?<!for)(?<!right)(?<!from) now(?= (?!that|on\b)|[,:]|$)| (?:here|for this|then|too)$"
 )
 _ASIDE = re.compile(r" \([^()]{1,200}\)")
-_CUT = re.compile(r"[;:,] | — | \(| (?:and|while|but|which|with|that|when|instead) ")
+_CUTS = (
+    (re.compile(r"; | — |, (?:and|but|which|while|then|with|\w+ing) "), 60),
+    (re.compile(r"[:,] | \(| (?:and|while|but|which|with|when|instead|rather|alongside) "), 70),
+)
+"""Where a long label may end, best first, each with the least length that it must leave."""
 _POINTING = re.compile(
     r"(?:it|it's|this|that|that's|these|those|they|both|same|the (?:two|same|other|former"
     r"|latter))\b"
@@ -71,26 +76,37 @@ _POINTING = re.compile(
     r"|same)\b))\b",
     re.IGNORECASE,
 )
+_CONDITION = re.compile(r"(?:if|when|once|after|for|with) ", re.IGNORECASE)
+_SPECIFIC = re.compile(r" (?:to|by|with|from|instead|rather) |^[Mm]ak\w+ (?!the )")
+_BROKEN_OFF = re.compile(r"…$| (?:the|an?|and|or|to|of|with|that|which|is|are|by|like|so|if)$")
 _CHORES = ("look", "run", "ship", "talk")
 _VAGUE_VERBS = frozenset(
     ["tighten", "adjust", "patch", "edit", "update", "fix", "implement", "apply", "clean",
-     "address", "finish", "wire", "do", "narrow", "refactor", "simplify"]
+     "address", "finish", "wire", "do", "narrow", "refactor", "simplify", "harden", "rework",
+     "modify", "tweak", "correct", "improve"]
 )  # fmt: skip
 
 
 def wording(text: str) -> Wording:
-    text = _ABSOLUTE.sub("", _LINE_NUMBERS.sub("", text)).rstrip(" .:!?")
+    text = without_places(text).rstrip(" .:!?")
     text, reason = _without_leading_reason(text)
     text = _main_clauses(text)
     if tail := _CHORE_TAIL.search(text, 12):
         text = text[: tail.start()]
     contrast = _CONTRAST_FIRST.match(text)
-    text, stated = without_reason(bare(text[contrast.end() :]) if contrast else text)
+    text, stated = _choice_and_reason(bare(text[contrast.end() :]) if contrast else text)
     if contrast:
         text = f"{text} {contrast[1][0].lower()}{contrast[1][1:]}"
-    label = _fitted(_NOW.sub("", imperative(text)).rstrip(" ,;:.—-"))
-    dangling = bool(_POINTING.match(label))
+    label = _fitted(_NOW.sub("", imperative(text)).rstrip(" ,;:.—-").removesuffix(" and"))
+    dangling = bool(_POINTING.match(label) or _BROKEN_OFF.search(label[-12:]))
     return Wording(capitalised(label), (stated or reason).rstrip(" ,;:."), dangling)
+
+
+def without_places(text: str) -> str:
+    """Without line numbers, commit hashes and the folders of absolute paths, which all go stale."""
+    if "(" in text or ":" in text or "line" in text:
+        text = _LINE_NUMBERS.sub("", text)
+    return _ABSOLUTE.sub("", text) if "/" in text or "\\" in text else text
 
 
 def answered(question: str, answer: str, detail: str) -> Wording:
@@ -116,6 +132,8 @@ def without_reason(text: str) -> tuple[str, str]:
         choice = text[: found.start()]
         if choice.count('"') % 2 or (" " not in choice and not found["conjunction"]):
             continue
+        if found["remark"] is not None and _CONDITION.match(choice) and "," not in choice:
+            continue
         start = found.end() if found["conjunction"] else found.start()
         reason = text[start:].lstrip(" ,—-(")
         if "(" in found[0] or choice.count("(") > choice.count(")"):
@@ -128,10 +146,25 @@ def without_reason(text: str) -> tuple[str, str]:
     return text, ""
 
 
+def _choice_and_reason(text: str) -> tuple[str, str]:
+    """In "update the parser so that X", X is the choice, and no reason for it."""
+    choice, reason = without_reason(text)
+    head = verb(choice.partition(" ")[0])
+    vague = head and (head.base in _VAGUE_VERBS or head.base in ("change", "make"))
+    if not vague or not reason.startswith("so ") or _SPECIFIC.search(choice):
+        return choice, reason
+    outcome = reason.removeprefix("so ").removeprefix("that ")
+    if len(text) > MAX_LABEL_CHARS and not _POINTING.match(outcome):
+        return without_reason(outcome)
+    outcome, reason = without_reason(outcome)
+    return f"{choice} so {outcome}", reason
+
+
 def _without_leading_reason(text: str) -> tuple[str, str]:
     consequence = _CONSEQUENCE.search(text)
     if consequence and not _is_chore(bare(text[consequence.end() :])):
-        return text[consequence.end() :], bare(text[: consequence.start()].rpartition(": ")[2])
+        cause = bare(text[: consequence.start()].rpartition(": ")[2])
+        return text[consequence.end() :], cause if " " in cause else ""
     plain = bare(text)
     if found := _PURPOSE_FIRST.match(plain) or _COMPLAINT.match(plain):
         return plain[found.end() :], re.sub(r"(?i)^(?:since|because) ", "", found[1])
@@ -188,5 +221,12 @@ def _fitted(label: str) -> str:
         label = label.replace(aside, "", 1)
         if len(label) <= MAX_LABEL_CHARS:
             return label
-    cuts = [cut.start() for cut in _CUT.finditer(label, 70) if cut.start() <= MAX_LABEL_CHARS]
-    return label[: cuts[-1]].rstrip(",") if cuts else clip(label, MAX_LABEL_CHARS)
+    for pattern, least in _CUTS:
+        heads = [
+            label[: cut.start()] for cut in pattern.finditer(label, least, MAX_LABEL_CHARS + 9)
+        ]
+        for head in reversed(heads):
+            closed = head.count("(") == head.count(")") and not head.count('"') % 2
+            if closed and len(head) <= MAX_LABEL_CHARS:
+                return head.rstrip(",")
+    return clip(label, MAX_LABEL_CHARS)

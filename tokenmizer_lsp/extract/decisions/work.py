@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tokenmizer_lsp.extract.decisions.remarks import Remark
+from tokenmizer_lsp.extract.statements.paths import paths_in
 from tokenmizer_lsp.model.events import Edit
 from tokenmizer_lsp.model.turns import Turn, Window
 from tokenmizer_lsp.text.words import terms
 
 MAX_FILES = 5
 
+_OUTSIDE = re.compile(r"[/~]|\.\./|[A-Za-z]:")
 _SUPPORTING = re.compile(
     r"(?:^|[/_.-])(?:tests?|specs?|fixtures|__tests__)[/_.-]|\.(?:lock|sum)$|(?:^|/)changelog"
     r"|lock\.json$",
@@ -45,15 +48,8 @@ def touched(turn: Turn) -> list[Touched]:
     return found
 
 
-def written_terms(turn: Turn) -> set[str]:
-    found: set[str] | None = turn.memo.get("written")
-    if found is None:
-        found = turn.memo["written"] = set().union(*(file.terms for file in touched(turn)))
-    return found
-
-
-def files_concerned(remark: Remark, window: Window) -> tuple[str, ...]:
-    """The edited files that the remark names, or that hold its words or follow from it."""
+def files_concerned(remark: Remark, window: Window, *, declared: bool) -> tuple[str, ...]:
+    """The files that the remark names, and those edited that hold its words or follow from it."""
     text = f"{remark.sentence.heading} {remark.sentence.lead_in} {remark.sentence.plain}"
     own = touched(window.turn)
     looks_back = remark.source == "commit"
@@ -77,4 +73,15 @@ def files_concerned(remark: Remark, window: Window) -> tuple[str, ...]:
             scores[file.path] = max(score, scores.get(file.path, 0))
     least = max(0.7, 0.3 * max(scores.values(), default=0))
     ranked = sorted(scores, key=lambda path: -scores[path])
-    return tuple(path for path in ranked if scores[path] >= least)[:MAX_FILES]
+    edited = [path for path in ranked if scores[path] >= least]
+    return tuple(dict.fromkeys([*_named(remark, ranked, declared=declared), *edited]))[:MAX_FILES]
+
+
+def _named(remark: Remark, edited: list[str], *, declared: bool) -> Iterator[str]:
+    """The paths in the remark. A bare name could be anywhere, so it needs an edit to place it."""
+    for path in paths_in(remark.sentence.plain if declared else remark.wording.label):
+        known = [each for each in edited if f"/{each}".endswith(f"/{path}")]
+        if known:
+            yield known[0]
+        elif (declared or "/" in path) and not _OUTSIDE.match(path):
+            yield path

@@ -1,0 +1,97 @@
+"""A change of mind within a few turns: a remark turns down what an earlier one had chosen.
+
+So near together, two labels need not mirror each other as `opposition` asks. It is enough that
+the thing turned down is, in its rarer words, a thing that the earlier label affirmed.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+from tokenmizer_lsp.extract.decisions.alternatives import content, sides
+from tokenmizer_lsp.extract.decisions.lexicon import is_name, word
+from tokenmizer_lsp.extract.decisions.opposition import serve_other_ends
+from tokenmizer_lsp.extract.decisions.remarks import Remark
+
+LEAST_SHARE = 0.5
+"""Of the weight of what is turned down, the share that the earlier label must have affirmed."""
+LEAST_WEIGHT = 0.7
+"""The least weight of those words, where a word that only one remark has weighs 1."""
+
+_THING = (
+    r"(?!(?:it|them|this|that|those|these)\b)([^,;:()—]{3,90}?)"
+    r"(?=$|[,;:()—]| - | (?:and|but|so|that|which|when|if|as|because|from|in|for|at all)\b)"
+)
+_REMOVED = re.compile(
+    r"(?:^|[,;:] | and )(?:remove|drop|delete|revert|undo|ditch|abandon|stop using|get rid of"
+    rf"|clean up|no more) (?!(?:the )?(?:duplicate|extra|redundant))(?:the old )?{_THING}",
+    re.IGNORECASE,
+)
+_RULED_OUT = re.compile(
+    r"(?:\b(?:do|does|should|must|to|will) not|n't|\bnever|\bno longer|\bnothing to do with) "
+    rf"(?:(?:have|be|want|need|use|show|include|keep|add) )?{_THING}",
+    re.IGNORECASE,
+)
+_WORD = re.compile(r"(?<![\w./-])[A-Za-z][\w]*(?![\w/-]|\.\w)")
+
+Weigh = Callable[[frozenset[str]], float]
+
+
+class Claim(NamedTuple):
+    affirmed: frozenset[str]
+    denied: tuple[frozenset[str], ...]
+    """The words of each thing that the label turns down, less those that it also affirms."""
+    names: frozenset[str]
+    """The proper names and identifiers of what it replaces or removes, lower case."""
+
+
+@lru_cache(maxsize=4096)
+def claim(label: str) -> Claim:
+    gone = [*sides(label).rejected, *_REMOVED.findall(label)]
+    things, rest = [*gone, *_RULED_OUT.findall(label)], label
+    for thing in things:
+        rest = rest.replace(thing, " ")
+    affirmed = content(rest)
+    denied = (content(thing) - affirmed for thing in things)
+    names = _names(" ".join(gone)) - _names(rest) if gone else frozenset()
+    return Claim(affirmed, tuple(filter(None, denied)), names)
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(
+        token.lower()
+        for token in _WORD.findall(text)
+        if len(token) > 3
+        and (is_name(token) or (token[0].isupper() and word(token).name[0] == "<"))
+    )
+
+
+def reverses(newer: Remark, older: Remark, weigh: Weigh) -> bool:
+    new, old = claim(newer.wording.label), claim(older.wording.label)
+    if any(denied & other for denied in new.denied for other in old.denied):
+        return False
+    topic = new.affirmed & old.affirmed
+    if len(topic) > max(1, 0.6 * len(new.affirmed)):
+        return False
+    if serve_other_ends(sides(older.wording.label), sides(newer.wording.label)):
+        return False
+    if new.names and new.names & _affirmed_names(older):
+        return True
+    for denied in new.denied:
+        shared = denied & old.affirmed
+        weight = weigh(shared)
+        if weight < LEAST_SHARE * weigh(denied & newer.terms):
+            continue
+        whole = shared == denied and bool(topic)
+        if len(shared) > 1 and weight >= LEAST_WEIGHT / (2 if whole else 1):
+            return True
+    return False
+
+
+def _affirmed_names(remark: Remark) -> frozenset[str]:
+    """What a decision rests on: the names in its label and its reason."""
+    label, reason = remark.wording.label, remark.wording.reason
+    return _names(f"{label.partition(' ')[2]} {reason}") - claim(label).names

@@ -1,0 +1,91 @@
+"""The grammar of a label: whether it lays something down, or only describes, reports or lists."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from tokenmizer_lsp.extract.decisions.alternatives import sides
+from tokenmizer_lsp.extract.decisions.lexicon import TOKEN, Word, word
+
+Mood = Literal["order", "norm", "behaviour", "history", "guess", "fragment"]
+
+_ORDERING = frozenset({"choose+", "swap+", "keep+", "drop+", "shape+", "act+", "add+", "edit+"})
+_CHORES = frozenset({"look+", "run+", "ship+", "talk+"})
+_HISTORY = re.compile(r"(?:previously|currently|before|originally|today|right now)\b", re.I)
+_PLACE_FIRST = re.compile(r"\S+\.\w{1,5}(?: \([^()]*\))?(?::| [—-]) ")
+_CODE = re.compile(r"[=<>{}\[\]|]|\w\(\w|\?:")
+_TEST = re.compile(r"\b[Tt]ests?\b|\bTest[A-Z]|[._]test\.|\b(?:assertion|coverage|fixture)s?\b")
+_UPKEEP = re.compile(r"\b(?:unused|imports?|typos?|signature|call sites?|comments?|lint\w*)\b")
+_NARROWING = frozenset({"always", "not", "instead", "unless", "fallback", "deliberately"})
+_PERSONS = frozenset({"we", "doing", "you", "me", "would"})
+
+
+class Shape(NamedTuple):
+    mood: Mood
+    head: str
+    """The class of its first word."""
+    specific: bool
+    """It draws a line: it has an alternative, a condition, an exception or a value."""
+    marks: frozenset[str]
+    features: tuple[str, ...]
+
+
+@lru_cache(maxsize=4096)
+def shape(label: str) -> Shape:
+    words = list(map(word, TOKEN.findall(label))) or [word(",")]
+    groups = [each.group for each in words]
+    present = set(groups)
+    head, mood = groups[0], _mood(label, words)
+    names = min(groups.count("<name>") + groups.count("<path>"), 4)
+    contrasts = bool(sides(label).rejected)
+    specific = contrasts or bool(present & _NARROWING or present & {"if", "must", "<number>"})
+    tests = {
+        "contrasts": contrasts,
+        "specific": specific,
+        "opens with a file": _PLACE_FIRST.match(label),
+        "code": _CODE.search(label),
+        "tests": _TEST.search(label),
+        "upkeep": _UPKEEP.search(label),
+        "person": present & _PERSONS,
+        "lower case": label[:1].islower(),
+        "chore": head in _CHORES,
+    }
+    marks = frozenset(name for name, found in tests.items() if found)
+    size = min(len(words) // 3, 8)
+    return Shape(
+        mood,
+        head,
+        specific,
+        marks,
+        (
+            *(f"label {name}" for name in marks),
+            f"label is {mood}", f"label is {mood} {specific}", f"label size {size}",
+            f"label is {mood} {min(size, 3)}", f"label opens {head}",
+            f"label opens {head} {specific}", f"label opens {head} {bool(names)}",
+            f"label word {words[0].name}", f"label names {names}",
+            f"label goes {head} {groups[min(1, len(groups) - 1)]}",
+            f"label breaks {min(groups.count(':') + groups.count('—'), 2)}",
+        ),
+    )  # fmt: skip
+
+
+def _mood(label: str, words: list[Word]) -> Mood:
+    first = words[0]
+    if _HISTORY.match(label):
+        return "history"
+    if first.group in _ORDERING or first.group in _CHORES or first.name in ("never", "don't"):
+        return "order"
+    for each in words[1:]:
+        group = each.group
+        if group == "must":
+            return "norm"
+        if group in ("was", "didn't", "today") and each.name not in ("existing", "old", "legacy"):
+            return "history"
+        if group in ("may", "would"):
+            return "guess"
+        if group in ("be", "will", "have", "can", "not") or group.endswith("+s"):
+            return "behaviour"
+    verbal = any(each.group in _ORDERING for each in words[1:])
+    return "behaviour" if verbal else "fragment"
