@@ -1,4 +1,7 @@
-"""Every setting, declared once, and the layers that they are read from."""
+"""Every setting, declared once, and the layers that they are read from.
+
+pydantic takes 0.2 s and 12 MB to load, so it is loaded only to check a value that is no default.
+"""
 
 from __future__ import annotations
 
@@ -6,96 +9,88 @@ import re
 import stat
 import tomllib
 from collections.abc import Mapping
+from copy import copy
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal
-
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
-from pydantic.alias_generators import to_camel
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, get_type_hints
 
 from tokenmizer_lsp import locations
 from tokenmizer_lsp.text.decoding import decode, with_line_feeds
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+T = TypeVar("T")
 
 PROJECT_FILE = ".tokenmizer.toml"
 MAX_FILE_BYTES = 100_000
 _MAX_WILDCARDS = 8
 # tomllib's time and memory grow with the square of a dotted key's length.
 _DEEP_KEY = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}"""
-_USER_ONLY: dict[str, Any] = {"userOnly": True}
 
 
-class Settings(BaseModel):
-    """A `userOnly` setting can reach the network or other folders, so no repository may set it."""
+def _setting(default: T, description: str, *, user_only: bool = False, **bounds: float) -> T:
+    """A `user_only` setting can reach the network or other folders, so no repository may set it."""
+    about = {"description": description, "userOnly": user_only, "bounds": bounds}
+    return field(default_factory=lambda: copy(default), metadata=about)
 
-    model_config = ConfigDict(
-        alias_generator=to_camel, populate_by_name=True, extra="forbid", frozen=True, strict=True
-    )
 
-    enabled: bool = Field(default=True, description="Whether anything is read or served here.")
-    disabled_repositories: list[str] = Field(
-        default=[],
-        description="Folders in and under which the memory is off.",
-        json_schema_extra=_USER_ONLY,
+@dataclass(frozen=True)
+class Settings:
+    enabled: bool = _setting(True, "Whether anything is read or served here.")
+    disabled_repositories: list[str] = _setting(
+        [], "Folders in and under which the memory is off.", user_only=True
     )
-    exclude_paths: list[str] = Field(
-        default=[], description="Files that are never remembered, as .gitignore patterns."
+    exclude_paths: list[str] = _setting(
+        [], "Files that are never remembered, as .gitignore patterns."
     )
-    exclude_assistants: list[str] = Field(
-        default=[], description="Assistants whose transcripts are not read, such as `cursor`."
+    exclude_assistants: list[str] = _setting(
+        [], "Assistants whose transcripts are not read, such as `cursor`."
     )
-    transcript_folders: list[str] = Field(
-        default=[],
-        description="More folders to search for transcripts of any known format.",
-        json_schema_extra=_USER_ONLY,
+    transcript_folders: list[str] = _setting(
+        [], "More folders to search for transcripts of any known format.", user_only=True
     )
-    hover: Literal["file", "line", "off"] = Field(
-        default="file",
-        description="`file` shows a file's decisions anywhere in it; `line` shows only what "
+    hover: Literal["file", "line", "off"] = _setting(
+        "file",
+        "`file` shows a file's decisions anywhere in it; `line` shows only what "
         "belongs to the line or name under the cursor.",
     )
-    diagnostics: bool = Field(default=True, description="Show open errors as diagnostics.")
-    code_lens: bool = Field(default=True, description="Show a code lens on files with a history.")
-    checkpoint_at: float = Field(
-        default=0.85, gt=0, lt=1, description="Share of a context window that takes a checkpoint."
+    diagnostics: bool = _setting(True, "Show open errors as diagnostics.")
+    code_lens: bool = _setting(True, "Show a code lens on files with a history.")
+    checkpoint_at: float = _setting(
+        0.85, "Share of a context window that takes a checkpoint.", gt=0, lt=1
     )
-    context_window: int = Field(
-        default=0, ge=0, description="The effective context window in tokens; 0 detects it."
+    context_window: int = _setting(0, "The effective context window in tokens; 0 detects it.", ge=0)
+    ask_for_decisions: bool = _setting(
+        True, "Have the session hook ask for choices as `Decision: X, because Y`."
     )
-    ask_for_decisions: bool = Field(
-        default=True,
-        description="Have the session hook ask for choices as `Decision: X, because Y`.",
+    originals_hours: float = _setting(
+        24, "How long the original of a compacted output is kept.", ge=0
     )
-    originals_hours: float = Field(
-        default=24, ge=0, description="How long the original of a compacted output is kept."
+    neural_compression: bool = _setting(
+        False,
+        "Let `compact` use LLMLingua on long prose. Downloads models on first use.",
+        user_only=True,
     )
-    neural_compression: bool = Field(
-        default=False,
-        description="Let `compact` use LLMLingua on long prose. Downloads models on first use.",
-        json_schema_extra=_USER_ONLY,
+    model: str = _setting(
+        "",
+        "The litellm model for the model pass and written answers. Empty is off.",
+        user_only=True,
     )
-    model: str = Field(
-        default="",
-        description="The litellm model for the model pass and written answers. Empty is off.",
-        json_schema_extra=_USER_ONLY,
-    )
-    model_api_base: str = Field(
-        default="", description="The address of that model's server.", json_schema_extra=_USER_ONLY
-    )
-    model_daily_tokens: int = Field(
-        default=200_000,
+    model_api_base: str = _setting("", "The address of that model's server.", user_only=True)
+    model_daily_tokens: int = _setting(
+        200_000,
+        "The most tokens that the model may use in a day, in one repository.",
         ge=0,
-        description="The most tokens that the model may use in a day, in one repository.",
-        json_schema_extra=_USER_ONLY,
+        user_only=True,
     )
-    model_timeout_seconds: float = Field(
-        default=120,
-        gt=0,
-        description="How long to wait for one reply from the model.",
-        json_schema_extra=_USER_ONLY,
+    model_timeout_seconds: float = _setting(
+        120, "How long to wait for one reply from the model.", gt=0, user_only=True
     )
-    semantic_cache: bool = Field(
-        default=False,
-        description="Also reuse model replies to paraphrases. Downloads MiniLM on first use.",
-        json_schema_extra=_USER_ONLY,
+    semantic_cache: bool = _setting(
+        False,
+        "Also reuse model replies to paraphrases. Downloads MiniLM on first use.",
+        user_only=True,
     )
 
     def enabled_in(self, root: Path) -> bool:
@@ -103,15 +98,30 @@ class Settings(BaseModel):
         return self.enabled and not any(root.is_relative_to(folder) for folder in folders)
 
 
-_FIELDS = {
-    spelling: name
-    for name, field in Settings.model_fields.items()
-    for spelling in (name, field.alias)
-}
+def _public(name: str) -> str:
+    return re.sub("_(.)", lambda found: found[1].upper(), name)
 
 
-def is_user_only(name: str) -> bool:
-    return Settings.model_fields[name].json_schema_extra == _USER_ONLY
+_ABOUT = {one.name: one.metadata for one in fields(Settings)}
+_FIELDS = {spelling: name for name in _ABOUT for spelling in (name, _public(name))}
+_DEFAULTS = vars(Settings())
+
+
+def schemas() -> dict[str, dict[str, Any]]:
+    """Each setting's JSON schema, by its public name."""
+    return {
+        _public(name): _adapter(name).json_schema()
+        | {"default": _DEFAULTS[name], "description": about["description"]}
+        | {"userOnly": about["userOnly"]}
+        for name, about in _ABOUT.items()
+    }
+
+
+def _adapter(name: str) -> TypeAdapter[Any]:
+    from pydantic import Field, TypeAdapter
+
+    kind: Any = get_type_hints(Settings)[name]
+    return TypeAdapter(Annotated[kind, Field(**_ABOUT[name]["bounds"])])
 
 
 def load_settings(
@@ -149,10 +159,14 @@ def load_settings(
 def _fault(name: str | None, value: object, *, trusted: bool) -> str:
     if name is None:
         return "there is no such setting"
-    if is_user_only(name) and not trusted:
+    if _ABOUT[name]["userOnly"] and not trusted:
         return "a repository cannot set this; put it in your own settings"
+    if type(value) is type(_DEFAULTS[name]) and value == _DEFAULTS[name]:
+        return ""
+    from pydantic import ValidationError
+
     try:
-        Settings.model_validate({name: value})
+        _adapter(name).validate_python(value, strict=True)
     except ValidationError as error:
         return error.errors()[0]["msg"]
     return ""

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from tokenmizer_lsp.settings import Settings
+from tokenmizer_lsp.settings import schemas
 
 MANIFEST = Path(__file__).with_name("package.json")
 
@@ -19,14 +19,13 @@ SERVER_PATH = {
 
 def setting(schema: dict[str, Any]) -> dict[str, Any]:
     # A machine-scoped setting is ignored in a repository's .vscode/settings.json.
-    scope = "machine" if schema.get("userOnly") else "window"
-    kept = {key: schema[key] for key in schema if key not in ("title", "description", "userOnly")}
+    scope = "machine" if schema["userOnly"] else "window"
+    kept = {key: schema[key] for key in schema if key not in ("description", "userOnly")}
     return {**kept, "scope": scope, "markdownDescription": schema["description"]}
 
 
 def configuration() -> dict[str, Any]:
-    schemas = Settings.model_json_schema()["properties"]
-    settings = {"serverPath": SERVER_PATH} | {name: setting(schemas[name]) for name in schemas}
+    settings = {"serverPath": SERVER_PATH} | {name: setting(one) for name, one in schemas().items()}
     return {
         "title": "TokenMizer",
         "properties": {

@@ -10,7 +10,7 @@ from tokenmizer_lsp.assistants.mcp_tools import TOOLS
 from tokenmizer_lsp.cli.main import VERBS
 from tokenmizer_lsp.commands.table import COMMANDS
 from tokenmizer_lsp.model.facts import EDGE_TYPES, NODE_TYPES
-from tokenmizer_lsp.settings import Settings
+from tokenmizer_lsp.settings import schemas
 
 ROOT = Path(__file__).parents[2]
 RELEASED = Path(__file__).with_name("interface.txt")
@@ -30,7 +30,7 @@ def _declared():
                 yield from (f"{kind} {name} takes {one.name} = {value}" for value in one.choices)
                 if one.positional and kind == "command":
                     yield f"cli {name} positional {one.name}"
-    for name, schema in Settings.model_json_schema()["properties"].items():
+    for name, schema in schemas().items():
         yield f"setting {name}: {schema['type']}"
         yield from (f"setting {name} = {value}" for value in schema.get("enum", ()))
     yield from (f"node type {name}" for name in NODE_TYPES)

@@ -8,7 +8,7 @@ import pytest
 
 from tokenmizer_lsp.cli.main import VERBS
 from tokenmizer_lsp.commands.table import COMMANDS
-from tokenmizer_lsp.settings import Settings, is_user_only
+from tokenmizer_lsp.settings import schemas
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -29,9 +29,9 @@ def test_every_command_is_listed_with_its_arguments():
 
 def test_every_setting_is_listed_as_it_is_declared():
     declared = [
-        f"| `{field.alias}`{' †' * is_user_only(name)} | `{json.dumps(field.default)}` | "
-        f"{field.description} |"
-        for name, field in Settings.model_fields.items()
+        f"| `{name}`{' †' * one['userOnly']} | `{json.dumps(one['default'])}` | "
+        f"{one['description']} |"
+        for name, one in schemas().items()
     ]
     assert re.findall(r"^\| `.*", page("settings.md"), re.MULTILINE) == declared
 

@@ -18,7 +18,7 @@ from tests.support.transcripts import Claude
 from tokenmizer_lsp import __version__
 from tokenmizer_lsp.commands.table import COMMANDS
 from tokenmizer_lsp.rpc.client import call
-from tokenmizer_lsp.settings import Settings, is_user_only
+from tokenmizer_lsp.settings import schemas
 from tokenmizer_lsp.text.display import assistant_name
 from tokenmizer_lsp.transcripts.registry import READERS
 
@@ -36,7 +36,7 @@ def test_the_settings_are_those_of_the_server():
 
 def test_a_repository_cannot_set_the_program_or_a_user_only_setting():
     declared = MANIFEST["contributes"]["configuration"]["properties"]
-    guarded = [field.alias for name, field in Settings.model_fields.items() if is_user_only(name)]
+    guarded = [name for name, schema in schemas().items() if schema["userOnly"]]
     assert {name for name in declared if declared[name]["scope"] == "machine"} == {
         f"tokenmizer.{name}" for name in ("serverPath", *guarded)
     }

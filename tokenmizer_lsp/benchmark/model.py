@@ -132,7 +132,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     given = parser.parse_args(arguments)
     own = {"model": given.model, "model_api_base": given.api_base}
-    settings = Settings().model_copy(update={**own, "model_daily_tokens": given.budget})
+    settings = Settings(**own, model_daily_tokens=given.budget)
     try:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             os.environ["TOKENMIZER_LSP_HOME"] = os.path.join(scratch, "data")

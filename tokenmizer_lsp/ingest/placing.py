@@ -5,9 +5,8 @@ from __future__ import annotations
 import json
 import os
 import re
+from collections.abc import Callable
 from functools import lru_cache
-
-import pathspec
 
 from tokenmizer_lsp.settings import Settings
 from tokenmizer_lsp.store.database import Database
@@ -20,11 +19,12 @@ _INNER_WORKTREE = re.compile(r".*[/\\]\.(?:\w+[/\\])?worktrees[/\\][^/\\]+")
 
 class Exclusions:
     def __init__(self, settings: Settings) -> None:
-        self._spec = pathspec.GitIgnoreSpec.from_lines(settings.exclude_paths)
-        self.covers = lru_cache(maxsize=4096)(self._covers)
+        self.covers: Callable[[str], bool] = lambda path: False
+        if settings.exclude_paths:
+            import pathspec
 
-    def _covers(self, path: str) -> bool:
-        return self._spec.match_file(path)
+            spec = pathspec.GitIgnoreSpec.from_lines(settings.exclude_paths)
+            self.covers = lru_cache(maxsize=4096)(spec.match_file)
 
 
 class Place:

@@ -78,7 +78,7 @@ def write(folder: Path, settings: Settings, question: str, sources: list[Source]
         return _checked(hit.reply, len(records))._replace(cached=True)
     job = {
         "folder": str(folder),
-        "settings": settings.model_dump(),
+        "settings": vars(settings),
         "question": question,
         "records": records,
     }

@@ -24,7 +24,7 @@ _LONGEST_PAUSE_S = 60
 
 class WorkerClient:
     def __init__(self, root: str, settings: Settings, hear: Callable[[Message], None]) -> None:
-        self._start = {"root": root, "settings": settings.model_dump()}
+        self._start = {"root": root, "settings": vars(settings)}
         self._hear = hear
         self._lock = threading.Lock()
         self._stopped = threading.Event()
