@@ -37,6 +37,8 @@ RETRY_S = 5.0
 _SCAN_SHARE = 1 / 250
 """Rescans are spaced so that they take no more than this share of a core."""
 _ACTIVE_SOURCES = 16
+_LARGE_IMPORT_COMMITS = 10
+_QUIET_S = 5.0
 _log = logging.getLogger(__name__)
 
 
@@ -58,6 +60,8 @@ class Worker:
         self._active: dict[Path, str] = {}
         self._generation = -1
         self._problem = ""
+        self._import_commits, self._last_commit_at = 0, 0.0
+        self._is_renewable = not settings.model
         self._poke_model: Callable[[], None] = lambda: None
         if settings.model:
             from tokenmizer_lsp.llm.background import ModelPass
@@ -74,6 +78,7 @@ class Worker:
             for request in (message for message in messages if isinstance(message, dict)):
                 self._answer(request)
             self._attempt(self._carry_on)
+            self._ask_for_renewal()
 
     def _wait(self) -> list[dict[str, Any] | Path | set[Path] | None]:
         messages = []
@@ -120,7 +125,7 @@ class Worker:
             self._scan_due = time.monotonic() + (RESCAN_S if self._watcher else TICK_S)
         if step := next(scan, None):
             self._scan = scan
-            self._send(progress=step)
+            self._advance(*step)
         else:
             self._active = self._importer.latest_sources(_ACTIVE_SOURCES)
             self._tell_problem("")
@@ -133,9 +138,7 @@ class Worker:
 
     def _answer(self, request: dict[str, Any]) -> None:
         def ingest() -> Report:
-            return self._importer.ingest(
-                request["paths"], request["rebuild"], lambda *step: self._send(progress=step)
-            )
+            return self._importer.ingest(request["paths"], request["rebuild"], self._advance)
 
         try:
             reply: dict[str, Any] = {"report": asdict(guarded(self._store, ingest))}
@@ -145,6 +148,11 @@ class Worker:
         self._send(progress=None)
         self._attempt(self._announce)
         self._send(reply=reply, id=request["id"])
+
+    def _advance(self, done: int, total: int) -> None:
+        self._send(progress=(done, total))
+        self._import_commits += self._store.generation() != self._generation
+        self._announce()
 
     def _watch_transcripts(self) -> None:
         try:
@@ -162,9 +170,17 @@ class Worker:
 
     def _announce(self) -> None:
         if (generation := self._store.generation()) != self._generation:
-            self._generation = generation
+            self._generation, self._last_commit_at = generation, time.monotonic()
             self._send(changed=True)
             self._poke_model()
+
+    def _ask_for_renewal(self) -> None:
+        """A large import leaves some 40 MB behind, which only a new process gives back."""
+        if self._scan or time.monotonic() < self._last_commit_at + _QUIET_S:
+            return
+        if self._import_commits >= _LARGE_IMPORT_COMMITS and self._is_renewable:
+            self._send(renew=True)
+        self._import_commits = 0
 
     def _tell_problem(self, problem: str) -> None:
         if problem != self._problem:

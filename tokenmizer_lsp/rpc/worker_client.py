@@ -62,7 +62,8 @@ class WorkerClient:
         pause_s = 0.1
         while True:
             started = time.monotonic()
-            self._listen()
+            while self._listen():
+                pass
             problem = f"the import process ended with status {self._process.wait()}"
             with self._lock:
                 while self._waiting:
@@ -78,7 +79,8 @@ class WorkerClient:
                     return
                 self._process = self._spawn()
 
-    def _listen(self) -> None:
+    def _listen(self) -> bool:
+        """Returns True if the worker was replaced at its own request, and False if it ended."""
         with suppress(OSError), self._process as process:
             for line in process.stdout or ():
                 if not line.endswith(b"\n"):
@@ -86,8 +88,19 @@ class WorkerClient:
                 message = json.loads(line)
                 if "reply" in message:
                     self._waiting.pop(message["id"]).set_result(message["reply"])
-                else:
+                elif "renew" not in message:
                     self._hear(message)
+                elif self._renew():
+                    return True
+        return False
+
+    def _renew(self) -> bool:
+        with self._lock:
+            if self._waiting or self._stopped.is_set():
+                return False
+            self._process.kill()
+            self._process = self._spawn()
+            return True
 
 
 def _send(process: subprocess.Popen[bytes], message: object) -> None:
