@@ -161,6 +161,13 @@ def test_a_replaced_choice_is_only_a_dead_end(shop):
         assert "Redis" not in each or "SQLite" in each or each.startswith("Dropped: ")
 
 
+def test_a_decision_that_was_only_taken_further_is_no_dead_end(shop):
+    old = ask(shop, "remember", text="Cache the rate table")
+    ask(shop, "remember", text="Cache the rate table for an hour", replaces=old["id"])
+    text = block(shop, level="full")
+    assert "for an hour" in line(text, "Decided") and not line(text, "Dropped")
+
+
 def test_it_follows_the_branch_and_drops_stale_work(shop):
     discounts(shop, days=-30).todos({"Translate the coupon page": "pending"})
     Claude(shop).user("Add gift wrapping").todos({"Price the ribbon": "pending"})

@@ -43,11 +43,11 @@ def delivery(turns: Sequence[Turn]) -> Delivery:
             if isinstance(event.body, Edit):
                 found.edited_since = True
             elif isinstance(event.body, Command):
-                _note(found, event.body)
+                _note(found, event.body, event.branch)
     return found
 
 
-def _note(found: Delivery, ran: Command) -> None:
+def _note(found: Delivery, ran: Command, branch_now: str) -> None:
     if not any(word in ran.command for word in ("commit", "push", "stash", " pr ", " mr ")):
         return
     printed = _COMMITTED.findall(ran.output)
@@ -71,8 +71,10 @@ def _note(found: Delivery, ran: Command) -> None:
             verb = "".join(command.argv[2:3])
             numbers = set(_PULL_REQUEST.findall(ran.output))
             # With no number given, `gh pr view` is about the present branch.
-            own = verb in _ABOUT_OWN_REQUEST or (
-                verb == "view" and "".join(command.argv[3:4])[:1] in "-"
+            own = (
+                verb in _ABOUT_OWN_REQUEST
+                or (verb == "view" and "".join(command.argv[3:4])[:1] in "-")
+                or (verb == "list" and bool(branch_now) and branch_now in command.argv)
             )
             numbers = numbers or set(filter(str.isdigit, command.argv[3:4]))
             if own and len(numbers) == 1:

@@ -10,7 +10,7 @@ from typing import Literal
 
 from tokenmizer_lsp.extract.sentences import Sentence, split
 from tokenmizer_lsp.extract.statements.requests import only_informs
-from tokenmizer_lsp.model.events import Answer, Command, Edit, Event, Plan, Prose
+from tokenmizer_lsp.model.events import Answer, Command, Edit, Event, Plan, Prompt, Prose
 from tokenmizer_lsp.model.turns import Turn
 from tokenmizer_lsp.recall.gist import substance, tidy
 from tokenmizer_lsp.recall.vocabulary import PROGRESS
@@ -18,6 +18,7 @@ from tokenmizer_lsp.recall.vocabulary import PROGRESS
 State = Literal["done", "answered", "unfinished", "not started"]
 
 _GIST_CHARS = 260
+_REMARK_SENTENCES = 4
 _MAX_READ_CHARS = 2500
 _OFFER = re.compile(
     r"(?:(?:do you )?want me to|would you like (?:me )?to|(?:should|shall) (?:I|we)"
@@ -37,6 +38,7 @@ _LOOSE_END = re.compile(
     r"|unrelated (?:\w+ ){0,4}(?:fail|error|timeout)|untested|unverified|uncommitted"
     r"|(?:did|have|has|could|was|were)(?: not|n't) (?:been )?"
     r"(?:re-?)?(?:run|ran|test|verif|do\b|done|implement|address|fix|commit|push)"
+    r"|(?:did|have|has)(?: not|n't) [^.;]{3,80} yet\b"
     r"|next step|you(?:'ll| will)? (?:still )?need to|left (?:\w+ ){0,5}(?:for|as is|alone))",
     re.IGNORECASE,
 )
@@ -78,10 +80,9 @@ def steps(turns: Sequence[Turn]) -> list[Step]:
     for before, turn in zip((None, *turns), turns, strict=False):
         if turn.prompt:
             said = split(turn.prompt.text[:_MAX_READ_CHARS], turn.events[0], "user")
-            in_hand = opened[-1][0].request if opened else ""
+            in_hand = " ".join(step.request for step, _ in opened)
             request = _request(said) or (before and _accepted(turn.prompt.text[:200], before))
-            remark = bool(said) and all(map(only_informs, said)) and not _edited(turn)
-            if request and not (remark or _asks_for_news(said, in_hand)):
+            if request and not (_is_remark(said, turn) or _asks_for_news(said, in_hand)):
                 opened.append((Step(request, turn.events[0]), []))
         if opened:
             opened[-1][1].append(turn)
@@ -114,8 +115,14 @@ def _closing(turn: Turn) -> list[Sentence]:
     return []
 
 
+def _is_remark(said: Sequence[Sentence], turn: Turn) -> bool:
+    """The user only put something on record, and no work followed."""
+    talk = all(isinstance(event.body, Prompt | Prose) for event in turn.events)
+    return talk and 0 < len(said) <= _REMARK_SENTENCES and all(map(only_informs, said))
+
+
 def _asks_for_news(said: Sequence[Sentence], in_hand: str) -> bool:
-    """One question, about nothing but how the request in hand is going."""
+    """One question, about nothing but how the requests in hand are going."""
     if len(said) != 1 or not said[0].is_question or _WHY.search(said[0].plain):
         return False
     about = substance(said[0].plain)

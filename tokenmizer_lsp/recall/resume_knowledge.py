@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
+from msgspec import structs
+
 from tokenmizer_lsp.model.facts import Node, Session
 from tokenmizer_lsp.model.view import Graph
 from tokenmizer_lsp.recall import sections
@@ -21,8 +23,9 @@ _FACT_TYPES = ("environment", "dependency", "project", "concept")
 _MAX_READ = 60
 _RELATED_READ = 24
 _FACTS_READ = 16
+_SAME_REASON = 0.75
 _SHORT_CHOICE = 5
-_NAME = re.compile(r"[A-Z@]|\w[_./]\w|--\w")
+_NAME = re.compile(r"^[A-Z@]|[a-z][A-Z]|\w[_./]\w|--\w")
 """Apart from its decision, a rejected option means something only if it names a thing."""
 _SHARED_BRANCHES = ("", "main", "master")
 
@@ -39,6 +42,7 @@ def knowledge_items(
     session = lead.id if lead else ""
     branch = branch or (lead.branch if lead else "")
     offered: set[str] = set()
+    reasons: list[frozenset[str]] = []
 
     def fresh(nodes: Iterable[Node]) -> Iterator[tuple[int, Node]]:
         unseen = {node.id: node for node in nodes if node.current and node.id not in offered}
@@ -53,6 +57,10 @@ def knowledge_items(
         return f" [on {clip(node.latest.branch, 40)}]"
 
     def item(section: Section, node: Node, worth: float) -> Item:
+        reason = substance(node.rationale)
+        if any(len(reason & other) > _SAME_REASON * len(reason) for other in reasons):
+            node = structs.replace(node, rationale="")
+        reasons.append(reason)
         section = sections.CONTESTED if node.status == "contested" else section
         return _stated(section, node, worth, elsewhere(node))
 
@@ -161,7 +169,8 @@ def _dead_ends(graph: Graph, session: str, in_force: Sequence[Node]) -> Iterator
         for option in map(tidy, node.rejected):
             words = substance(option)
             known = (substance(node.label), *named)
-            if _NAME.search(option) and not any(words <= other for other in known):
+            named_thing = _NAME.search(option) and len(option.split()) <= _SHORT_CHOICE
+            if named_thing and not any(words <= other for other in known):
                 named.append(words)
                 turned_down.append(option)
     for place, option in enumerate(turned_down[:4]):
@@ -169,9 +178,14 @@ def _dead_ends(graph: Graph, session: str, in_force: Sequence[Node]) -> Iterator
 
 
 def _turns_from(new: Node, old: Node) -> bool:
-    """The new decision gives up the old, and is not the same thing said better or taken further."""
+    """The new decision gives up the old, and is not the same thing said better or taken further.
+
+    A long decision is seldom given up whole, so that takes the user's word.
+    """
     before = substance(old.label)
     rejected = [words for option in new.rejected if (words := substance(option))]
-    if any(2 * len(words & before) > len(words) for words in rejected):
-        return True
-    return len(before) <= _SHORT_CHOICE and not before <= substance(new.label)
+    named = [words for words in rejected if 2 * len(words & before) > len(words)]
+    if len(before) > _SHORT_CHOICE:
+        said = [substance(each.quote) for each in new.evidence if each.speaker == "user"]
+        return any(len(words) > 1 and words <= quote for words in named for quote in said)
+    return bool(named) or not before <= substance(new.label)

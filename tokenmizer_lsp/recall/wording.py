@@ -37,7 +37,8 @@ def _lines(node: Node, newest_at: float, branch: str) -> list[str]:
         source += f", on {one_line(first.branch)}"
     mark = f"{_HISTORY[node.status]}: " if node.status in _HISTORY else ""
     if node.type == "passage":
-        said = f"{node.label} {node.rationale}".replace("… …", " ").strip()
+        joint = "; " if node.rationale and node.label[-1] not in ".!?:;…" else " "
+        said = f"{node.label}{joint}{node.rationale}".replace("… …", " ").strip()
         who = f"You to {source}" if first.speaker == "user" else source
         return [f'{mark}{who}: "{one_line(said)}"']
     label = one_line(node.label)
