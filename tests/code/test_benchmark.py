@@ -1,5 +1,5 @@
+from tests.benchmarks.anchors import STAGES, measure
 from tests.support.transcripts import Claude
-from tokenmizer_lsp.benchmark.anchors import STAGES, measure
 
 
 def test_the_replay_benchmark_counts_written_and_other_lines(tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""How well line origins survive: `python -m tokenmizer_lsp.benchmark.anchors FOLDER`.
+"""How well line origins survive: `python -m tests.benchmarks.anchors FOLDER`.
 
 Each transcript's edits are replayed into a scratch tree while the true author of every line is
 tracked with difflib. What an edit replaced, if it is not there yet, is added as someone else's
