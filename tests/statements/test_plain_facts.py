@@ -5,6 +5,7 @@ import pytest
 from tests.statements.chats import chat, stated
 from tests.support.memory import ask, statuses
 from tests.support.transcripts import Claude, Codex
+from tokenmizer_lsp.graph.match_keys import counterpart
 from tokenmizer_lsp.graph.matching import match_keys, relate
 
 
@@ -14,7 +15,7 @@ def relation(earlier, later):
         [fact for fact in stated(chat(text, "Noted.", session=text)) if fact.subject]
         for text in (earlier, later)
     )
-    compared = match_keys(older) & match_keys(newer)
+    compared = match_keys(older) & set(map(counterpart, match_keys(newer)))
     return relate(older, newer) if compared else None
 
 

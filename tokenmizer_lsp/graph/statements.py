@@ -7,6 +7,7 @@ from tokenmizer_lsp.extract.statements.quantities import bare_number, canonical
 from tokenmizer_lsp.extract.statements.scene import STATED
 from tokenmizer_lsp.extract.statements.subjects import Subject
 from tokenmizer_lsp.extract.statements.values import speaks_of_change
+from tokenmizer_lsp.graph.match_keys import held, named
 from tokenmizer_lsp.model.facts import Fact, Relation
 
 MAX_KEYS = 8
@@ -26,7 +27,8 @@ def value_keys(fact: Fact) -> set[str]:
     """Facts that hold values are compared whatever their types."""
     if not fact.subject:
         return set()
-    values = {f"={bare_number(value)}" for value in (fact.value, *fact.rejected)}
+    values = {held(f"={bare_number(fact.value)}")}
+    values |= {named(f"={bare_number(value)}") for value in fact.rejected}
     return {f"value {key}" for key in (fact.subject, *Subject.of_key(fact.subject).owner, *values)}
 
 
@@ -67,8 +69,8 @@ def _relate_values(older: Fact, newer: Fact) -> Relation | None:
     if not (new.abbreviates(old) or old.abbreviates(new)):
         return None
     # A shorter or fuller name means the same thing only if the sentence announces a change.
-    named = old.owner and new.owner and (old.attribute == new.attribute or old.owner == new.owner)
-    return "supersedes" if named and speaks_of_change(newer.evidence.quote) else None
+    owned = old.owner and new.owner and (old.attribute == new.attribute or old.owner == new.owner)
+    return "supersedes" if owned and speaks_of_change(newer.evidence.quote) else None
 
 
 def _same_task(older: Fact, newer: Fact) -> bool:
@@ -91,5 +93,4 @@ def _restates(older: Fact, newer: Fact) -> bool:
     if alike(older.label, newer.label):
         return True
     closes = older.status in _OPEN and newer.status not in _OPEN
-    named = len(topic(newer.label)) > 1 and refers(newer.label, older.label)
-    return closes and named
+    return closes and len(topic(newer.label)) > 1 and refers(newer.label, older.label)
