@@ -68,9 +68,13 @@ def outcome(error: Fact, later_runs: Iterable[Fact], later_edits: Iterable[Fact]
         elif is_same_session and not is_prose_file(edit.key):
             others.append(edit.evidence)
     if carried and not closing:
-        # It was mended, and not merely left behind, if its own code was edited before that pass.
-        named = [edit for edit in named if edit.at <= carried.evidence.at]
-        closing, is_doubtful = (carried if named else None), True
+        # It was mended, and not merely left behind, if work on it or on that branch came first.
+        passed = carried.evidence
+        named, near, others = (
+            [edit for edit in edits if edit.at <= passed.at] for edits in (named, near, others)
+        )
+        worked = named or any(edit.branch == passed.branch for edit in (*near, *others))
+        closing, is_doubtful = (carried if worked else None), True
     if closing:
         fixed_by = tuple(named or near or others)[:MAX_FIXING_EDITS]
         return Outcome("resolved", closing.evidence.at, fixed_by)
