@@ -27,6 +27,12 @@ KEPT = {
             '{"kind": 0, "v": {"requests": []}}\n'
             '<<%{"kind": 2, "k": ["a"], "v": [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]}\n%>>',
         ),
+        joined(
+            "cline.messages.json",
+            '{"version": 1, "agent": "lead", "sessionId": "s", "messages": ['
+            '{"role": "assistant", "content": [{"type": "tool_use", "id": "c", "name": "editor"}]},'
+            '{"role": "user", "content": [{"type": "other", "tool_use_id": "c"}]}]}',
+        ),
         joined("a.md", f"{_AIDER}<<%a\n%>><<%a.py\n```\nx\n```\n%>>"),
     ],
 }

@@ -196,7 +196,7 @@ class _Conversation:
         if outcomes:
             result = Result(failed=any(outcome.get("success") is False for outcome in outcomes))
         else:
-            _, result = next(results_in({"content": [block]}))
+            _, result = next(results_in({"content": [{**block, "type": "tool_result"}]}))
             failed = result.failed or bool(_FAILED.match(result.output))
             exit_code = _exit_code(result.output) if is_shell(call.name) else None
             result = Result(result.output, failed, exit_code)

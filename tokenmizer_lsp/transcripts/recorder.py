@@ -89,6 +89,7 @@ class Recorder:
             ArithmeticError,
             AttributeError,
             RecursionError,
+            StopIteration,
         ):
             self.problem("malformed", "a record of an unexpected shape")
 
