@@ -145,28 +145,31 @@ def test_a_server_that_hangs_or_was_killed_is_done_without(shop, earlier):
     assert DECIDED in hook(start_of(shop)) and last_fault() == ""
 
 
-def test_a_catch_up_that_never_ends_costs_only_what_is_new(shop, earlier):
-    """Opening a named pipe waits for a writer, as a stalled network drive might."""
+def test_an_older_source_that_never_ends_does_not_cost_the_newest_work(shop, earlier):
     (shop / "docs/adr").mkdir(parents=True)
-    ask(shop, "ingest")
-    os.mkfifo(shop / "docs/adr/0001-stalled.md")
-    earlier.user("Now write the changelog")
-    assert DECIDED in hook(start_of(shop), "claude-code", "--deadline", 8)
+    # Opening a named pipe waits for a writer, as a stalled network drive might.
+    os.mkfifo(pipe := shop / "docs/adr/0001-stalled.md")
+    os.utime(pipe, (0, 0))
+    assert DECIDED in hook(start_of(shop), "claude-code", "--deadline", 10)
 
 
-def test_a_hook_with_no_time_to_open_the_memory_says_where_to_ask(shop, earlier):
-    assert DECIDED in hook(start_of(shop))
-    ask(shop, "remember", text="gzip for backups")
+def test_with_no_time_to_open_the_memory_a_hook_gives_the_saved_block_or_a_pointer(shop, earlier):
     # In place of a slow machine, a module that the memory needs takes for ever to load.
     (shop / "slow").mkdir()
-    (shop / "slow/pydantic.py").write_text("import time\ntime.sleep(600)\n")
-    slow = os.environ | {"PYTHONPATH": str(shop / "slow")}
-    context = hook(start_of(shop), "claude-code", "--deadline", 3, env=slow)
-    assert "resume_session" in context and DECIDED not in context
-    assert last_fault() == "it ran out of time"
+    (shop / "slow/msgspec.py").write_text("import time\ntime.sleep(600)\n")
 
+    def slowly():
+        slow = os.environ | {"PYTHONPATH": str(shop / "slow")}
+        return hook(start_of(shop), "claude-code", "--deadline", 3, env=slow)
+
+    assert "resume_session" in slowly() and last_fault() == "it ran out of time"
     context = hook(start_of(shop))
-    assert hook(start_of(shop), "claude-code", "--deadline", 3, env=slow) == context
+    assert DECIDED in context and slowly() == context
+    (decision,) = nodes(shop, "decision")
+    ask(shop, "remember", text="Decimal for money", replaces=decision["id"])
+    assert DECIDED not in slowly()
+    (shop / ".tokenmizer.toml").write_text("enabled = false\n")
+    assert slowly() == ""
 
 
 def test_eight_hooks_at_once_lose_and_double_nothing(shop, earlier, tmp_path, monkeypatch):

@@ -14,6 +14,7 @@ from tests.assistants.hosts import health
 from tests.support.memory import ask, nodes, statuses
 from tests.support.server import PATIENCE_S, PROGRAM, Editor, cli, eventually
 from tests.support.transcripts import Claude
+from tokenmizer_lsp.assistants.stored import saved_context
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.store import checkpoints
 
@@ -92,10 +93,11 @@ def test_answers_follow_the_transcripts_with_and_without_a_server(shop, earlier)
             call("resume_session")
 
 
-def test_a_full_context_gets_its_checkpoint_with_no_editor_and_no_call(shop, earlier):
-    store = Memory(shop).store
+def test_with_no_editor_and_no_call_the_block_is_kept_ready_and_checkpoints_taken(shop, earlier):
+    memory = Memory(shop)
+    store = memory.store
     with connected(shop):
-        eventually(store.generation)
+        assert "floats drift" in eventually(lambda: saved_context(memory.checkout))
         earlier.say("Still going.", tokens=175_000)
         ((*_, reason),) = eventually(lambda: checkpoints.listing(store))
     assert reason == "context"

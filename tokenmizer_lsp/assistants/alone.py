@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from tokenmizer_lsp.assistants import stored
 from tokenmizer_lsp.assistants.fence import NOT_READY, session_context
@@ -11,6 +11,7 @@ from tokenmizer_lsp.assistants.protocol import ListSessions
 from tokenmizer_lsp.commands.handlers.checkpoints import checkpoint
 from tokenmizer_lsp.commands.handlers.recall import resume, sessions
 from tokenmizer_lsp.commands.memory import Memory
+from tokenmizer_lsp.ingest.importer import Progress
 from tokenmizer_lsp.store.recovery import guarded
 from tokenmizer_lsp.text import tokens
 from tokenmizer_lsp.workspace.identity import Checkout
@@ -19,6 +20,8 @@ from tokenmizer_lsp.workspace.identity import Checkout
 _ESTIMATED_BUDGET = 450
 _MAX_LOCK_WAIT_S = 2
 _LISTING_PATIENCE_S = 0.05
+_NEWEST_TRANSCRIPTS = 2
+"""The session before this one, and this one if it has begun."""
 _BLOCK_S = 0.08
 """The time to leave for making one block."""
 
@@ -26,20 +29,36 @@ Subject = Callable[[ListSessions], str]
 """Chooses the session that the block is about. Empty is the newest work."""
 
 
-def contexts(checkout: Checkout, subject: Subject, deadline: float) -> Iterator[str]:
-    """What is stored, at once, and then what is stored after catching up.
+def offer_contexts(
+    checkout: Checkout, subject: Subject, deadline: float, offer: Callable[[str], None]
+) -> None:
+    """Offer what is stored at once, again after the newest transcripts, and again at the end.
 
-    One step of an import can outlast the deadline, and then the first of these is the answer.
+    One step of an import can outlast the deadline, and then the last offer is the answer.
     """
     memory = _opened(checkout, deadline)
     if not memory.enabled:
-        yield ""
+        offer("")
         return
-    generation = guarded(memory.store, memory.generation)
-    yield _context(memory, subject) if generation else NOT_READY
-    caught_up = _catch_up(memory, deadline - _BLOCK_S)
-    if generation != memory.generation() or (caught_up and not generation):
-        yield _context(memory, subject)
+    offered = [guarded(memory.store, memory.generation)]
+    offer(_context(memory, subject) if offered[0] else NOT_READY)
+    finished = 0
+
+    def offer_news() -> None:
+        if (generation := memory.generation()) != offered[-1]:
+            offered.append(generation)
+            offer(_context(memory, subject))
+
+    def after_step(done: int, _: int) -> None:
+        nonlocal finished
+        if done > finished and len(offered) <= _NEWEST_TRANSCRIPTS:
+            offer_news()
+        finished = done
+
+    caught_up = _catch_up(memory, deadline - _BLOCK_S, after_step)
+    offer_news()
+    if caught_up and not offered[-1]:
+        offer(_context(memory, subject))
 
 
 def take_checkpoint(checkout: Checkout, session: str, deadline: float) -> None:
@@ -57,12 +76,12 @@ def _opened(checkout: Checkout, deadline: float) -> Memory:
     return Memory(checkout.root, busy_timeout_s=patience_s)
 
 
-def _catch_up(memory: Memory, until: float) -> bool:
+def _catch_up(memory: Memory, until: float, progress: Progress | None = None) -> bool:
     """Returns whether it ended in time, and so has read everything."""
     # With no time to spare, one step is still tried, or a slow machine would never get anywhere.
     started = time.monotonic()
     within_s = max(until - started, _BLOCK_S)
-    guarded(memory.store, lambda: memory.importer().catch_up(within_s=within_s))
+    guarded(memory.store, lambda: memory.importer().catch_up(progress, within_s))
     return time.monotonic() - started < within_s
 
 

@@ -10,7 +10,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 
 from tokenmizer_lsp import locations
@@ -104,35 +104,36 @@ class Hook:
         elif call.moment == protocol.START and self._defer:
             activity.note_session(call.session, owed=call.text("source") or "startup")
         elif call.moment != protocol.END_OF_TURN and (source := _occasion(call)):
-            for context in self._contexts(call, checkout, source in _CONTINUING):
-                self._context = context
+            self._find_context(call, checkout, source in _CONTINUING)
             if source == _COMPRESSED:
                 self._take_checkpoint(call, checkout)
 
-    def _contexts(self, call: HookCall, checkout: Checkout, continuing: bool) -> Iterator[str]:
+    def _offer(self, context: str) -> None:
         """Each is at least as fresh as the one before."""
+        self._context = context
 
+    def _find_context(self, call: HookCall, checkout: Checkout, continuing: bool) -> None:
         def subject(list_sessions: protocol.ListSessions) -> str:
             return call.session if continuing else call.earlier_session(list_sessions)
 
         try:
             session = subject(lambda limit: self._ask(checkout, "sessions", limit=limit))
-            yield self._from_server(checkout, session)
+            self._offer(self._from_server(checkout, session))
             return
         except TimeoutError:
             self._fault = "the server did not answer in time"
         except client.NoServer:
             pass
-        from tokenmizer_lsp.assistants.stored import saved_context, was_served
+        from tokenmizer_lsp.assistants.stored import is_surely_on, saved_context
 
         # The saved block is about the newest session, which need not be the one that goes on.
         if not continuing and (saved := saved_context(checkout)):
-            yield saved
-        elif was_served(checkout):
-            yield NOT_READY
-        from tokenmizer_lsp.assistants.alone import contexts
+            self._offer(saved)
+        elif is_surely_on(checkout):
+            self._offer(NOT_READY)
+        from tokenmizer_lsp.assistants.alone import offer_contexts
 
-        yield from contexts(checkout, subject, self._deadline)
+        offer_contexts(checkout, subject, self._deadline, self._offer)
 
     def _from_server(self, checkout: Checkout, session: str) -> str:
         try:

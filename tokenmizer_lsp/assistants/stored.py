@@ -35,8 +35,10 @@ def saved_context(checkout: Checkout) -> str:
     return str(note.get("context", "")) if note and note.get("stamp") == stamp(checkout) else ""
 
 
-def was_served(checkout: Checkout) -> bool:
-    """Whether a block was made under today's settings, which shows that the memory is on."""
+def is_surely_on(checkout: Checkout) -> bool:
+    """Whether no settings could turn the memory off, or a block was made under today's."""
+    if not any(_settings_stamp(checkout)):
+        return True
     note = read_note(_context_path(checkout))
     same_settings = list(note.get("stamp", ()))[-1:] == [_settings_stamp(checkout)]
     return same_settings and "<tokenmizer-memory>" in str(note.get("context"))

@@ -9,7 +9,6 @@ from tokenmizer_lsp.assistants.health import APPROVAL
 from tokenmizer_lsp.assistants.installation import Installation
 from tokenmizer_lsp.assistants.protocol import ASSISTANTS, CODEX
 from tokenmizer_lsp.assistants.setups import CAN_REPLACE_OUTPUT
-from tokenmizer_lsp.cli.arguments import verb_parser
 from tokenmizer_lsp.cli.main import VERBS
 from tokenmizer_lsp.errors import BadArgument
 from tokenmizer_lsp.text.display import assistant_name, printable
@@ -48,7 +47,11 @@ def main(argv: list[str]) -> int:
 
 
 def setup_parser(verb: str, description: str) -> argparse.ArgumentParser:
-    parser = verb_parser(verb, f"{description}, for every repository")
+    parser = argparse.ArgumentParser(
+        prog=f"tokenmizer-lsp {verb}", description=f"{description}, for every repository"
+    )
+    # Every verb accepts this, but here it makes no difference.
+    parser.add_argument("--workspace", help=argparse.SUPPRESS)
     parser.add_argument("assistant", choices=ASSISTANTS)
     parser.add_argument("--dry-run", action="store_true", help="show the changes, and make none")
     return parser
