@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.recordings import FOLDER, ROOT, examine, recording
-from tokenmizer_lsp.extract.failures import judge
+from tokenmizer_lsp.extract.failures import examined
+from tokenmizer_lsp.model.events import Command
 
 ASSERTION = "test_total | tests/test_cart.py:7 | assert 3 == 4 | assert total == 4"
 LOOK_UP = "TestCodes::test_rate | shop/discount.py:7 | KeyError: 'save10' | return RATES[code]"
@@ -188,6 +189,6 @@ def test_any_mixture_of_output_gives_only_frames_inside_the_workspace(data):
     lines = [line for piece in pieces for line in piece if data.draw(st.integers(0, 5))]
     command = recording(data.draw(st.sampled_from(NAMES)))[0]
     place = lambda path: None if path.startswith(("/", "..")) else path.strip(".")  # noqa: E731
-    _, failures = judge(command, "\n".join(lines[:300]), 1, place)
+    failures = examined(Command(command, "\n".join(lines[:300]), 1), place).failures
     assert all(failure.message for failure in failures)
     assert not any(frame.path.startswith("/home") for each in failures for frame in each.frames)

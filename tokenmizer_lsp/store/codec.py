@@ -34,7 +34,7 @@ _DICTIONARY = zstandard.ZstdCompressionDict(
 
 class _Zstd(threading.local):
     def __init__(self) -> None:
-        self.compress = zstandard.ZstdCompressor(dict_data=_DICTIONARY).compress
+        self.compress = zstandard.ZstdCompressor(level=1, dict_data=_DICTIONARY).compress
         self.decompress = zstandard.ZstdDecompressor(dict_data=_DICTIONARY).decompress
 
 

@@ -92,7 +92,7 @@ class Derivation:
         stored = self._db.execute("SELECT n, data FROM facts WHERE turn = ?", (turn,))
         for fact_number, data in stored.fetchall():
             if not wanted.pop(data, None):
-                self._remove_fact(fact_number, FACTS.decode(data))
+                self._remove_fact(fact_number, FACTS.decode(data), data)
         for data, fact in wanted.items():
             self._add_fact(turn, fact, data)
 
@@ -102,7 +102,7 @@ class Derivation:
             "INSERT INTO facts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
             (turn, key, evidence.at, evidence.order, evidence.event, role(fact), data),
         ).lastrowid
-        self.regrouping.fact_changed(fact)
+        self.regrouping.fact_changed(fact, data)
         matches = {match: number(match) for match in match_keys(fact)}
         if not matches:
             return
@@ -125,7 +125,7 @@ class Derivation:
                     (key, own, other_key, other_number, relation, is_newer),
                 )
 
-    def _remove_fact(self, own: int, fact: Fact) -> None:
+    def _remove_fact(self, own: int, fact: Fact, data: bytes) -> None:
         key = key_number(fact.type, fact.key)
         self._db.execute("DELETE FROM facts WHERE n = ?", (own,))
         self._db.executemany(
@@ -140,7 +140,7 @@ class Derivation:
         self._db.executemany(
             "DELETE FROM relations WHERE key = ? AND fact = ? AND other_fact = ?", related
         )
-        self.regrouping.fact_changed(fact)
+        self.regrouping.fact_changed(fact, data)
         self.regrouping.keys_changed(other_key for other_key, _, _ in related)
 
     def _summarise(self, session: str) -> None:

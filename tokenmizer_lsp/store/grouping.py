@@ -43,13 +43,16 @@ class Regrouping:
         self._marks: dict[tuple[int, str], float] = {}
 
     def decoded(self, data: bytes) -> Fact:
-        if data not in self._decoded:
-            if len(self._decoded) > 20_000:
-                self._decoded.clear()
-            self._decoded[data] = FACTS.decode(data)
-        return self._decoded[data]
+        return self._decoded.get(data) or self._kept(data, FACTS.decode(data))
 
-    def fact_changed(self, fact: Fact) -> None:
+    def _kept(self, data: bytes, fact: Fact) -> Fact:
+        if len(self._decoded) > 20_000:
+            self._decoded.clear()
+        self._decoded[data] = fact
+        return fact
+
+    def fact_changed(self, fact: Fact, data: bytes) -> None:
+        self._kept(data, fact)
         self._changed.add(key_number(fact.type, fact.key))
         self._failing.fact_changed(fact)
 
@@ -131,7 +134,8 @@ class Regrouping:
 
     def _write(self, group: _Group) -> int | None:
         keys = [(key,) for key in group.keys]
-        self._db.executemany("DELETE FROM failing WHERE key = ?", keys)
+        if group.node is None or group.node.type == "error":
+            self._db.executemany("DELETE FROM failing WHERE key = ?", keys)
         if group.node is None:
             self._db.executemany("DELETE FROM keys WHERE key = ?", keys)
             return None

@@ -94,10 +94,6 @@ class Store(Database):
         condition = _NODES_OF_FACTS.format(f"f.event {_IN_LIST}")
         return list(self._nodes(condition, json.dumps(list(event_ids))))
 
-    def node_of(self, node_type: str, key: str) -> Node | None:
-        condition = "n = (SELECT node FROM keys WHERE key = ?)"
-        return next(self._nodes(condition, key_number(node_type, key)), None)
-
     def facts_of(self, node_id: str) -> list[Fact]:
         query = (
             "SELECT f.data FROM nodes n JOIN keys k ON k.node = n.n JOIN facts f ON f.key = k.key "

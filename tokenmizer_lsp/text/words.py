@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import chain
 
 STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being both but
@@ -37,7 +38,6 @@ def stem(word: str) -> str:
     return word[:-1] if len(word) > 3 and word.endswith("e") else word
 
 
-@lru_cache(maxsize=30_000)
 def _token_terms(token: str) -> tuple[str, ...]:
     whole = token.lower()
     humps = _HUMP.findall(token) if token[1:] != whole[1:] and token.isascii() else []
@@ -45,10 +45,15 @@ def _token_terms(token: str) -> tuple[str, ...]:
     return tuple(stem(part) for part in parts if part not in STOP_WORDS)
 
 
+@lru_cache(maxsize=30_000)
+def _word_terms(word: str) -> tuple[str, ...]:
+    tokens = _TOKEN.findall(unicodedata.normalize("NFC", word))
+    return tuple(term for token in tokens for term in _token_terms(token))
+
+
 def terms(text: str) -> list[str]:
     """The content words in order. `parseConfig` gives itself and both halves; `3.12` is one."""
-    tokens = _TOKEN.findall(unicodedata.normalize("NFC", text))
-    return [term for token in tokens for term in _token_terms(token)]
+    return list(chain.from_iterable(map(_word_terms, text.split())))
 
 
 def wording_key(text: str) -> str:

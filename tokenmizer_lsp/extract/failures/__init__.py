@@ -11,7 +11,7 @@ from tokenmizer_lsp.extract.checks import Place
 from tokenmizer_lsp.extract.failures.steps import steps_of
 from tokenmizer_lsp.extract.failures.verdicts import runs_of
 from tokenmizer_lsp.extract.shell_files import files_changed, files_read
-from tokenmizer_lsp.model.events import Command, Failure
+from tokenmizer_lsp.model.events import Command
 
 Verdict = Literal["passed", "failed", "unknown"]
 
@@ -32,11 +32,3 @@ def examined(body: Command, place: Place) -> Command:
         changes=files_changed(body, line, place),
         reads=files_read(body, line, place),
     )
-
-
-def judge(
-    command: str, output: str, exit_code: int | None, place: Place
-) -> tuple[Verdict, tuple[Failure, ...]]:
-    """`unknown` for a command that checks nothing, or whose result the record does not show."""
-    judged = examined(Command(command, output, exit_code), place)
-    return judged.verdict, judged.failures
