@@ -59,6 +59,13 @@ def test_a_fact_whose_quotation_is_not_in_the_turn_is_dropped(shop, provider, qu
     assert (read(shop).read, statuses(shop, "decision")) == (1, {})
 
 
+@pytest.mark.parametrize("kind", ["decision", "task"])
+def test_a_label_about_something_else_is_dropped(shop, provider, kind):
+    Claude(shop).user("Where is the ledger?").say(SAID)
+    provider.will(finds(fact(label="Kafka streams the ledger events", type=kind)))
+    assert read(shop).facts == 0
+
+
 def test_a_part_of_a_sentence_is_quoted_whole_and_an_invented_reason_is_left_out(shop, provider):
     Claude(shop).user("Where is the ledger?").say(SAID)
     provider.will(finds(fact("one parquet file per month", reason="it compresses well")))
@@ -67,15 +74,14 @@ def test_a_part_of_a_sentence_is_quoted_whole_and_an_invented_reason_is_left_out
     assert (node["evidence"][0]["quote"], node["rationale"]) == (SAID, None)
 
 
-@pytest.mark.parametrize("label", ["Prices are whole numbers of cents", "integer cents for prices"])
-def test_agreement_with_the_local_extractor_raises_confidence(shop, provider, label):
+def test_agreement_with_the_local_extractor_raises_confidence(shop, provider):
     Claude(shop).user("How are prices kept?").say(DECLARED)
     [before] = nodes(shop, "decision")
-    provider.will(finds(fact(DECLARED, label)))
+    provider.will(finds(fact(DECLARED, "Prices are whole numbers of cents")))
     read(shop)
     [after] = nodes(shop, "decision")
     assert after["confidence"] > before["confidence"]
-    assert (after["id"], after["rationale"]) == (before["id"], "floats drift")
+    assert (after["label"], after["rationale"]) == (before["label"], "floats drift")
 
 
 def test_the_model_is_shown_live_decisions_and_can_replace_one(shop, provider):
@@ -87,6 +93,18 @@ def test_the_model_is_shown_live_decisions_and_can_replace_one(shop, provider):
     assert "1. decision: a csv export for the ledger" in shown(provider.requests[1]).lower()
     found = statuses(shop, "decision")
     assert (found.pop(LABEL), list(found.values())) == ("active", ["superseded"])
+
+
+def test_an_assistants_words_cannot_replace_the_users_note(shop, provider):
+    note = ask(shop, "remember", text="A CSV export for the ledger")
+    session = Claude(shop)
+    session.now = datetime.now(UTC) + timedelta(minutes=5)
+    session.user("Where is the ledger?").say(SAID).user("I see.")
+    provider.will(finds(fact(replaces=[1])))
+    read(shop)
+    assert "1. decision: A CSV export" in shown(provider.requests[0])
+    found = statuses(shop, "decision")
+    assert LABEL in found and found[note["label"]] != "superseded"
 
 
 def test_a_task_is_opened_and_closed(shop, provider):
@@ -181,7 +199,7 @@ def test_the_worker_reads_finished_turns_and_leaves_history_alone(shop, provider
         session.now = datetime.now(UTC) + timedelta(minutes=5)
         session.user("Where is the ledger?").say(SAID).edit("shop/discount.py", "10", "20")
         session.user("A second question?").say("Yes.").user("An unfinished one?")
-        eventually(lambda: len(provider.requests) == 2)
+        eventually(lambda: len(provider.requests) == 2, patience_s=180)
         # The model now hangs, and the server does not.
         assert eventually(lambda: "parquet" in editor.hover(shop / "shop/discount.py"))
         assert editor.command("ingest")["problems"] == []

@@ -10,6 +10,8 @@ from tests.proxy.running import RunningProxy, assistant, user
 from tests.support.provider import KEY, call, fails, hangs, says
 from tests.support.server import PATIENCE_S, eventually
 
+pytestmark = pytest.mark.xdist_group("proxy")
+
 HELLO = [user("Hello")]
 TOOLS = [{"type": "function", "function": {"name": "bash", "parameters": {"type": "object"}}}]
 CALLS = [call("call_1", "bash", command="ls"), call("call_2", "bash", command="echo é")]

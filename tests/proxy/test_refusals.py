@@ -12,6 +12,8 @@ from tests.support.memory import ask
 from tests.support.provider import KEY, call, fails, says
 from tests.support.server import cli
 
+pytestmark = pytest.mark.xdist_group("proxy")
+
 CHAT = "/v1/chat/completions"
 
 

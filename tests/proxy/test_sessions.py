@@ -10,7 +10,12 @@ from tests.support.memory import ask, statuses
 from tests.support.provider import call, says
 from tests.support.server import Editor, eventually
 from tokenmizer_lsp.commands.memory import Memory
+from tokenmizer_lsp.llm.conversations import conversation_path
+from tokenmizer_lsp.proxy.requests import ChatRequest
+from tokenmizer_lsp.proxy.sessions import Sessions
 from tokenmizer_lsp.text.tokens import count_tokens
+
+pytestmark = pytest.mark.xdist_group("proxy")
 
 SYSTEM = {"role": "system", "content": "You are a coding assistant."}
 WINDOW = 4_000
@@ -128,6 +133,41 @@ def test_one_long_turn_is_cut_between_calls_and_keeps_its_request(conversation):
     sent = conversation.check_what_was_sent()
     assert any(conversation.checkpoints)
     assert all(user("Read every chapter, please.") in messages for messages in sent)
+
+
+def test_room_for_the_reply_and_the_providers_own_count_bring_a_checkpoint_sooner(conversation):
+    proxy, provider, session = conversation.proxy, conversation.provider, conversation.session
+    history = [user("word " * 1_000), assistant("word " * 1_000)]
+
+    def checkpoints(name, prompt, **options):
+        raw = proxy.chat([*history, user(prompt)], session + name, raw=True, **options)
+        return "X-Tokenmizer-Checkpoint" in raw.headers
+
+    assert checkpoints("a", "Write a lot.", max_tokens=2_000)
+    provider.will(says("Yes.", usage=(3_600, 1)))
+    assert not checkpoints("b", "One.")
+    assert checkpoints("b", "Two.")
+
+
+def test_a_new_proxy_sends_the_same_prefix(conversation):
+    for turn in range(4):
+        conversation.work(turn)
+    assert any(conversation.checkpoints)
+    last = conversation.provider.requests[-1]["messages"]
+    assert any(one["role"] == "tool" and len(one["content"]) < 500 for one in last)
+    memory = Memory(conversation.proxy.root)
+    request = ChatRequest("local", conversation.messages[:-1], conversation.session, False, {})
+    assert Sessions(memory, "", WINDOW, caches=False).begin(request, fresh=False).messages == last
+    memory.store.close()
+
+
+def test_a_memory_that_cannot_be_written_does_not_stop_the_request(proxy, provider, session):
+    path = conversation_path(Memory(proxy.root).checkout.repository_id, session)
+    path.mkdir(parents=True)
+    raw = proxy.chat([user("Hello")], session, raw=True)
+    path.rmdir()
+    assert raw.headers["X-Tokenmizer-Memory"] == "failed"
+    assert provider.requests[0]["messages"] == [user("Hello")]
 
 
 def test_old_tool_output_is_compacted_and_the_newest_is_not(proxy, provider, session):

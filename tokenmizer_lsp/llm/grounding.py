@@ -21,6 +21,7 @@ CONFIDENCE = 0.8
 """Of a fact that the model alone found. Enough to be a node, with room for agreement to add."""
 
 _LEAST_PARTIAL_WORDS = 3
+_LEAST_SAID_SHARE = 0.5
 _MAX_REJECTED = 4
 
 
@@ -40,10 +41,11 @@ def statements(
 ) -> list[Event]:
     events: dict[str, Event] = {}
     taken: set[str] = set()
+    said = {term for line in (*lines, *before) for term in terms(line.text)}
     for finding, known in found:
         quotation = _quotation(finding.quote, lines)
         label = clip(mask(plain(finding.label)), MAX_LABEL_CHARS)
-        if quotation is None or not terms(label):
+        if quotation is None:
             continue
         line, sentence = quotation
         kind = "task" if finding.type == "task" else "decision"
@@ -55,8 +57,12 @@ def statements(
                 continue
             # Tasks of one session with one label are one task.
             label = repeated.label if repeated else label
+            if not (repeated or _is_borne_out(label, said)):
+                continue
             body = Statement(kind, label, sentence, line.speaker, status, about=line.event.id,
                              confidence=CONFIDENCE)  # fmt: skip
+        elif not _is_borne_out(label, said):
+            continue
         else:
             ended = [numbered[n] for n in finding.replaces or () if n in numbered]
             agreeing = [] if repeated in ended or not repeated else store.facts_of(repeated.id)[:1]
@@ -106,6 +112,12 @@ def _quotation(quote: str, lines: Sequence[Line]) -> _Quotation | None:
             if inside:
                 return _Quotation(line, max(inside, key=len))
     return None
+
+
+def _is_borne_out(label: str, said: set[str]) -> bool:
+    """A weak model pairs a real quotation with a label about something else."""
+    words = set(terms(label))
+    return bool(words) and len(words & said) >= _LEAST_SAID_SHARE * len(words)
 
 
 def _reason(reason: str, lines: Sequence[Line]) -> str:
