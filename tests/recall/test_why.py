@@ -163,3 +163,16 @@ def test_why_needs_something_to_look_up(shop):
         ask(shop, "why")
     with pytest.raises(BadArgument, match="line needs a uri"):
         ask(shop, "why", query="this", line=3)
+
+
+def test_an_old_port_is_out_of_date_even_where_its_subject_is_not_named(shop):
+    first = Claude(shop).user("The API runs on port 8080 and the upload limit is 10 MB.")
+    first.say("Noted.").user("How is it monitored?")
+    first.say("The load balancer polls localhost:8080/healthz all day.")
+    Codex(shop, days=1).user("We moved the API to port 9090.").say("The API is on port 9090 now.")
+
+    assert "8080" not in " ".join(live(shop, "what does the load balancer poll?"))
+    assert [shown(each).strip() for each in answers(shop, "upload limit")] == [
+        "Upload limit: 10 MB"
+    ]
+    assert not ask(shop, "search", types=["task"])["nodes"]

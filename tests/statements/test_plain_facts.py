@@ -43,6 +43,7 @@ def relation(earlier, later):
         ("React is pinned at 18.2.0.", "React is now 19.0.1."),
         ("Set the batch size to 64.", "Let's make the batch size 128."),
         ("Sessions expire after 30 minutes.", "Sessions now last 2 hours."),
+        ("The worker has 512 MB of memory.", "The worker has 2 GB of memory now."),
         ("Backups run at 2am.", "Backups now run at 4am."),
         ("The app port is 3000.", "App port 3000 -> 3500."),
         ("The database port is 5432.", "We changed the database port. It is now 6432."),

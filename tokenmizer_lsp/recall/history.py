@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from tokenmizer_lsp.extract.sentences import plain
@@ -13,6 +14,7 @@ from tokenmizer_lsp.text.words import terms
 
 _MAX_CHAIN = 50
 _CANDIDATES = 6
+_TELLING_NUMBER = re.compile(r"\d{4,5}|v?\d+(?:\.\d+)+")
 
 
 def successor(node: Node, graph: Graph) -> Node | None:
@@ -98,4 +100,8 @@ def _holds(change: _Change, text: str, words: set[str], said: Evidence) -> bool:
     if len(change.gone & words) * 3 < len(change.gone) * 2 or not change.gone:
         return False
     same_message = any(evidence.event == said.event for evidence in change.old.evidence)
-    return same_message or not change.subject or bool(change.subject & words)
+    # In the conversation that gave it, a number such as 8080 or 3.11 needs no subject.
+    same_number = _TELLING_NUMBER.fullmatch(change.old.value) and any(
+        evidence.session == said.session for evidence in change.old.evidence
+    )
+    return same_message or bool(same_number) or not change.subject or bool(change.subject & words)

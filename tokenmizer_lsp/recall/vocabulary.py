@@ -50,6 +50,7 @@ _ALIKE = (
     "fail failure error broke break",
     "fast faster quick speed",
     "maximum max limit cap",
+    "size big large",
     "minimum min",
     "repository repo",
     "database db",

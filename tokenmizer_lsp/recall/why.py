@@ -43,8 +43,11 @@ def answer(question: Question, graph: Graph, index: Index) -> list[Node]:
     retired: list[Node] = []
     for node in _distinct(matches, graph, history.Replacements(graph, index)):
         if node.status in ("superseded", "invalidated"):
-            retired.append(node)
             live = history.successor(node, graph)
+            # A passage may match by one thing and be out of date in another.
+            if node.type == "passage" and current and not (live and live.id in current):
+                continue
+            retired.append(node)
         else:
             live = node
         if live:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from tokenmizer_lsp.extract.statements.choices import choice_facts
 from tokenmizer_lsp.extract.statements.faults import error_facts
 from tokenmizer_lsp.extract.statements.mentions import file_facts
@@ -12,6 +14,7 @@ from tokenmizer_lsp.extract.statements.tasks import task_facts
 from tokenmizer_lsp.model.facts import Fact
 from tokenmizer_lsp.model.turns import Window
 
+_STATE = re.compile(r" (?:is|are|runs|listens) ")
 _EXTRACTORS = (goal_facts, task_facts, error_facts, file_facts, choice_facts)
 
 
@@ -29,4 +32,4 @@ def stated_facts(window: Window) -> list[Fact]:
 
 def _outlasts_value(fact: Fact) -> bool:
     reported = fact.status == "completed" and fact.evidence.speaker == "assistant"
-    return reported or fact.type in ("goal", "file")
+    return (reported and not _STATE.search(fact.label)) or fact.type in ("goal", "file")

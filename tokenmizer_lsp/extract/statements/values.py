@@ -164,7 +164,7 @@ _CHANGED = re.compile(
     r"(?i)\b(?:changed|moved|updated|raised|lowered|bumped|(?:in|de)creased|reduced|doubled|halved)\b"
 )
 _CODE = re.compile(r"`([^`]*)`")
-_SERVES = re.compile(r"(?i)\b(?:works?|command|way|through|via|with|uses?|using)\b")
+_SERVES = re.compile(r"(?i)\b(?:works?|command|way|through|via|with|uses?|using|needs?)\b")
 _LATELY = frozenset({"now", "actually", "instead", "nowadays", "correction"})
 _RESULTS = stems("answer result total count score output sum difference line step kind")
 _WORD_VALUED = ("branch", "level", "format", "name", "namespace", "queue", "bucket", "cluster")
@@ -313,7 +313,8 @@ def _measured(clause: str) -> Value | None:
             subject = subject_of(f"{re.sub(r'(?i)scaled?', '', before)} {pool[1]} {more}")
             return Value(subject, text) if subject else None
         opens = not before and more.startswith(" is")
-        if not (patterns.link.search(before) or opens or after.startswith(" times")):
+        given = form == "amount" and before.endswith(" has ") and more.startswith(" of ")
+        if not (patterns.link.search(before) or opens or given or after.startswith(" times")):
             continue
         implied = _implied(form, text, before)
         subject = subject_of(f"{before} {more}" + " rate" * (form == "rate"), implied)
@@ -325,7 +326,7 @@ def _measured(clause: str) -> Value | None:
                 text += f" {counted}"
             shown = " ".join(dict.fromkeys(subject.shown.split()))
             is_result = stem(shown.rpartition(" ")[2].lower()) in _RESULTS
-            equated = bool(patterns.equating.search(before)) and not is_result
+            equated = (given or bool(patterns.equating.search(before))) and not is_result
             if form != "address" or (subject.owner and (equated or patterns.at.search(before))):
                 return Value(subject._replace(shown=shown), text, equated)
     return None
