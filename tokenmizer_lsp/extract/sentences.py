@@ -27,7 +27,7 @@ _BOUNDARY = re.compile(
 _MAY_END = re.compile(r"[.!?][*_)\"”]{0,3}\s")
 _ABBREVIATION = re.compile(r"(?:\b(?:e\.g|i\.e|vs|etc|cf|approx|incl|resp|Mr|Dr)|\.\.|^\W*\d+)$")
 _LINK = re.compile(r"!?\[([^\[\]\n]{1,200})\]\([^()\n]{1,400}\)")
-_EMPHASIS = re.compile(r"\*\*|`+|(?<![\w*])\*(?=\w)([^*\n]{1,80})(?<=\w)\*(?![\w*])")
+_EMPHASIS = re.compile(r"(?<![\w*])\*(?=\w)([^*\n]{1,80})(?<=\w)\*(?![\w*])")
 _PICTOGRAPHS = re.compile("[\u2600-\u27bf\u2b50\ufe0f\U0001f300-\U0001faff]")
 _QUOTATION = re.compile(_QUOTED)
 _LETTER = re.compile(r"[^\W\d_]")
@@ -62,7 +62,8 @@ class Sentence:
     @property
     def unquoted(self) -> str:
         """The plain text with whatever stands in quotation marks left out."""
-        return _QUOTATION.sub('""', self.plain)
+        text = self.plain
+        return _QUOTATION.sub('""', text) if '"' in text or "“" in text else text
 
 
 def sentences(turn: Turn) -> list[Sentence]:
@@ -82,7 +83,9 @@ def plain(text: str) -> str:
     """The text on one line, without emphasis, code marks, link targets or pictographs."""
     if "](" in text:
         text = _LINK.sub(r"\1", text)
-    if "*" in text or "`" in text:
+    if "`" in text or "**" in text:
+        text = text.replace("**", "").replace("`", "")
+    if "*" in text:
         text = _EMPHASIS.sub(r"\1", text)
     if not text.isascii():
         text = _PICTOGRAPHS.sub("", text).replace("’", "'")

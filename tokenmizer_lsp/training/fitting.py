@@ -117,8 +117,8 @@ def _sentence_examples(session: Session) -> Iterator[tuple[str, tuple[Example, .
     for turn in session.turns:
         said = remarks(turn)
         stated = [session.mark(remark).decisions for remark in said]
-        for remark, features in zip(said, phrasing(turn), strict=True):
-            present = dict.fromkeys(features, 1.0)
+        for remark in said:
+            present = dict.fromkeys(phrasing(remark, turn), 1.0)
             labelled = present | dict.fromkeys(label_features(remark), 1.0)
             near = set().union(*stated[max(0, remark.index - 4) : remark.index + 7])
             explains = session.mark(remark).explains or _explained(

@@ -6,6 +6,7 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from tokenmizer_lsp.extract.decisions.lexicon import terms_of
 from tokenmizer_lsp.text.words import terms
 
 
@@ -14,6 +15,8 @@ class Contrast(NamedTuple):
     """Its group `gone` is the part about the alternative, and `old` the alternative itself."""
     hit: str
     miss: str
+    sign: str
+    """A pattern that is quick to look for, without which it cannot match a lower-case label."""
 
 
 _PHRASE = (
@@ -25,52 +28,58 @@ CONTRASTS = (
     Contrast(
         rf"(?P<gone>\b(?:instead of|rather than|in place of) (?:using |just )?{_PHRASE})",
         "Use tabs instead of spaces", "Use tabs instead",
+        "instead of|rather than|in place of",
     ),
     Contrast(
         r"\b(?:switch|mov|migrat|chang|convert|renam|go|port|upgrad|downgrad|bump|rais|lower"
         r"|increas"
         rf"|reduc)\w*(?: \S+){{0,6}}? (?P<gone>from {_OLD}) (?:back |over )?(?:to|into) ",
         "Switch the cache from disk to memory", "Copy rows from disk to memory",
+        " from .* (?:to|into) ",
     ),
     Contrast(
         rf"\b(?:switch|mov|migrat)\w* to (?:\S+ ){{1,3}}(?P<gone>from {_PHRASE})",
         "Switch to tabs from spaces", "Switch to the next tab",
+        " to .* from ",
     ),
     Contrast(
         rf"\b(?:replac(?:e|ed|ing)|swap(?:ped|ping)?) (?:out )?(?P<gone>{_OLD} (?:with|by|for)) ",
         "Replace the loop with a map", "Replacements come with a log",
+        "replac|swap",
     ),
     Contrast(
         rf"(?P<gone>^(?:drop|ditch|abandon|remove|forget|stop using) {_OLD}"
         r"(?: in favou?r of|(?:,| and|, and|;) (?=use|go with|switch)))",
         "Drop the queue in favour of cron", "Drop the queue",
+        "^(?:drop|ditch|abandon|remove|forget|stop) ",
     ),
     Contrast(
         rf"(?P<gone>^(?:do not|don't|never) use {_OLD}[,;] )(?=use )",
         "Never use floats, use cents", "Never use floats",
+        "^(?:do not|don't|never) use ",
     ),
     Contrast(
         r"\brenam(?:e|ed|ing) (?P<gone>(?P<old>\S{1,60})) (?:to|as|→|->) ",
         "Rename total to sum", "Rename every total that has to change",
+        "renam",
     ),
     Contrast(
         rf"(?P<gone>(?:, |\(|[—-] | and )not (?:just |only )?{_PHRASE})",
         "Store cents, not floats", "Do not store floats",
+        "not ",
     ),
     Contrast(
         rf"(?P<gone>\b(?:replaces|supersedes) {_PHRASE})",
         "A map replaces the loop", "Nothing is replaced",
+        "replaces|supersedes",
     ),
     Contrast(
         r"^(?:prefer|choose|pick|go with|favou?r) (?:\S+ ){1,4}?"
         rf"(?P<gone>over {_PHRASE})",
         "Prefer tabs over spaces", "Loop over the rows",
+        " over ",
     ),
 )  # fmt: skip
-_CONTRASTING = re.compile(
-    r"instead|rather|place|from|swap|favou?r|[,;d] (?:use|go|switch)|renam|not |supersed| over ",
-    re.I,
-)
 _ARTICLE = re.compile(r"^(?:the|an?|our|its|their) ", re.IGNORECASE)
 _NEGATIVE = re.compile(
     r"(?:do not|don'?t|never|no(?: more)?|stop|avoid|drop|remove|delete|revert|undo|ditch|abandon"
@@ -110,8 +119,9 @@ class Sides(NamedTuple):
 @lru_cache(maxsize=8192)
 def sides(label: str) -> Sides:
     rejected = []
-    for pattern in _contrasts() if _CONTRASTING.search(label) else ():
-        if found := pattern.search(label):
+    lower = label.lower()
+    for sign, pattern in _contrasts():
+        if sign.search(lower) and (found := pattern.search(label)):
             rejected.append(_ARTICLE.sub("", found["old"]).strip(' ".“”'))
             label = (label[: found.start("gone")] + label[found.end("gone") :]).strip()
     if (moved := _MOVED.match(label)) and content(moved[1]):
@@ -131,9 +141,9 @@ def sides(label: str) -> Sides:
 @lru_cache(maxsize=8192)
 def content(text: str) -> frozenset[str]:
     """The words that tell one choice from another."""
-    return frozenset(terms(text)) - _EMPTY
+    return frozenset(terms_of(text)) - _EMPTY
 
 
 @cache
-def _contrasts() -> list[re.Pattern[str]]:
-    return [re.compile(contrast.pattern, re.IGNORECASE) for contrast in CONTRASTS]
+def _contrasts() -> list[tuple[re.Pattern[str], re.Pattern[str]]]:
+    return [(re.compile(each.sign), re.compile(each.pattern, re.IGNORECASE)) for each in CONTRASTS]

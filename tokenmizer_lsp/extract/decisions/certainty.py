@@ -81,7 +81,8 @@ def _proposal(remark: Remark, found: set[str], dialogue: Dialogue) -> float | No
         names_it = not sentence.place and option_of(sentence, own=True)
         return PLAIN if names_it and len(remark.terms) > 1 else None
     if "advised" not in found:
-        return None
+        is_open = verdict != "accepts" and option_of(sentence) and dialogue.offers_a_choice
+        return DOUBTFUL if is_open else None
     if verdict != "accepts" or picked:
         return 0 if sentence.is_question else DOUBTFUL if verdict == "none" else None
     head = verb(remark.wording.label.partition(" ")[0])

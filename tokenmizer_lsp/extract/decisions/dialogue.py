@@ -20,18 +20,25 @@ from tokenmizer_lsp.extract.decisions.stance import option_of, stance
 from tokenmizer_lsp.extract.decisions.work import touched
 from tokenmizer_lsp.model.turns import Turn, Window
 
-LEAST_PHRASING = -2.9
+IDLE = -4.0
+LEAST_PHRASING = -2.2
 """In log-odds. A remark that sounds less like a decision is not even worded as a label."""
-LEAST_ODDS = -2.5
+LEAST_ODDS = -1.7
 LEAST_REVERSED = -1.0
 DOUBT = 1.0
 MAX_CANDIDATES = 120
 """Of one turn. Comparing them is quadratic."""
 
 _CHOOSING = re.compile(
-    r"[Dd]eci(?:sion|ded)|DECI|\b(?:chose|opted|settled|agreed|picked|went with|[Gg]oing with"
-    r"|[Ss]witch|ll (?:use|go with|stick)|will use|suggest|recommend|propose|Sh\w+ I|me to)"
+    r"eci(?:sion|ded)|ECI|chose|opted|settled|agreed|picked|went with|oing with|witch|ll use"
+    r"|going to use|(?:ll|going to) (?:go with|adopt|prefer|migrate|settle|standardi)"
+    r"|tick(?:ing)? (?:with|to)|I'd |I would |suggest\b|recommend|propose|Sh\w+ I |me to "
 )
+_LOOKING = re.compile(
+    r"(?:Now,? |First,? |Next,? )?(?:[Ll]et me|[Ll]et's|I'll|I'm|I need to) (?:also |first |now )?"
+    r"(?:check|look|read|re-?run|run|see|verify|search|find|explore|inspect|examine|review|trac)"
+)
+_OPTIONS = re.compile(r"[Oo]ptions|[Aa]pproaches|[Aa]lternatives|[Cc]hoices|ways|[Yy]ou can")
 _ORDERING = re.compile(
     r"\b(?:use|go with|stick|standardi|adopt|prefer|stop|migrate|replace|swap|instead|rather|never"
     r"|always|not|don'?t|avoid|no (?:more|new)|must|should|from now|going forward|rule)",
@@ -53,18 +60,33 @@ def candidates(turn: Turn, weights: Weights) -> list[Remark]:
     found: list[Remark] | None = turn.memo.get("candidates")
     if found is None:
         said, likely = remarks(turn), []
-        for remark, features in zip(said, phrasing(turn), strict=True):
+        offers = _offers_a_choice(turn)
+        for remark in said:
+            remark.cued = _must_be_seen(remark, said[-1], offers)
+            if not remark.cued and _is_idle(remark):
+                remark.odds = IDLE
+                continue
+            features = phrasing(remark, turn)
             remark.odds = weights.phrasing.odds(features)
-            needed = _must_be_seen(remark, said[-1])
-            if needed or (remark.odds >= LEAST_PHRASING and remark.sentence.form != "row"):
-                remark.odds = weights.label.odds((*features, *label_features(remark)))
-                if (needed or remark.odds >= LEAST_ODDS) and remark.terms:
+            if remark.cued or remark.odds >= LEAST_PHRASING:
+                remark.odds = weights.label.odds(chain(features, label_features(remark)))
+                if (remark.cued or remark.odds >= LEAST_ODDS) and remark.terms:
                     remark.doubt = doubt(remark)
                     remark.odds = max(remark.odds - DOUBT * bool(remark.doubt), LEAST_ODDS)
-                    likely.append((not needed, -remark.odds, remark.index))
+                    likely.append((not remark.cued, -remark.odds, remark.index))
         kept = sorted(index for *_, index in sorted(likely)[:MAX_CANDIDATES])
         found = turn.memo["candidates"] = [said[index] for index in kept]
     return found
+
+
+def _is_idle(remark: Remark) -> bool:
+    """Whether it is too plainly no decision to be worth scoring."""
+    sentence = remark.sentence
+    if sentence.form == "row" or (sentence.plain.count(" ") < 3 and not remark.items):
+        return True
+    return remark.source == "prose" and (
+        sentence.is_question or bool(_LOOKING.match(sentence.plain))
+    )
 
 
 def label_features(remark: Remark) -> tuple[str, ...]:
@@ -78,18 +100,30 @@ def label_features(remark: Remark) -> tuple[str, ...]:
     )
 
 
-def _must_be_seen(remark: Remark, last: Remark) -> bool:
+def _must_be_seen(remark: Remark, last: Remark, offers: bool) -> bool:
     """Whether a cue or the user's reply can make a decision of it, however it is phrased."""
     text = remark.sentence.plain
     if remark.source == "answer" or _CHOOSING.search(text):
         return True
     if remark.source == "prompt":
         return remark.index < MAX_CANDIDATES and bool(_ORDERING.search(text))
-    return remark.position == last.position and not remark.sentence.place and _offers(remark, last)
+    return (
+        remark.position == last.position
+        and not remark.sentence.place
+        and offers
+        and bool(option_of(remark.sentence))
+    )
 
 
-def _offers(remark: Remark, last: Remark) -> bool:
-    return last.sentence.is_question and bool(option_of(remark.sentence))
+def _offers_a_choice(turn: Turn) -> bool:
+    """Whether the assistant's last words ask the user something, or speak of options."""
+    said = remarks(turn)
+    if not said or said[-1].source != "prose":
+        return False
+    closing = [remark.sentence for remark in said if remark.position == said[-1].position]
+    return any(each.is_question for each in closing[-3:]) or any(
+        _OPTIONS.search(each.lead_in or each.heading) for each in closing if each.number
+    )
 
 
 class Dialogue:
@@ -99,6 +133,7 @@ class Dialogue:
         self.own = candidates(window.turn, weights)
         self._all = [remark for turn in turns for remark in candidates(turn, weights)]
         request = [r for r in remarks(window.turn)[:6] if r.source == "prompt"]
+        self.offers_a_choice = _offers_a_choice(window.turn)
         self._asked = bool(request) and request[-1].sentence.is_question
         self.stance = stance(window.after[0] if window.after else None)
         self._last = remarks(window.turn)[-1].position if remarks(window.turn) else 0
@@ -137,7 +172,7 @@ class Dialogue:
                 continue
             weight, other_mass = self._weight(shared), self._mass[other]
             contained = weight / min(mass, other_mass)
-            if contained < 0.15:
+            if contained < 0.2:
                 continue
             one, two = remark.sentence, other.sentence
             wide = remark.all_terms & other.all_terms

@@ -18,6 +18,8 @@ from tokenmizer_lsp.model.turns import Window
 
 LEAST_CONFIDENCE = 0.2
 """A remark that is less likely than this to be a decision is a passage only."""
+LEAST_LINKED = 0.35
+"""One that is less likely than this ties its decision to no file."""
 MAX_RETRACTED = 3
 """After a turn with more decisions than this, there is no telling which "undo that" means."""
 
@@ -28,12 +30,19 @@ def decide(window: Window, weights: Weights | None = None) -> tuple[list[Fact], 
     for remark in dialogue.own:
         echoes = dialogue.echoes(remark, dialogue.weights.likeness)
         estimate = dialogue.weights.dialogue.chance(dialogue.measures(remark, echoes))
+        confidences[remark] = estimate
+        if estimate < LEAST_CONFIDENCE and not remark.cued:
+            continue
         found = cued[remark] = cues(remark)
         confidence = confidences[remark] = certainty(remark, estimate, found, dialogue)
         if confidence >= LEAST_CONFIDENCE:
             judged.append(Judged(remark, confidence, confidence != estimate, echoes))
     chosen = sorted(select(judged, dialogue), key=lambda each: each.remark.index)
-    facts = [_fact(each, dialogue, cued[each.remark]) for each in chosen]
+    facts = [
+        _fact(each, dialogue, cued[each.remark])
+        for each in chosen
+        if each.confidence >= LEAST_LINKED or each.restates or each.replaces
+    ]
     standing = [fact for fact in facts if not fact.restates and fact.confidence >= FIRM]
     if dialogue.stance.verdict == "retracts" and len(standing) <= MAX_RETRACTED:
         facts = [fact if fact.rule else replace(fact, status="invalidated") for fact in facts]
@@ -52,6 +61,7 @@ def decide(window: Window, weights: Weights | None = None) -> tuple[list[Fact], 
 def _fact(selected: Selected, dialogue: Dialogue, found: set[str]) -> Fact:
     remark, window = selected.remark, dialogue.window
     sentence, label = remark.sentence, remark.wording.label
+    linked = round(selected.confidence, 2) >= LEAST_LINKED
     reason, reason_confidence = reason_for(remark, window.turn, dialogue.weights)
     return Fact(
         "decision",
@@ -61,7 +71,7 @@ def _fact(selected: Selected, dialogue: Dialogue, found: set[str]) -> Fact:
         confidence=round(selected.confidence, 2),
         rationale=reason,
         rationale_confidence=reason_confidence,
-        files=files_concerned(remark, window, declared="declared" in found),
+        files=files_concerned(remark, window, declared="declared" in found) if linked else (),
         rejected=sides(label).rejected,
         rule="rule" in found,
         replaces=selected.replaces,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 
 from tokenmizer_lsp.extract.decisions.lexicon import Verb, verb
@@ -14,7 +15,7 @@ _FILLER = (
     r"|got it|understood|agreed|done|fixed|perfect|cool|alright|hmm|well|wait|ah|oh|sorry|thanks"
     r"|you're right|all good|no|nope|again|for now|for instance|for example|in that case|important"
     r"|on second thoughts?|in the end|from now on|going forward|remember|change of plans?"
-    r"|scratch that)\s?(?:[,.!:—]|\s[-–])\s*"
+    r"|scratch that|also|if so)\s?(?:[,.!:—]|\s[-–])\s*"
     r"|(?:ok(?:ay)?|yes|yeah|now|also|and|but|so|then|next(?=,| I)|first(?=,| I| let)|finally|just"
     r"|actually|please|maybe|perhaps|basically|instead(?=,| I)|additionally|however|from now on"
     r"|going forward|remember (?:to|that)|(?:that|this) means(?: that)?)\b,?\s+"
@@ -30,6 +31,8 @@ _TAG = (
 _INTENT = (
     r"(?:the|my) (?:\w+ )?(?:fix|change|plan|idea|solution|approach|goal|option) (?:here )?"
     r"(?:is|was|would be)(?: to| that|(?= \w+ing )) "
+    r"|(?:the|this) (?:fix|change|patch) (?:ensures(?: that)? |(?:now )?(?=uses|keeps|makes|adds"
+    r"|replaces|moves|removes))"
     r"|(?:(?:i|we)(?:'ve| have)? )?(?:fix|solv|resolv|address|handl)(?:e|ed|ing)? (?:it |this "
     r"|that )?"
     r"(?:in \S+ )?by |do you think (?:you|we) (?:can|could|should) "
@@ -55,13 +58,14 @@ _REFUSAL = re.compile(
     r"|(?:i|we|you) (?:wouldn't|won't|shouldn't|mustn't|didn't) |not (?=\w+ )(?!only)",
     re.IGNORECASE,
 )
-_JOINED_VERB = re.compile(r"(,| and| then| but)( I'm| I'll| I've| I)?(?: also)? (\w+)(?= )")
+_JOINED_VERB = re.compile(r"(,? and|,? then|,? but|,)( I'm| I'll| I've| I)?(?: also)? (\w+)(?= )")
 _GOVERNED = re.compile(r"\b(?:of|by|than|without|while|for) \w+ing ")
 _OBJECT = re.compile(r"(?:an?|the|all|each|every|back|only) ")
 _PASSIVE = re.compile(r"(?:\w+ly )?(?:by|in|on|at|for|when|if|as|via|from|after|before|once) ")
 _SUBORDINATORS = ("that", "which", "so", "when", "if", "where", "as", "—", "-")
 
 
+@lru_cache(maxsize=256)
 def bare(text: str) -> str:
     """The clause without the words that only introduce it."""
     if opening := _OPENING.match(text):

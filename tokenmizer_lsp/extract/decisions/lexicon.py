@@ -6,10 +6,12 @@ Any other word is seen as its shape alone, so no project's vocabulary can become
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
-from tokenmizer_lsp.text.words import stem
+from tokenmizer_lsp.text.words import stem, terms
 
 _VERBS = {
     "choose": """use choose pick select opt adopt prefer settle decide standardize standardise
@@ -110,7 +112,8 @@ _VERB_OF = {stem(verb): (verb, name) for name, verbs in _VERBS.items() for verb 
 _CLASS_OF = {word: word for word in _PLAIN.split()} | {
     word: name for name, words in _OTHERS.items() for word in words.split()
 }
-TOKEN = re.compile(r"-{0,2}[\w@$%~]+(?:[-./:'=]+\w+)*(?:\(\))?|[,:;(?\"→—]|->|(?<= )-(?= )")
+TOKEN = re.compile(r"-{0,2}[\w@$%~]+(?:[-./:'=]+\w+)*(?:\(\))?|[,:;(?\"→—]|->")
+_EXTENSION = re.compile(r"\.[a-z]{1,4}(?::\d+|$)")
 
 
 class Word(NamedTuple):
@@ -156,6 +159,30 @@ def word(token: str) -> Word:
     return Word(shape, shape)
 
 
+# No token spans a space, and few runs between spaces are new, so these work a run at a time.
+def words_of(text: str) -> tuple[Word, ...]:
+    return tuple(chain.from_iterable(map(_run_words, text.split())))
+
+
+def terms_of(text: str) -> Iterator[str]:
+    return chain.from_iterable(map(_run_terms, text.split()))
+
+
+@lru_cache(maxsize=30_000)
+def _run_words(run: str) -> tuple[Word, ...]:
+    return tuple(map(word, [run] if run.isalnum() or run == "-" else TOKEN.findall(run)))
+
+
+@lru_cache(maxsize=30_000)
+def _run_terms(run: str) -> tuple[str, ...]:
+    return tuple(terms(run))
+
+
+@lru_cache(maxsize=10_000)
+def names_in(run: str) -> tuple[str, ...]:
+    return tuple(t.lower().removesuffix("()") for t in TOKEN.findall(run) if is_name(t))
+
+
 def is_name(token: str) -> bool:
     """Whether a token looks like an identifier, a path, a flag or a number."""
     return word(token).name in ("<name>", "<path>", "<number>")
@@ -170,7 +197,7 @@ def _shape(token: str) -> str:
         return token
     if token[0].isdigit():
         return "<number>"
-    if "/" in token or re.search(r"\.[a-z]{1,4}(?::\d+|$)", token):
+    if "/" in token or ("." in token and _EXTENSION.search(token)):
         return "<path>"
     if token[0] == "-" or (not token[1:].replace("-", "").replace("'", "").isalpha() and token[1:]):
         return "<name>"

@@ -45,7 +45,7 @@ class Weights(msgspec.Struct, frozen=True):
 
 
 def logistic(odds: float) -> float:
-    return 1 / (1 + math.exp(-max(-30.0, min(30.0, odds))))
+    return 0.5 + math.tanh(odds / 2) / 2
 
 
 @cache

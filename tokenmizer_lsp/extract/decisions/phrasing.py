@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
-from tokenmizer_lsp.extract.decisions.lexicon import TOKEN, Word, word
+from tokenmizer_lsp.extract.decisions.lexicon import Word, words_of
 from tokenmizer_lsp.extract.decisions.remarks import Remark, remarks
 from tokenmizer_lsp.model.events import Edit
 from tokenmizer_lsp.model.turns import Turn
@@ -22,19 +22,17 @@ _FINITE = frozenset(
 _FRAMING_WORDS = frozenset({"let", "need", "want", "think", "like"})
 
 
-def phrasing(turn: Turn) -> list[list[str]]:
-    """The features of each of the turn's remarks."""
-    found: list[list[str]] | None = turn.memo.get("phrasing")
-    if found is None:
-        said = remarks(turn)
-        edits = [at for at, event in enumerate(turn.events) if isinstance(event.body, Edit)]
-        found = turn.memo["phrasing"] = [
-            _features(remark, _stage(remark, turn, edits, said[-1].position)) for remark in said
-        ]
-    return found
+def phrasing(remark: Remark, turn: Turn) -> list[str]:
+    if remark.features is None:
+        if "edits" not in turn.memo:
+            events = enumerate(turn.events)
+            turn.memo["edits"] = [at for at, event in events if isinstance(event.body, Edit)]
+        stage = _stage(remark, turn.memo["edits"], remarks(turn)[-1].position)
+        remark.features = _features(remark, stage)
+    return remark.features
 
 
-def _stage(remark: Remark, turn: Turn, edits: list[int], last: int) -> str:
+def _stage(remark: Remark, edits: list[int], last: int) -> str:
     """Where in the work the remark was made."""
     if remark.source == "commit":
         return "commit" if remark.sentence.block else "commit-subject"
@@ -53,30 +51,41 @@ def _features(remark: Remark, stage: str) -> list[str]:
     sentence, words = remark.sentence, remark.words
     who = "user" if sentence.speaker == "user" else "assistant"
     groups = [each.group for each in words]
+    present = set(groups)
     frame, head = _opening(words)
     first = words[head] if head < len(words) else Word("", "")
-    second = groups[head + 1] if head + 1 < len(words) else ""
     main = next((group for group in groups[head:] if "+" in group or group in _FINITE), "")
     size = min(len(words) // 4, 8) if len(words) > 8 else -(len(words) // 2)
     names = min(groups.count("<name>") + groups.count("<path>"), 3)
-    form = f"{sentence.form}{min(sentence.depth, 2)}{min(sentence.place, 1)}"
+    end = sentence.plain[-1] if sentence.plain[-1] in ".:?!" else ""
     return [
-        *{f"g {group}" for group in groups},
+        *present,
+        *_of_place(stage, sentence.form, min(sentence.depth, 2), not sentence.place),
+        *_of_opening(who, stage, frame, first),
         f"verb {main}", f"verb {stage} {main}", f"opens {groups[0] if groups else ''} {main}",
-        f"stage {stage}", f"form {form}", f"stage {stage} {form}",
-        f"size {size}", f"size {who} {size}", f"names {names}",
-        f"frame {frame}", f"frame {who} {frame}", f"head {first.name}", f"Head {first.group}",
-        f"head {frame} {first.group}", f"head {stage} {first.group}", f"head {who} {first.group}",
-        f"head2 {first.group} {second}",
-        f"end {who} {sentence.plain[-1] if sentence.plain[-1] in '.:?!' else ''}",
-        f"list {bool(remark.items)} {stage}",
-        *([f"user {group}" for group in set(groups)] if who == "user" else ()),
+        f"head2 {first.group} {groups[head + 1] if head + 1 < len(words) else ''}",
+        f"size {size}", f"size {who} {size}", f"names {names}", f"end {who} {end}",
+        *([f"list {stage}"] if remark.items else ()),
+        *([f"user {group}" for group in present] if who == "user" else ()),
         *_surroundings("under", sentence.heading),
         *_surroundings("after", sentence.lead_in),
     ]  # fmt: skip
 
 
-def _opening(words: list[Word]) -> tuple[str, int]:
+@cache
+def _of_place(stage: str, form: str, depth: int, first: bool) -> tuple[str, ...]:
+    return f"stage {stage}", f"form {form} {depth} {first}", f"stage {stage} {form} {depth} {first}"
+
+
+@lru_cache(maxsize=4096)
+def _of_opening(who: str, stage: str, frame: str, first: Word) -> tuple[str, ...]:
+    return (
+        f"frame {frame}", f"frame {who} {frame}", f"head {first.name}", f"Head {first.group}",
+        f"head {frame} {first.group}", f"head {stage} {first.group}", f"head {who} {first.group}",
+    )  # fmt: skip
+
+
+def _opening(words: tuple[Word, ...]) -> tuple[str, int]:
     """The words that frame a sentence, as in "I'm going to", and where what they frame begins."""
     frame = []
     for index, each in enumerate(words):
@@ -89,5 +98,5 @@ def _opening(words: list[Word]) -> tuple[str, int]:
 
 @lru_cache(maxsize=256)
 def _surroundings(relation: str, text: str) -> tuple[str, ...]:
-    words = [word(token) for token in TOKEN.findall(text)[-12:]]
+    words = words_of(text)[-12:]
     return tuple({f"{relation} {part}" for each in words for part in each if part[0] != "<"})

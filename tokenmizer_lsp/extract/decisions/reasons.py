@@ -18,7 +18,7 @@ from tokenmizer_lsp.model.turns import Turn
 BEFORE, AFTER = 6, 4
 STATED = 0.6
 """The confidence of a reason that is given in the same sentence, or is called one."""
-LEAST_CHANCE = 0.25
+LEAST_CHANCE = 0.2
 
 _CALLED_A_REASON = re.compile(
     r"(?:(?:the )?reason(?:ing)?(?: is that| is|:)|rationale:|why:"
@@ -36,6 +36,10 @@ _NO_REASON = re.compile(
     r"(?:good|great|solid|right|sense|correct|fine|nice|fair|valid|reasonable|it|done)\b"
     r"|(?:good|great|nice|fair|valid|excellent) \w+|.*\b(?:I'm|I'll|let me)\b",
     re.IGNORECASE,
+)
+_LISTS_WORK = re.compile(
+    r"(?:changes?|wiring|reflected|is|are|lives?) in \S+\.\w|^(?:In \S+\.\w+,|Tests?:)"
+    r"|\bcommits?,? \w*\d"
 )
 
 
@@ -74,6 +78,8 @@ def _borrowed(other: Remark) -> str:
     form = shape(other.wording.label)
     if form.mood == "order":
         return _as_reason(other.wording.reason)
+    if other.doubt in ("finding", "advice") or _LISTS_WORK.search(other.sentence.plain):
+        return ""
     text = without_places(other.sentence.plain).rstrip(".:!")
     if other.wording.reason and not _as_reason(text):
         return _as_reason(other.wording.reason)
@@ -84,7 +90,7 @@ def neighbours(
     remark: Remark, turn: Turn, explaining: Linear
 ) -> Iterator[tuple[Remark, dict[str, float]]]:
     """The remarks that could be this one's reason, each with what speaks for that."""
-    said, features = remarks(turn), phrasing(turn)
+    said = remarks(turn)
     explains: dict[int, float] = turn.memo.setdefault("explains", {})
     sentence = remark.sentence
     near = said[max(0, remark.index - BEFORE) : remark.index + AFTER + 1]
@@ -104,7 +110,7 @@ def neighbours(
         if shared > 0.75 * len(other.all_terms):
             continue
         if other.index not in explains:
-            explains[other.index] = explaining.odds(features[other.index])
+            explains[other.index] = explaining.odds(phrasing(other, turn))
         yield other, {
             "explains": explains[other.index],
             "commit body": same_text and remark.source == "commit" and not sentence.block,

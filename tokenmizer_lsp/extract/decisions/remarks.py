@@ -3,24 +3,45 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Literal
+from typing import Any, Generic, Literal, TypeVar
 
 from tokenmizer_lsp.compact.shell import commands
-from tokenmizer_lsp.extract.decisions.lexicon import TOKEN, Word, is_name, verb, word
+from tokenmizer_lsp.extract.decisions.lexicon import (
+    TOKEN,
+    Word,
+    names_in,
+    terms_of,
+    verb,
+    word,
+    words_of,
+)
 from tokenmizer_lsp.extract.decisions.wording import Wording, answered, wording
 from tokenmizer_lsp.extract.sentences import Sentence, plain, sentences, split
 from tokenmizer_lsp.model.events import Answer, Command, Event, Plan, Prompt
 from tokenmizer_lsp.model.facts import MAX_LABEL_CHARS
 from tokenmizer_lsp.model.turns import Turn
-from tokenmizer_lsp.text.words import terms
 
 Source = Literal["prompt", "prose", "plan", "answer", "commit"]
 
 _TRAILER = re.compile(r"^[A-Z][\w-]+-[bB]y: .*$", re.MULTILINE)
 _UNFINISHED = re.compile(r"\b(?:so|if|to|into|that|now|be|is|are|means?|with|of|when|either):$")
 _GENERIC = ("summary", "choice", "here", "what", "problem", "chore", "we", "will", "you", "would")
+
+
+T = TypeVar("T")
+
+
+class _once(Generic[T]):
+    """`functools.cached_property` without the lock that makes it slow before Python 3.12."""
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self._compute = compute
+
+    def __get__(self, owner: object, _: type | None = None) -> T:
+        value = owner.__dict__[self._compute.__name__] = self._compute(owner)
+        return value
 
 
 @dataclass(eq=False)
@@ -38,43 +59,45 @@ class Remark:
     turn: int = 0
     odds: float = 0.0
     """The log-odds that it is a decision, going by its phrasing alone."""
+    features: list[str] | None = None
+    """Of its phrasing, once they have been needed."""
+    cued: bool = False
+    """It has a word, or a place in the dialogue, that can make a decision of it by itself."""
     doubt: str = ""
     """What it is instead of a decision, if that is plain."""
 
-    @cached_property
-    def words(self) -> list[Word]:
-        return list(map(word, TOKEN.findall(self.sentence.plain)))
+    @_once
+    def words(self) -> tuple[Word, ...]:
+        return words_of(self.sentence.plain)
 
-    @cached_property
+    @_once
     def wording(self) -> Wording:
         body = self.sentence.event.body
         if isinstance(body, Answer):
             return answered(plain(body.question), self.sentence.plain, plain(body.detail))
         return wording(self._statement())
 
-    @cached_property
+    @_once
     def terms(self) -> frozenset[str]:
         """The content words of the choice that it states."""
-        return frozenset(terms(self.wording.label))
+        return frozenset(terms_of(self.wording.label))
 
-    @cached_property
+    @_once
     def all_terms(self) -> frozenset[str]:
-        return frozenset(terms(self.sentence.plain))
+        return frozenset(terms_of(self.sentence.plain))
 
-    @cached_property
+    @_once
     def key(self) -> str:
         """The key of its fact. A label that leans on its context means something new each time."""
-        key = " ".join(terms(self.wording.label))
+        key = " ".join(terms_of(self.wording.label))
         leans = self.wording.dangling or key.endswith("instead")
         return f"{key} {self.sentence.event.id}" if leans else key
 
-    @cached_property
+    @_once
     def names(self) -> frozenset[str]:
-        return frozenset(
-            t.lower().removesuffix("()") for t in TOKEN.findall(self.wording.label) if is_name(t)
-        )
+        return frozenset(name for token in self.wording.label.split() for name in names_in(token))
 
-    @cached_property
+    @_once
     def negative(self) -> bool:
         return any(each.group in ("not", "drop+") or each.name == "never" for each in self.words)
 

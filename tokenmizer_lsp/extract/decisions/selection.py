@@ -66,7 +66,7 @@ def select(judged: Sequence[Judged], dialogue: Dialogue) -> Iterator[Selected]:
                 break
         if not settled:
             surer = sum(sure for r, sure in leaders.items() if r.position == remark.position)
-            odds = math.log(confidence / (1 - confidence)) - CROWDING * math.log2(1 + surer)
+            odds = math.log(confidence / (1.001 - confidence)) - CROWDING * math.log2(1 + surer)
             confidence = logistic(odds + LENIENCY)
         if restated is None or restated.turn != remark.turn:
             leaders[remark] = confidence

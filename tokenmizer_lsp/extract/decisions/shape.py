@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from tokenmizer_lsp.extract.decisions.alternatives import sides
-from tokenmizer_lsp.extract.decisions.lexicon import TOKEN, Word, word
+from tokenmizer_lsp.extract.decisions.lexicon import Word, words_of
 
 Mood = Literal["order", "norm", "behaviour", "history", "guess", "fragment"]
 
 _ORDERING = frozenset({"choose+", "swap+", "keep+", "drop+", "shape+", "act+", "add+", "edit+"})
 _CHORES = frozenset({"look+", "run+", "ship+", "talk+"})
+_FINITE = frozenset({"be", "will", "have", "can", "not", "must"})
+_TIMELESS = frozenset({"existing", "old", "legacy", "current", "yet", "already"})
+_NOUNS = frozenset({"<word>", "<s>", "<name>", "code"})
+_OPENERS = frozenset({":", "—", "(", "with", "for", "if", "unless", "what", "this"})
 _HISTORY = re.compile(r"(?:previously|currently|before|originally|today|right now)\b", re.I)
 _PLACE_FIRST = re.compile(r"\S+\.\w{1,5}(?: \([^()]*\))?(?::| [—-]) ")
 _CODE = re.compile(r"[=<>{}\[\]|]|\w\(\w|\?:")
 _TEST = re.compile(r"\b[Tt]ests?\b|\bTest[A-Z]|[._]test\.|\b(?:assertion|coverage|fixture)s?\b")
-_UPKEEP = re.compile(r"\b(?:unused|imports?|typos?|signature|call sites?|comments?|lint\w*)\b")
 _NARROWING = frozenset({"always", "not", "instead", "unless", "fallback", "deliberately"})
 _PERSONS = frozenset({"we", "doing", "you", "me", "would"})
 
@@ -34,10 +38,11 @@ class Shape(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def shape(label: str) -> Shape:
-    words = list(map(word, TOKEN.findall(label))) or [word(",")]
+    words = words_of(label) or words_of(",")
     groups = [each.group for each in words]
     present = set(groups)
-    head, mood = groups[0], _mood(label, words)
+    head = "drop+" if label.startswith(("Do not ", "Don't ", "Never ")) else groups[0]
+    mood = _mood(label, words)
     names = min(groups.count("<name>") + groups.count("<path>"), 4)
     contrasts = bool(sides(label).rejected)
     specific = contrasts or bool(present & _NARROWING or present & {"if", "must", "<number>"})
@@ -46,8 +51,7 @@ def shape(label: str) -> Shape:
         "specific": specific,
         "opens with a file": _PLACE_FIRST.match(label),
         "code": _CODE.search(label),
-        "tests": _TEST.search(label),
-        "upkeep": _UPKEEP.search(label),
+        "tests": present & {"chore", "run+"} and _TEST.search(label),
         "person": present & _PERSONS,
         "lower case": label[:1].islower(),
         "chore": head in _CHORES,
@@ -71,21 +75,29 @@ def shape(label: str) -> Shape:
     )  # fmt: skip
 
 
-def _mood(label: str, words: list[Word]) -> Mood:
+def _mood(label: str, words: tuple[Word, ...]) -> Mood:
     first = words[0]
     if _HISTORY.match(label):
         return "history"
     if first.group in _ORDERING or first.group in _CHORES or first.name in ("never", "don't"):
         return "order"
+    if any(each.group == "must" for each in words[:12]):
+        return "norm"
+    for each, following in pairwise(words):
+        group = following.group
+        if group in _OPENERS or first.group in _OPENERS:
+            break
+        if (group == "<ed>" or group.endswith("+ed")) and each.group in _NOUNS:
+            return "history"
+        if group in _FINITE or group.endswith("+s"):
+            break
     for each in words[1:]:
         group = each.group
-        if group == "must":
-            return "norm"
-        if group in ("was", "didn't", "today") and each.name not in ("existing", "old", "legacy"):
+        if group in ("was", "didn't", "today") and each.name not in _TIMELESS:
             return "history"
         if group in ("may", "would"):
             return "guess"
-        if group in ("be", "will", "have", "can", "not") or group.endswith("+s"):
+        if group in _FINITE or group.endswith("+s"):
             return "behaviour"
     verbal = any(each.group in _ORDERING for each in words[1:])
     return "behaviour" if verbal else "fragment"

@@ -45,11 +45,12 @@ _CHORE_TAIL = re.compile(
     r"|verify(?:ing)?|(?:add|updat|adjust)(?:e|ed|ing)? (?:[\w/-]+ ){0,3}?(?:tests?|coverage"
     r"|docs))\b"
     r"| before (?:I |re-?running|running)|, (?:please|thanks|ok|right)$| please$"
+    r"| — the (?:change|fix) is in |, (?:also|and) (?:double[ -])?check "
 )
 _BECAUSE = re.compile(
-    r"(?:,| —| -)? \(?(?:"
+    r"(?:,| —| -)? \(?(?=[abdfgistw])(?:"
     r"(?P<conjunction>because(?! of)|since(?! \d| then| the last)|given that|as(?= (?:it|they"
-    r"|we)\b))"
+    r"|we)\b(?! used to)))"
     r"|because of|due to|so that|so(?! far| on\b| much| many)|in order to"
     r"|to (?:avoid|prevent|keep|preserve|ensure|reduce|minimi[sz]e|save|match|cut|make sure|stay"
     r"|eliminate|speed up|protect)"
@@ -78,7 +79,9 @@ _POINTING = re.compile(
 )
 _CONDITION = re.compile(r"(?:if|when|once|after|for|with) ", re.IGNORECASE)
 _SPECIFIC = re.compile(r" (?:to|by|with|from|instead|rather) |^[Mm]ak\w+ (?!the )")
-_BROKEN_OFF = re.compile(r"…$| (?:the|an?|and|or|to|of|with|that|which|is|are|by|like|so|if)$")
+_BROKEN_OFF = re.compile(
+    r"…$| (?:the|an?|and|or|to|of|with|that|which|is|are|by|like|so|if|has|have)$"
+)
 _CHORES = ("look", "run", "ship", "talk")
 _VAGUE_VERBS = frozenset(
     ["tighten", "adjust", "patch", "edit", "update", "fix", "implement", "apply", "clean",
@@ -97,7 +100,12 @@ def wording(text: str) -> Wording:
     text, stated = _choice_and_reason(bare(text[contrast.end() :]) if contrast else text)
     if contrast:
         text = f"{text} {contrast[1][0].lower()}{contrast[1][1:]}"
-    label = _fitted(_NOW.sub("", imperative(text)).rstrip(" ,;:.—-").removesuffix(" and"))
+    text = imperative(text)
+    if " now" in text or text.endswith((" here", " this", " then", " too")):
+        text = _NOW.sub("", text)
+    label = _fitted(
+        text.replace(" please ", " ").rstrip(" ,;:.—-").removesuffix(" and").rstrip(",")
+    )
     dangling = bool(_POINTING.match(label) or _BROKEN_OFF.search(label[-12:]))
     return Wording(capitalised(label), (stated or reason).rstrip(" ,;:."), dangling)
 
@@ -141,7 +149,7 @@ def without_reason(text: str) -> tuple[str, str]:
             choice += ("" if "(" in found[0] else ")") + rest
         if found["relative"]:
             reason = "it" + reason.removeprefix("which")
-        if " " in reason or found["conjunction"]:
+        if reason.count(" ") > reason.startswith(("to ", "so ")) or found["conjunction"]:
             return choice, reason
     return text, ""
 
@@ -161,7 +169,7 @@ def _choice_and_reason(text: str) -> tuple[str, str]:
 
 
 def _without_leading_reason(text: str) -> tuple[str, str]:
-    consequence = _CONSEQUENCE.search(text)
+    consequence = " so " in text and _CONSEQUENCE.search(text)
     if consequence and not _is_chore(bare(text[consequence.end() :])):
         cause = bare(text[: consequence.start()].rpartition(": ")[2])
         return text[consequence.end() :], cause if " " in cause else ""

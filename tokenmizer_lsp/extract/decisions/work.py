@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from tokenmizer_lsp.extract.decisions.lexicon import terms_of
 from tokenmizer_lsp.extract.decisions.remarks import Remark
 from tokenmizer_lsp.extract.statements.paths import paths_in
 from tokenmizer_lsp.model.events import Edit
 from tokenmizer_lsp.model.turns import Turn, Window
-from tokenmizer_lsp.text.words import terms
 
 MAX_FILES = 5
 
@@ -30,6 +30,8 @@ class Touched:
     positions: list[int]
     path_terms: frozenset[str]
     terms: set[str]
+    supporting: bool
+    """A test, a lock file or the like, which follows a decision and does not hold it."""
 
 
 def touched(turn: Turn) -> list[Touched]:
@@ -40,10 +42,12 @@ def touched(turn: Turn) -> list[Touched]:
             if isinstance(edit := event.body, Edit):
                 path = edit.moved_to or edit.path
                 if path not in by_path:
-                    name = frozenset(terms(" ".join(path.rsplit(".", 1)[0].split("/")[-2:])))
-                    by_path[path] = Touched(path, [], name, set(name))
+                    name = frozenset(terms_of(" ".join(path.rsplit(".", 1)[0].split("/")[-2:])))
+                    by_path[path] = Touched(
+                        path, [], name, set(name), bool(_SUPPORTING.search(path))
+                    )
                 by_path[path].positions.append(position)
-                by_path[path].terms.update(terms(" ".join((*edit.names, *edit.outline))))
+                by_path[path].terms.update(terms_of(" ".join((*edit.names, *edit.outline))))
         found = turn.memo["touched"] = list(by_path.values())
     return found
 
@@ -68,7 +72,7 @@ def files_concerned(remark: Remark, window: Window, *, declared: bool) -> tuple[
                 score += 0.6 * shared + 1.5 * follows + 1.5 / len(files)
             elif any(turn is other for other in nearby):
                 score += 0.5 * shared + 0.5 / len(files)
-            if _SUPPORTING.search(file.path) and "test" not in remark.terms:
+            if file.supporting and "test" not in remark.terms:
                 score *= 0.35
             scores[file.path] = max(score, scores.get(file.path, 0))
     least = max(0.7, 0.3 * max(scores.values(), default=0))
