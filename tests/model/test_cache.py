@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.benchmarks.cache import read_pairs
 from tests.model.scripted import DECLARED, configure
 from tests.proxy.running import RunningProxy, user
 from tests.support.memory import ask
 from tests.support.provider import says
 from tests.support.transcripts import Claude
-from tokenmizer_lsp.benchmark.cache import read_pairs
 from tokenmizer_lsp.llm import cache as caching
 from tokenmizer_lsp.llm.cache import Cache, Hit
 from tokenmizer_lsp.llm.embeddings import Embedder

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from tests.benchmarks import model as benchmark
 from tests.model.scripted import DECLARED, LABEL, SAID, configure, fact, finds, read, shown
 from tests.support.memory import ask, nodes, statuses
 from tests.support.processes import children_of, running
 from tests.support.provider import KEY, fenced_in, hangs
 from tests.support.server import Editor, cli, eventually
 from tests.support.transcripts import Claude
-from tokenmizer_lsp.benchmark import model as benchmark
 from tokenmizer_lsp.cli.enrich import main
 
 

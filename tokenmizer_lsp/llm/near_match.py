@@ -14,7 +14,7 @@ from operator import mul
 from tokenmizer_lsp.text.words import STOP_WORDS, stem
 
 THRESHOLD = 0.90
-"""The least cosine. `python -m tokenmizer_lsp.benchmark.cache` shows what other values do."""
+"""The least cosine. `python -m tests.benchmarks.cache` shows what other values do."""
 
 _NEGATION = re.compile(
     r"\b(?:no|not|never|none|nothing|nobody|neither|nor|without|cannot|except|unless|avoid\w*"

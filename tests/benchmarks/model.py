@@ -1,6 +1,6 @@
 """The precision and recall of decisions in labelled sessions, before and after the model pass.
 
-    python -m tokenmizer_lsp.benchmark.model FOLDER --model MODEL [--api-base URL]
+    python -m tests.benchmarks.model FOLDER --model MODEL [--api-base URL]
 
 FOLDER holds transcripts, NAME.jsonl, each with a NAME.labels.json. They are sent to the model.
 Your own memory and settings are neither read nor changed.
@@ -120,7 +120,7 @@ def _measure(sessions: dict[Path, list[Label]], settings: Settings, scratch: Pat
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
-        prog="python -m tokenmizer_lsp.benchmark.model",
+        prog="python -m tests.benchmarks.model",
         description=__doc__,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

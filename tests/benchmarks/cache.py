@@ -1,6 +1,6 @@
 """How many paraphrases and near misses the semantic cache would serve, at each threshold.
 
-    python -m tokenmizer_lsp.benchmark.cache FILE...
+    python -m tests.benchmarks.cache FILE...
 
 Each line of a FILE holds `same` or `different`, and two questions, separated by tabs.
 """
@@ -61,7 +61,7 @@ def _report(path: Path, pairs: Sequence[Pair], embed: Embedder) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
-        prog="python -m tokenmizer_lsp.benchmark.cache",
+        prog="python -m tests.benchmarks.cache",
         description=__doc__,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
