@@ -130,7 +130,7 @@ def huge_transcript(scratch, given):
 def large_graph(scratch, given):
     project = Project(make_repository(scratch / "large"))
     for number in range(round(1000 * given.scale)):
-        project.session(number / 3, output_chars=300)
+        project.session(number / 3, turns=14, output_chars=300)
     project.write_files()
     busiest = sorted(project.files, key=lambda path: -len(project.files[path]))[:5]
     files = [project.root / path for path in busiest]

@@ -9,6 +9,7 @@ from __future__ import annotations
 import hashlib
 import importlib.util
 import os
+import re
 from binascii import b2a_base64
 from collections import defaultdict
 from collections.abc import Callable
@@ -27,6 +28,8 @@ _PIECE = (
     r"|\s++\Z|\s*[\r\n]|\s+(?!\S)|\s"
 )
 """Where cl100k_base cuts a text. No token spans two pieces."""
+_LINE_START = re.compile(r"(?<=\n)(?=\S)")
+"""Always the start of a piece. A block is counted again and again as its lines are fitted."""
 _LONGEST_TOKEN_BYTES = 128
 # tiktoken panics on very long runs of one character.
 _CHUNK_CHARS = 20_000
@@ -60,9 +63,7 @@ def count_tokens(text: str) -> int:
         # Errs on the high side, so that a budget still holds.
         return (len(text.encode("utf-8", "replace")) * 2 + 4) // 5
     if len(text) <= _CHUNK_CHARS:
-        import regex
-
-        return sum(_count_piece(folder, piece) for piece in regex.findall(_PIECE, text))
+        return sum(_count_line(folder, line) for line in _LINE_START.split(text))
     chunks = (text[at : at + _CHUNK_CHARS] for at in range(0, len(text), _CHUNK_CHARS))
     return sum(len(whole_encoding(folder).encode_ordinary(chunk)) for chunk in chunks)
 
@@ -73,6 +74,13 @@ def whole_encoding(folder: str) -> Encoding:
 
     os.environ["TIKTOKEN_CACHE_DIR"] = folder
     return tiktoken.get_encoding("cl100k_base")
+
+
+@lru_cache(maxsize=256)
+def _count_line(folder: str, line: str) -> int:
+    import regex
+
+    return sum(_count_piece(folder, piece) for piece in regex.findall(_PIECE, line))
 
 
 @lru_cache(maxsize=10_000)
