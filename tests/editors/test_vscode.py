@@ -107,7 +107,8 @@ def record(window, text, because="", place=None):
 
 
 def forget(window, label):
-    window.row(label).click(button="right")
+    # A request may be listed as a task and as its session's title, which comes last.
+    window.row(label).last.click(button="right")
     window.menu("Forget")
     window.page.get_by_role("dialog").get_by_role("button", name="Forget").click()
     expect(window.row(label)).to_have_count(0)
@@ -183,18 +184,20 @@ def test_resume_shows_and_copies_a_tier_with_another_servers_error(scene, window
     window.open("shop/rates.json")
     window.editor.get_by_text("SAVE10").click()
     window.page.keyboard.type('"oops')
-    expect(window.page.locator(".squiggly-error").first).to_be_attached()
-    eventually(
-        lambda: "in the editor" in call(str(scene.shop), "resume", {"level": "full"})["text"]
-    )
-    window.run("TokenMizer: Resume…")
-    window.choice("Full").click()
-    expect(window.editor).to_contain_text(re.compile(r"Reject\sexpired\scodes"))
-    window.press("Copy", in_message="resume block")
-    expect(window.at(".statusbar-item", "Copied")).to_be_visible()
-    assert "shop/rates.json:2 (in the editor)" in window.clipboard()
-    window.open("shop/rates.json")
-    window.run("File: Revert File")
+    try:
+        expect(window.page.locator(".squiggly-error").first).to_be_attached()
+        eventually(
+            lambda: "in the editor" in call(str(scene.shop), "resume", {"level": "full"})["text"]
+        )
+        window.run("TokenMizer: Resume…")
+        window.choice("Full").click()
+        expect(window.editor).to_contain_text(re.compile(r"Reject\sexpired\scodes"))
+        window.press("Copy", in_message="resume block")
+        expect(window.at(".statusbar-item", "Copied")).to_be_visible()
+        assert "shop/rates.json:2 (in the editor)" in window.clipboard()
+    finally:
+        window.open("shop/rates.json")
+        window.run("File: Revert File")
 
 
 def test_a_decision_is_recorded_pinned_replaced_and_forgotten(window):
@@ -274,7 +277,7 @@ def test_a_checkpoint_is_taken_listed_and_shows_what_changed(window):
 
 def test_a_session_that_nears_its_limit_is_announced_with_a_checkpoint(scene, window):
     session = Claude(scene.shop, days=1).user("Tidy the invoices").say("Starting.", tokens=1000)
-    expect(window.row("Tidy the invoices")).to_be_visible()
+    expect(window.row("Tidy the invoices").last).to_be_visible()
     session.say("Still going.", tokens=175_000)
     expect(window.message("88% of a 200,000-token context")).to_have_count(1)
     window.run("TokenMizer: Checkpoints…")
