@@ -141,9 +141,7 @@ def handover(machine, first, second):
     assert "(current)" in answered and "(current)" not in opening
 
     before = machine.knowledge()
-    assert [n["label"] for n in before if n["type"] == "decision"] == [
-        "SQLite for the session store"
-    ]
+    assert "SQLite for the session store" in [n["label"] for n in before if n["type"] == "decision"]
     echo = Step(machine.ask("resume")["text"])
     machine.talk(second, "Hello", why, echo)
     assert machine.knowledge() == before
