@@ -118,3 +118,22 @@ def test_the_user_takes_back_the_last_turn(shop, reply, status):
     session = Claude(shop).user(REDIS).edit("shop/discount.py", "10", "20")
     session.user(reply).say("Done.")
     assert statuses(shop, "decision")["Use Redis for the session store"] == status
+
+
+def test_the_user_picks_another_option(shop):
+    session = Claude(shop).user("Where should the rates live?")
+    session.say(
+        "1. Keep the rates in a TOML file.\n2. Read the rates from an HTTP service.\n\nWhich?"
+    )
+    session.user("option 1").say("Starting.").user("or no, do 2").say("Starting over.")
+    assert statuses(shop, "decision") == {
+        "Keep the rates in a TOML file": "invalidated",
+        "Read the rates from an HTTP service": "active",
+    }
+
+
+def test_the_user_brings_back_what_was_replaced(shop):
+    session = Claude(shop).user("Tidy the menu")
+    session.say("Decision: show icons instead of captions, because they are smaller.")
+    session.user("Decision: restore the captions, because nobody knows the pictures.")
+    assert standing(shop) == ["superseded", "active"]

@@ -23,6 +23,10 @@ BY_THE_USER = [
     "Use grep to find the callers",
     "Switch to the main branch and pull",
     "Don't commit yet",
+    "Don't make any changes, just explain",
+    "always getting a 500 here",
+    "the tests should not be failing",
+    "High: cart.py uses floats instead of cents, and should never do so.",
     "Don't worry about it",
 ]
 BY_THE_ASSISTANT = [
@@ -33,6 +37,7 @@ BY_THE_ASSISTANT = [
     "Replace YOUR_KEY in the config with your own key when you deploy.",
     "Re-run the import and it should fail early instead of hanging.",
     "I'll use parallel agents to fix the warnings instead of going file by file.",
+    "`rg` isn't available, so I'm using `grep` instead.",
     "Now I'll add `expires` to the `Code` interface.",
     "If we used Kafka instead of Redis, the queue would survive restarts.",
 ]

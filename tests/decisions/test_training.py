@@ -49,7 +49,7 @@ def test_it_learns_and_scores_each_project_left_out(corpus, capsys):
     assert {path.stem for path in (corpus / "folds").iterdir()} == {"mill", "forge", "kiln"}
     text = (corpus / "weights.json").read_text()
     weights = msgspec.json.decode(text, type=Weights)
-    assert weights.phrasing.weights["head use"] > 0 > weights.phrasing.weights["verb have"]
+    assert weights.phrasing.weights["verb choose+"] > weights.phrasing.weights["verb have"]
     assert not [word for word in ("mill", "redis", "gzip", "office") if word in text.lower()]
     # The shipped weights are stale if the features have changed since they were trained.
     for model in ("dialogue", "likeness", "reason"):

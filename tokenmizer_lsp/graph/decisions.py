@@ -22,8 +22,8 @@ ADMITTED = FIRM
 ALIKE = 0.65
 AGREEMENT = 0.15
 """The share of its confidence that a restatement adds to the surest statement's."""
-FULLNESS = 0.4
-"""What it adds to a statement's standing to have eight content words, beside having none."""
+FULLNESS = 0.45
+"""What it adds to a statement's standing to have twelve content words, beside having none."""
 SECOND_REASON = 0.3
 """How sure another statement's different reason must be to be given as well."""
 
@@ -148,5 +148,5 @@ def _standing(fact: Fact) -> tuple[int, float, float]:
     """A user's note leads, the newest first. Of the rest, the surest that says enough."""
     if fact.evidence.assistant in _WRITTEN_DOWN:
         return 2 - _WRITTEN_DOWN.index(fact.evidence.assistant), fact.evidence.at, 0
-    fullness = min(len(sides(fact.label).kept) + len(fact.rejected), 8) / 8
+    fullness = min(len(sides(fact.label).kept) + len(fact.rejected), 12) / 12
     return 0, fact.confidence + FULLNESS * fullness, -fact.evidence.at

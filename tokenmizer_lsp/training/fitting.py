@@ -19,6 +19,7 @@ from tokenmizer_lsp.extract.decisions.reasons import neighbours
 from tokenmizer_lsp.extract.decisions.remarks import Remark, remarks
 from tokenmizer_lsp.model.turns import windows
 from tokenmizer_lsp.training.corpus import Session
+from tokenmizer_lsp.training.invented import invented
 from tokenmizer_lsp.training.measures import holds
 
 LEAST_USES = 4
@@ -28,6 +29,9 @@ CLARITY = 0.5
 """The share of a sentence's worth that comes from its label's being clear to a stranger."""
 CORE = 1.5
 """The weight of a sentence about one of a session's core decisions."""
+INVENTED = 1.5
+"""The weight of a made-up sentence."""
+INVENTED_WORTH = 0.9
 
 _UNTRAINED = Linear(0, {})
 
@@ -46,6 +50,7 @@ class Trainer:
         self._sessions = sessions
         self.projects = frozenset(session.project for session in sessions)
         rows = [row for session in sessions for row in _sentence_examples(session)]
+        rows += [("", examples) for examples in _invented_examples()]
         self._project_of = [project for project, _ in rows]
         self._tables = [_Table([examples[column] for _, examples in rows]) for column in range(3)]
         self._fitted: dict[frozenset[str], Weights] = {}
@@ -61,7 +66,7 @@ class Trainer:
     def of_sentences(self, projects: frozenset[str]) -> Weights:
         """Only the models that see one sentence."""
         if projects not in self._fitted:
-            chosen = [project in projects for project in self._project_of]
+            chosen = [not project or project in projects for project in self._project_of]
             first, label, explaining = (table.fitted(0.15, chosen) for table in self._tables)
             self._fitted[projects] = Weights(first, label, explaining, *[_UNTRAINED] * 3)
         return self._fitted[projects]
@@ -127,6 +132,18 @@ def _sentence_examples(session: Session) -> Iterator[tuple[str, tuple[Example, .
             worth = _worth(session, remark)
             deciding = Example(present, *worth), Example(labelled, *worth)
             yield session.project, (*deciding, Example(present, bool(explains)))
+
+
+def _invented_examples() -> Iterator[tuple[Example, ...]]:
+    for remark, turn, decides in invented():
+        present = dict.fromkeys(phrasing(remark, turn), 1.0)
+        labelled = present | dict.fromkeys(label_features(remark), 1.0)
+        target = INVENTED_WORTH * decides
+        yield (
+            Example(present, target, INVENTED),
+            Example(labelled, target, INVENTED),
+            Example({}, 0, 0),
+        )
 
 
 def _likeness_examples(session: Session, dialogue: Dialogue) -> Iterator[Example]:

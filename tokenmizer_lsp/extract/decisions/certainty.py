@@ -50,6 +50,8 @@ def certainty(remark: Remark, estimate: float, found: set[str], dialogue: Dialog
 def _is_plain(remark: Remark, found: set[str], dialogue: Dialogue) -> bool:
     if "reported" in found:
         return True
+    if remark.doubt in ("chore", "finding"):
+        return False
     if remark.source == "prompt":
         ordered = found & {"choice", "committed", "prohibition", "requirement", "rule"}
         lasting = "passing" not in found or "choice" in found
@@ -73,13 +75,17 @@ def _reports_work_done(remark: Remark, dialogue: Dialogue) -> bool:
 def _proposal(remark: Remark, found: set[str], dialogue: Dialogue) -> float | None:
     """What the user's reply makes of something that the assistant put forward."""
     sentence, (verdict, picked) = remark.sentence, dialogue.stance
-    if verdict in ("refuses", "retracts"):
+    second = dialogue.second_thought
+    if picked and second.verdict == "retracts" and second.option == option_of(sentence) != "":
+        picked = second.option
+    if verdict in ("refuses", "retracts") and not picked:
         return 0 if not found & {"reported", "committed"} else None
     if picked and (option := option_of(sentence)):
         if option != picked:
             return 0
         names_it = not sentence.place and option_of(sentence, own=True)
-        return PLAIN if names_it and len(remark.terms) > 1 else None
+        is_title = remark.words[-1].group == "choice" or len(remark.terms) < 2
+        return PLAIN if names_it and not is_title else None
     if "advised" not in found:
         is_open = verdict != "accepts" and option_of(sentence) and dialogue.offers_a_choice
         return DOUBTFUL if is_open else None

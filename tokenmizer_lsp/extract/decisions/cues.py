@@ -104,12 +104,13 @@ ORDERS = (
         "prohibition",
         r"(?:never|always|do not|don'?t|avoid|no more|no new|only use) "
         r"(?!(?:worry|bother|mind|care|know|think|see|understand|like|get|have|need|forget|be|want"
-        r"|remember|do|ask|stop|answer|explain|reply|respond)\b)",
+        r"|remember|do|ask|stop|answer|explain|reply|respond|\w+ing (?:an?|the))\b)",
         "Never add dependencies", "Don't worry about it",
     ),
     Cue(
         "requirement",
-        r"(?:\S+ ){1,6}(?:must|should (?:always|never))\b(?! (?:be (?:a|the|something)"
+        r"(?:\S+ ){1,6}(?:must|should (?:always|never|not|only)|shouldn't)\b(?! (?:happen|matter"
+        r"|take|be (?:a|the|something|this|so|\w+ing)\b"
         r"|have (?:been|\w+ed)))",
         "All times must be in UTC", "It must be a bug",
     ),

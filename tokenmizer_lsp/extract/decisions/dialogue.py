@@ -14,7 +14,7 @@ from tokenmizer_lsp.extract.decisions.lexicon import verb
 from tokenmizer_lsp.extract.decisions.model import Linear, Weights, logistic
 from tokenmizer_lsp.extract.decisions.phrasing import phrasing
 from tokenmizer_lsp.extract.decisions.remarks import Remark, remarks
-from tokenmizer_lsp.extract.decisions.reversal import claim, reverses
+from tokenmizer_lsp.extract.decisions.reversal import claim, goes_back, reverses
 from tokenmizer_lsp.extract.decisions.shape import shape
 from tokenmizer_lsp.extract.decisions.stance import option_of, stance
 from tokenmizer_lsp.extract.decisions.work import touched
@@ -136,6 +136,7 @@ class Dialogue:
         self.offers_a_choice = _offers_a_choice(window.turn)
         self._asked = bool(request) and request[-1].sentence.is_question
         self.stance = stance(window.after[0] if window.after else None)
+        self.second_thought = stance(window.after[1] if len(window.after) > 1 else None)
         self._last = remarks(window.turn)[-1].position if remarks(window.turn) else 0
         uses = Counter(chain.from_iterable(remark.all_terms | remark.terms for remark in self._all))
         total = len(self._all) + 8
@@ -145,7 +146,7 @@ class Dialogue:
             for term, count in uses.items()
         }
         self._mass = {remark: self._weight(remark.terms) for remark in self._all}
-        self._denying = {r for r in self._all if _may_reverse(r) and claim(r.wording.label).denied}
+        self._denying = set(filter(_may_reverse, self._all))
         self._lengths = Counter(remark.position for remark in remarks(window.turn))
         self._turn_mass = defaultdict[int, float](float)
         for remark in self._all:
@@ -211,13 +212,14 @@ class Dialogue:
 
     def reversed_by(self, remark: Remark) -> list[Remark]:
         """The earlier turns' remarks whose choice this one turns down."""
-        return [other for other in self._all if self._reverses(remark, other)]
+        among = self._all if remark in self._denying else ()
+        return [other for other in among if self._reverses(remark, other)]
 
     def is_reversed(self, remark: Remark) -> bool:
         return any(self._reverses(other, remark) for other in self._denying)
 
     def _reverses(self, newer: Remark, older: Remark) -> bool:
-        if older.turn >= newer.turn or older.odds < LEAST_REVERSED or newer not in self._denying:
+        if older.turn >= newer.turn or older.odds < LEAST_REVERSED:
             return False
         return reverses(newer, older, lambda words: self._weight(words) / self._most_rarity)
 
@@ -262,8 +264,16 @@ class Dialogue:
 
 
 def _may_reverse(remark: Remark) -> bool:
-    least = LEAST_ODDS if remark.source == "prompt" else LEAST_REVERSED
-    return remark.odds > least and not remark.doubt and not remark.sentence.is_question
+    if remark.sentence.is_question:
+        return False
+    if remark.source == "prompt" and goes_back(remark):
+        return True
+    likely = remark.source == "prompt" or remark.odds > LEAST_REVERSED
+    return (
+        likely
+        and not remark.doubt
+        and bool(claim(remark.wording.label).denied or goes_back(remark))
+    )
 
 
 def _is_general(term: str) -> bool:

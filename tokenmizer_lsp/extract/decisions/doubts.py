@@ -18,7 +18,11 @@ _ERRAND = re.compile(
     r"(?:use|go|switch) (?-i:[a-z]+ ){1,5}to "
     r"(?:check|find|look|see|search|verify|debug|inspect|review|figure|investigate)\b"
     r"|(?:continue|start|keep|finish) (?:with|\w+ing(?: and| the|$))|use the attached"
-    r"|(?:switch|go) (?:back )?to (?:the )?(?:main|master|\S+ branch)\b",
+    r"|use (?:the )?(?:grep|rg|find|sed|cat|\S+ (?:mcp|tool))\b|get(?:ting)? an? |keep (?:this"
+    r"|the) (?:change|diff|edit|patch)"
+    r"|(?:do not|don't) (?:make|edit|change|modify|write|touch) "
+    r"(?:any(?:thing| changes| edits| files| code)|code)(?:$|,| yet| [—-])"
+    r"|(?:switch|go) (?:back )?to (?:the )?(?:main|master|\S+ (?:branch|tab|window|mode))\b",
     re.IGNORECASE,
 )
 _UPKEEP = re.compile(
@@ -34,7 +38,11 @@ _OUTCOME = re.compile(
 _FINDING = re.compile(
     r"\[?(?:High|Medium|Low|Critical|Minor|Major|Nit|P\d|(?:Comment|Finding) \d+)\b\W"
 )
-_RESOLVE = re.compile(r"\b(?:will|always|never|only|want|stays?|default|instead|rather)\b|'ll ")
+_HABIT = re.compile(r"(?:i|we|it) keeps? \w+ing ", re.IGNORECASE)
+_RESOLVE = re.compile(
+    r"\b(?:will|always|never|only|want|needs?|stays?|default|instead|rather|enough|fine|belongs?"
+    r"|go(?:es)? (?:in|to)|lives?|gets|ha(?:s|ve) to)\b|'ll |, not "
+)
 _MEANS = re.compile(r" (?:so|by|to|from|with) ")
 _ADDRESSED = re.compile(r"\b[Yy]our?\b(?! asked| want| suggest| request| said| prefer|'re right)")
 _SETTINGS = re.compile(r"\w=\S+ \w+=\S| --\w\S* \"")
@@ -56,6 +64,8 @@ def doubt(remark: Remark) -> str:
         return "finding"
     if not by_user and _ADDRESSED.search(remark.sentence.unquoted):
         return "advice"
+    if form.head.endswith("+ing") or _HABIT.match(remark.sentence.plain):
+        return "description"
     if _ERRAND.match(label) or (not by_user and _PROCEDURE.search(label)):
         return "chore"
     return (_of_order if form.mood == "order" else _of_statement)(remark, form)
@@ -82,7 +92,11 @@ def _of_order(remark: Remark, form: Shape) -> str:
     if form.specific or remark.wording.reason:
         return ""
     swaps = form.head == "swap+" and _MEANS.search(label)
-    chooses = swaps or form.head in ("choose+", "keep+", "drop+")
+    chooses = (
+        swaps
+        or form.head in ("choose+", "keep+", "drop+")
+        or _RESOLVE.search(remark.sentence.plain)
+    )
     if by_user and not chooses and len(remark.terms) < 10:
         return "work order"
     return "step" if _PLACING.match(label) else ""

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from msgspec.structs import replace
-
 from tokenmizer_lsp.extract.decisions.alternatives import sides
 from tokenmizer_lsp.extract.decisions.certainty import certainty
 from tokenmizer_lsp.extract.decisions.cues import cues
 from tokenmizer_lsp.extract.decisions.dialogue import Dialogue
 from tokenmizer_lsp.extract.decisions.model import Weights, logistic, shipped
 from tokenmizer_lsp.extract.decisions.reasons import reason_for
-from tokenmizer_lsp.extract.decisions.remarks import remarks
+from tokenmizer_lsp.extract.decisions.remarks import Remark, remarks
 from tokenmizer_lsp.extract.decisions.selection import FIRM, Judged, Selected, select
+from tokenmizer_lsp.extract.decisions.stance import option_of
 from tokenmizer_lsp.extract.decisions.work import files_concerned
 from tokenmizer_lsp.model.facts import Evidence, Fact, Passage
 from tokenmizer_lsp.model.turns import Window
@@ -38,14 +37,12 @@ def decide(window: Window, weights: Weights | None = None) -> tuple[list[Fact], 
         if confidence >= LEAST_CONFIDENCE:
             judged.append(Judged(remark, confidence, confidence != estimate, echoes))
     chosen = sorted(select(judged, dialogue), key=lambda each: each.remark.index)
+    retracted = _retracted(chosen, dialogue)
     facts = [
-        _fact(each, dialogue, cued[each.remark])
+        _fact(each, dialogue, cued[each.remark], retracted=each.remark in retracted)
         for each in chosen
         if each.confidence >= LEAST_LINKED or each.restates or each.replaces
     ]
-    standing = [fact for fact in facts if not fact.restates and fact.confidence >= FIRM]
-    if dialogue.stance.verdict == "retracts" and len(standing) <= MAX_RETRACTED:
-        facts = [fact if fact.rule else replace(fact, status="invalidated") for fact in facts]
     passages = [
         Passage(
             remark.sentence.plain,
@@ -58,7 +55,21 @@ def decide(window: Window, weights: Weights | None = None) -> tuple[list[Fact], 
     return facts, passages
 
 
-def _fact(selected: Selected, dialogue: Dialogue, found: set[str]) -> Fact:
+def _retracted(chosen: list[Selected], dialogue: Dialogue) -> set[Remark]:
+    """What the user takes back: this turn's decisions, or the proposal accepted a prompt ago."""
+    first, second = dialogue.stance, dialogue.second_thought
+    said = {each.remark for each in chosen}
+    if first.verdict == "retracts":
+        standing = sum(each.confidence >= FIRM and not each.restates for each in chosen)
+        undone, picked = said if standing <= MAX_RETRACTED else set(), first.option
+    elif (first.verdict, second.verdict) == ("accepts", "retracts"):
+        undone, picked = set(filter(dialogue.is_proposal, said)), second.option
+    else:
+        return set()
+    return {remark for remark in undone if not picked or option_of(remark.sentence) != picked}
+
+
+def _fact(selected: Selected, dialogue: Dialogue, found: set[str], *, retracted: bool) -> Fact:
     remark, window = selected.remark, dialogue.window
     sentence, label = remark.sentence, remark.wording.label
     linked = round(selected.confidence, 2) >= LEAST_LINKED
@@ -68,6 +79,7 @@ def _fact(selected: Selected, dialogue: Dialogue, found: set[str]) -> Fact:
         remark.key,
         label,
         Evidence.of(sentence.event, sentence.speaker, sentence.text),
+        status="invalidated" if retracted and "rule" not in found else "active",
         confidence=round(selected.confidence, 2),
         rationale=reason,
         rationale_confidence=reason_confidence,

@@ -24,7 +24,8 @@ _TAG = (
     r"(?:feat|fix|chore|refactor|docs|test|perf|build|ci|style)(?:\([^)]{1,40}\))?!?: "
     r"|(?=[a-f]*\d)[0-9a-f]{7,12} (?:[-—] )?|\(?(?:\d{1,2}|[a-d])[.)] "
     r"|(?:step|phase|option|tier|part|fix|task|approach) (?:\d{1,2}(?:\.\d)?|[a-d])(?:[:.]| [-—]) "
-    r"|(?:(?:the|my|our|one|an?) )?(?:(?:simplest|proposed|final|key|design|new|uniform|real) )?"
+    r"|(?:(?:the|my|our|one|an?) )?(?:(?:simplest|better|cleaner|proposed|final|key|design|new"
+    r"|uniform|real) )?"
     r"(?:fix|solution|plan|goal|result|resolution|approach|decision|decided|suggestion"
     r"|recommendation|proposal|pick|note|summary|change|rule|after)(?::| —) "
 )
@@ -49,7 +50,8 @@ _INTENT = (
     r"|(?:(?:i|we|you)(?:'ll| will)? )?(?:also |just |still )?(?:need|have) to "
     r"|(?:i|we)(?:'ll|'d| will| would| can| should| must)(?! not| have)(?: rather)? "
     r"|(?:i|we)(?:'m|'re| am| are)(?: also| now)? (?=\w+ing\b)"
-    r"|(?:i|we)(?:'ve| have)?(?: also| now)? (?=(?:\w+[^e]ed|kept|left|made|went|chose|built|put"
+    r"|(?:i|we)(?:'ve| have)?(?: also| now| deliberately| intentionally)? (?=(?:\w+[^e]ed|kept"
+    r"|left|made|went|chose|built|put"
     r"|set|split|wrote|rewrote|use|keep|prefer|always|never|only|don't|do not)\b)"
 )
 _OPENING = re.compile(rf"(?:{_FILLER}|{_TAG}|{_INTENT}){{1,8}}", re.IGNORECASE)
@@ -57,6 +59,9 @@ _REFUSAL = re.compile(
     r"(?:i|we|you)(?: would| will| should| must|'d|'ll| did) not |(?:don'?t|do not) want to "
     r"|(?:i|we|you) (?:wouldn't|won't|shouldn't|mustn't|didn't) |not (?=\w+ )(?!only)",
     re.IGNORECASE,
+)
+_UNWANTED = re.compile(
+    r"(?:don'?t|do not) (?:want|need) (?!to |you |it\b|th)(?:an?y? )?", re.IGNORECASE
 )
 _JOINED_VERB = re.compile(r"(,? and|,? then|,? but|,)( I'm| I'll| I've| I)?(?: also)? (\w+)(?= )")
 _GOVERNED = re.compile(r"\b(?:of|by|than|without|while|for) \w+ing ")
@@ -70,6 +75,8 @@ def bare(text: str) -> str:
     """The clause without the words that only introduce it."""
     if opening := _OPENING.match(text):
         text = text[opening.end() :] or text
+    if unwanted := _UNWANTED.match(text):
+        return "No " + text[unwanted.end() :]
     if (refusal := _REFUSAL.match(text)) and verb(text[refusal.end() :].partition(" ")[0]):
         return "Do not " + text[refusal.end() :]
     return text

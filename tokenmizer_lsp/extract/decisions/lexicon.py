@@ -32,13 +32,13 @@ _VERBS = {
         fall retry handle take give get open close start mark carry resolve apply parse validate
         detect track list appear report trigger receive contain become hold own match point filter
         count copy import export register inject serve consume abort exit block ask attach
-        come sync refresh reload print catch redirect expire listen connect paginate
+        compare come sync refresh reload print catch redirect expire listen connect paginate
         upload download submit prompt respond accumulate append insert assign reset clear""",
     "add": "add create implement build write extend provide install configure scaffold wire",
     "edit": """update edit modify patch adjust fix tweak rewrite refactor rework clean address
         correct redesign restructure improve document finish complete do plumb""",
     "look": """check look see inspect examine review explore investigate search find trace scan
-        grep understand confirm verify figure analyze analyse compare locate identify debug notice
+        grep understand confirm verify figure analyze analyse locate identify debug notice
         reread recheck dig diagnose reproduce sample try research""",
     "run": "run rerun test compile lint format wait poll restart rebuild launch execute retest",
     "ship": "commit push stage stash rebase amend pull checkout publish deploy release tag land",

@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tokenmizer_lsp.extract.decisions.alternatives import content, sides
-from tokenmizer_lsp.extract.decisions.lexicon import is_name, word
+from tokenmizer_lsp.extract.decisions.lexicon import is_name, terms_of, word
 from tokenmizer_lsp.extract.decisions.opposition import serve_other_ends
 from tokenmizer_lsp.extract.decisions.remarks import Remark
 
@@ -35,6 +35,10 @@ _RULED_OUT = re.compile(
     rf"(?:(?:have|be|want|need|use|show|include|keep|add) )?{_THING}",
     re.IGNORECASE,
 )
+_GOING_BACK = re.compile(
+    r"[Rr]estor|[Rr]einstat|[Bb]ring back|(?:go|going|it|them|change|switch\w*|revert\w*) back to "
+    r"|should (?:still be|stay|remain)|after all"
+)
 _WORD = re.compile(r"(?<![\w./-])[A-Za-z][\w]*(?![\w/-]|\.\w)")
 
 Weigh = Callable[[frozenset[str]], float]
@@ -44,6 +48,8 @@ class Claim(NamedTuple):
     affirmed: frozenset[str]
     denied: tuple[frozenset[str], ...]
     """The words of each thing that the label turns down, less those that it also affirms."""
+    phrases: tuple[tuple[str, ...], ...]
+    """The words, in order, of each such thing that has a name of two or three."""
     names: frozenset[str]
     """The proper names and identifiers of what it replaces or removes, lower case."""
 
@@ -57,7 +63,9 @@ def claim(label: str) -> Claim:
     affirmed = content(rest)
     denied = (content(thing) - affirmed for thing in things)
     names = _names(" ".join(gone)) - _names(rest) if gone else frozenset()
-    return Claim(affirmed, tuple(filter(None, denied)), names)
+    phrases = (tuple(terms_of(thing)) for thing in things if content(thing) - affirmed)
+    short = tuple(phrase for phrase in phrases if 2 <= len(phrase) <= 3)
+    return Claim(affirmed, tuple(filter(None, denied)), short, names)
 
 
 def _names(text: str) -> frozenset[str]:
@@ -71,6 +79,8 @@ def _names(text: str) -> frozenset[str]:
 
 def reverses(newer: Remark, older: Remark, weigh: Weigh) -> bool:
     new, old = claim(newer.wording.label), claim(older.wording.label)
+    if _brings_back(newer, old, older):
+        return True
     if any(denied & other for denied in new.denied for other in old.denied):
         return False
     topic = new.affirmed & old.affirmed
@@ -85,10 +95,32 @@ def reverses(newer: Remark, older: Remark, weigh: Weigh) -> bool:
         weight = weigh(shared)
         if weight < LEAST_SHARE * weigh(denied & newer.terms):
             continue
-        whole = shared == denied and bool(topic)
-        if len(shared) > 1 and weight >= LEAST_WEIGHT / (2 if whole else 1):
+        whole = shared == denied
+        if len(shared) > 1 and weight >= LEAST_WEIGHT / (2 if whole and topic else 1):
             return True
-    return False
+    # The user's own name for a thing is enough, however common its words are.
+    return newer.source == "prompt" and any(_has_phrase(older, old, each) for each in new.phrases)
+
+
+def goes_back(remark: Remark) -> bool:
+    return bool(_GOING_BACK.search(remark.sentence.plain))
+
+
+def _brings_back(newer: Remark, old: Claim, older: Remark) -> bool:
+    """Whether it returns to what the older remark had turned down, and not to what that chose."""
+    if not old.denied or not goes_back(newer):
+        return False
+    new = claim(newer.wording.label)
+    chosen = sides(older.wording.label).choice - new.affirmed
+    return bool(chosen) and any(
+        denied <= new.affirmed and len(new.affirmed) <= 3 * len(denied) + 1 for denied in old.denied
+    )
+
+
+def _has_phrase(remark: Remark, said: Claim, phrase: tuple[str, ...]) -> bool:
+    if not said.affirmed.issuperset(phrase):
+        return False
+    return f" {' '.join(phrase)} " in f" {' '.join(terms_of(remark.wording.label))} "
 
 
 def _affirmed_names(remark: Remark) -> frozenset[str]:

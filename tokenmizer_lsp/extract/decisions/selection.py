@@ -19,14 +19,13 @@ from tokenmizer_lsp.extract.decisions.remarks import Remark
 
 FIRM = 0.5
 """The confidence at which a remark makes a node by itself."""
-RESTATED = 0.35
+RESTATED = 0.4
 """The chance above which two remarks are taken to state one decision."""
-SURELY_RESTATED = 0.5
-"""The same, for a remark that is no decision by itself."""
+SURELY_RESTATED = 0.55
+"""The same, for a remark that is no decision by itself, and across turns, where a correction has
+most of the words of what it corrects."""
 CROWDING = 0.2
 """What it costs, in log-odds, each time that the surer decisions of a message double in number."""
-LENIENCY = 0.15
-"""Added to the log-odds. The models rate one sentence, and a decision has several."""
 
 
 class Judged(NamedTuple):
@@ -53,8 +52,10 @@ def select(judged: Sequence[Judged], dialogue: Dialogue) -> Iterator[Selected]:
     for remark, confidence, settled, echoes in sorted(judged, key=lambda each: -each.confidence):
         restated = None
         for chance, other in echoes:
-            if chance < (SURELY_RESTATED if remark.doubt else RESTATED):
+            if chance < RESTATED:
                 break
+            if chance < SURELY_RESTATED and (remark.doubt or other.turn != remark.turn):
+                continue
             if other.turn == remark.turn:
                 better = other in leaders
             elif other.turn < remark.turn:
@@ -67,7 +68,7 @@ def select(judged: Sequence[Judged], dialogue: Dialogue) -> Iterator[Selected]:
         if not settled:
             surer = sum(sure for r, sure in leaders.items() if r.position == remark.position)
             odds = math.log(confidence / (1.001 - confidence)) - CROWDING * math.log2(1 + surer)
-            confidence = logistic(odds + LENIENCY)
+            confidence = logistic(odds)
         if restated is None or restated.turn != remark.turn:
             leaders[remark] = confidence
         replaces = tuple(dict.fromkeys(_ended(remark, confidence, reversals[remark])))

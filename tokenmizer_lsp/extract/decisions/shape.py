@@ -16,6 +16,7 @@ _ORDERING = frozenset({"choose+", "swap+", "keep+", "drop+", "shape+", "act+", "
 _CHORES = frozenset({"look+", "run+", "ship+", "talk+"})
 _FINITE = frozenset({"be", "will", "have", "can", "not", "must"})
 _TIMELESS = frozenset({"existing", "old", "legacy", "current", "yet", "already"})
+_DETERMINERS = frozenset({"the", "a", "an", "all", "each", "every"})
 _NOUNS = frozenset({"<word>", "<s>", "<name>", "code"})
 _OPENERS = frozenset({":", "—", "(", "with", "for", "if", "unless", "what", "this"})
 _HISTORY = re.compile(r"(?:previously|currently|before|originally|today|right now)\b", re.I)
@@ -79,7 +80,13 @@ def _mood(label: str, words: tuple[Word, ...]) -> Mood:
     first = words[0]
     if _HISTORY.match(label):
         return "history"
-    if first.group in _ORDERING or first.group in _CHORES or first.name in ("never", "don't"):
+    unknown_verb = first.group == "<word>" and len(words) > 2 and words[1].name in _DETERMINERS
+    if (
+        unknown_verb
+        or first.group in _ORDERING
+        or first.group in _CHORES
+        or first.name in ("never", "don't")
+    ):
         return "order"
     if any(each.group == "must" for each in words[:12]):
         return "norm"

@@ -65,12 +65,14 @@ def stance(reply: Turn | None) -> Stance:
 
 
 def _stance(text: str, *, refusal: bool) -> Stance:
-    if _RETRACTS.match(text):
-        return Stance("retracts")
-    picks = _PICKS.search(text[:80])
+    picks, option = _PICKS.search(text[:80]), ""
     if picks and not (text.endswith("?") and picks.start()):
         option = next(filter(None, picks.groups())).lower()
-        return Stance("accepts", _as_number(_ORDINALS.get(option, option)))
+        option = _as_number(_ORDINALS.get(option, option))
+    if _RETRACTS.match(text):
+        return Stance("retracts", option)
+    if option:
+        return Stance("accepts", option)
     if _REFUSES.match(text):
         return Stance("refuses")
     if _ACCEPTS.match(text):
