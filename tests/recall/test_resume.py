@@ -218,6 +218,31 @@ def test_a_focus_passes_over_a_session_that_only_mentioned_it(shop):
     assert "refund" not in line(block(shop, focus="discount"), "Last request")
 
 
+def test_a_decision_is_kept_beside_the_request_that_it_answers(shop):
+    session = Claude(shop).user("Move the cart store to SQLite")
+    session.say("Decision: SQLite instead of Redis for the cart store, because it is one file.")
+    session.write("store.py", "import sqlite3\n").say("Done.")
+    session.user("Decision: argparse for the command line, because it ships with Python.")
+    session.write("cli.py", "import argparse\n").say("Done.")
+    text = block(shop)
+    assert line(text, "Last request") == "Move the cart store to SQLite (done)"
+    assert "instead of Redis" in line(text, "Decided") and "argparse" in line(text, "Decided")
+
+
+def test_a_command_is_named_once_and_whole(shop):
+    output = "shop/discount.py:1: error: Bad operand\nshop/discount.py:2: error: Missing return\n"
+    discounts(shop).user("Tighten the annotations of discounts").run("mypy shop", output, 1)
+    failing = line(block(shop), "Failing")
+    assert failing.count("mypy shop") == 1 and "operand" in failing and "Missing" in failing
+    Claude(shop, days=1).user("Port the ledger service").run("go test ./other/...")
+    assert line(block(shop), "Stopped at") == "ran go test ./other/..."
+
+
+def test_a_header_alone_is_no_block(shop):
+    discounts(shop)
+    assert block(shop, budget=5) == ""
+
+
 def test_a_pin_is_kept_in_the_smallest_tier(shop):
     note = ask(shop, "remember", text="Prices include VAT")
     ask(shop, "pin", id=note["id"])
@@ -235,7 +260,7 @@ def test_every_budget_holds_and_no_word_is_cut(shop):
         result = dispatch.run(memory, "resume", {"budget": budget})
         assert result["tokens"] == count_tokens(result["text"]) <= budget
         assert set(re.findall(r"\w+", result["text"])) <= whole
-        assert result["text"] or (budget < 12 and "fits" in result["explanation"])
+        assert result["text"] or (budget < 25 and "fits" in result["explanation"])
     memory.store.close()
 
 

@@ -51,21 +51,25 @@ def fit(
         # No token is anywhere near this long in ordinary text, so counting can be skipped.
         if not 0 < len(wording) - len(before) <= 8 * spare:
             continue
-        words = substance(item.gist or wording)
         if not (item.always or before) and any(
-            _repeats(words, other, items[said].section is item.section)
+            _repeats(item, wording, other, items[said].section is item.section)
             for said, other in told.items()
         ):
             continue
         trial = _render(sections, items, {**chosen, number: wording})
         if (tokens := count(trial)) <= budget_tokens and (before or not item.outdated()):
             chosen[number] = wording
-            told[number] = substance(item.gist) if item.gist else words
+            told[number] = substance(item.gist or wording)
             text, spare = trial, budget_tokens - tokens
-    return text
+    # A header alone says nothing.
+    return text if any(items[number].section.title for number in chosen) else ""
 
 
-def _repeats(words: frozenset[str], told: frozenset[str], same_line: bool) -> bool:
+def _repeats(item: Item, wording: str, told: frozenset[str], same_line: bool) -> bool:
+    if item.gist and not same_line:
+        # That a request was also decided, and against what and why, is worth a few words twice.
+        return bool(substance(wording)) and substance(wording) <= told
+    words = substance(item.gist or wording)
     shared = len(words & told)
     if shared >= _REPEATED_SHARE * len(words) > 0:
         return True

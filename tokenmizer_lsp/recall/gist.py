@@ -51,7 +51,8 @@ def tidy(text: str) -> str:
 
 def shorten(text: str, max_chars: int) -> str:
     """About this long: cut where a clause ends if one does near the limit, else between words."""
-    text = one_line(text).rstrip(".:;, ")
+    text = one_line(text)
+    text = text if text.endswith("/...") else text.rstrip(".:;, ")
     room = int(max_chars * _SLACK)
     if len(text) > room:
         text = _ASIDE.sub("", text)

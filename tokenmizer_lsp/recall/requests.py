@@ -31,7 +31,10 @@ _UNDER_WAY = re.compile(
 )
 _GAVE_UP = re.compile(r"\bI (?:could ?n[o']t|can ?n?[o']t|was(?: not|n't) able|am unable)\b")
 _FINISHED = re.compile(r"(?:Done|Fixed|I(?:'ve)? \w+ed|[A-Z]\w+ed)\b")
-_DEED = re.compile(r"(?!Landed|Committed|Pushed)[A-Z][a-z]+ed (?!by |in |as )|[^.:;]{3,60} now \w")
+_DEED = re.compile(
+    r"(?!Landed|Committed|Pushed)[A-Z][a-z]+ed (?!by |in |as )"
+    r"|[^.:;]{3,60} (?:now|ha(?:s|ve) been) \w"
+)
 _LOOSE_END = re.compile(
     r"\b(?:still (?:\w+ )?(?:fail|need|broken|open|pending|missing|red\b|hang|times? out)"
     r"|not yet|pre-?existing|flak[ye]|intermittent|known (?:issue|failure)|follow-up|remaining"
@@ -116,7 +119,9 @@ def _closing(turn: Turn) -> list[Sentence]:
 
 
 def _is_remark(said: Sequence[Sentence], turn: Turn) -> bool:
-    """The user only put something on record, and no work followed."""
+    """The user only put a decision on record, or a plain fact on which no work followed."""
+    if len(said) == 1 and said[0].plain.startswith("Decision:"):
+        return True
     talk = all(isinstance(event.body, Prompt | Prose) for event in turn.events)
     return talk and 0 < len(said) <= _REMARK_SENTENCES and all(map(only_informs, said))
 

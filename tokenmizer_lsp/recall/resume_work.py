@@ -163,6 +163,7 @@ def _tasks(
 
 def _errors(work: Work, live: Sequence[LiveError]) -> Iterator[Item]:
     places: Counter[tuple[bool, str]] = Counter()
+    last_check = None
     for error in unresolved_errors(work.graph, work.scope, work.present):
         place = places[work.owns(error), error.status]
         places[work.owns(error), error.status] += 1
@@ -173,7 +174,9 @@ def _errors(work: Work, live: Sequence[LiveError]) -> Iterator[Item]:
                 text = f"failing: {tidy(error.label)}"
                 yield _said(sections.OTHERS, text, (50 - 6 * place, 90), suffix=work.whose(error))
         elif error.status == "open":
-            yield _error(sections.FAILING, error, (93, 73)[place] if place < 2 else 58 - 3 * place)
+            worth = (93, 73)[place] if place < 2 else 58 - 3 * place
+            yield _error(sections.FAILING, error, worth, name_check=error.check != last_check)
+            last_check = error.check
         else:
             yield _error(sections.UNVERIFIED, error, 56 - 12 * place)
     for place, seen in enumerate(live[:3]):
@@ -191,11 +194,11 @@ def _left_behind(work: Work, task: Node) -> bool:
     return len(later) >= 2 or (finished and not substance(task.label))
 
 
-def _error(section: Section, error: Node, worth: float) -> Item:
+def _error(section: Section, error: Node, worth: float, *, name_check: bool = True) -> Item:
     where = ""
     if error.files and error.files[0].rpartition("/")[2] not in error.label:
         where = f" at {one_line(error.files[0])}" + (f":{error.line}" if error.line else "")
-    check = error.check
+    check = error.check if name_check else None
     command = one_line(check.command) if check else ""
     if check and len(command) > 40:
         command = check.tool if check.tool in command else ""
