@@ -187,3 +187,27 @@ def test_a_file_that_is_no_transcript_is_named_with_the_cause(content, cause, tm
     with pytest.raises(UserError, match=cause) as caught:
         reader_for(tmp_path / "notes")
     assert "notes" in str(caught.value)
+
+
+@pytest.mark.parametrize("name", LOGS)
+def test_a_log_saved_as_one_array_reads_as_its_lines_do(name, tmp_path):
+    path = fixture(name, tmp_path / name)
+    by_line = read(path)
+    path.write_text(json.dumps(records_of(name), indent=2 * (len(name) % 2) or None))
+    as_array = read(path)
+    assert as_array.reader.assistant == by_line.reader.assistant
+    assert [(e.id, e.body) for e in as_array.events] == [(e.id, e.body) for e in by_line.events]
+    assert len(as_array.problems) == len(by_line.problems)
+
+
+def test_a_log_may_turn_into_an_array_and_back(tmp_path):
+    records = [
+        {"role": "user", "message": {"content": [{"text": words}]}} for words in ("A", "B", "C")
+    ]
+    reading = read(write_lines(tmp_path / "cursor.jsonl", records[:1]))
+    reading.path.write_text(json.dumps(records[:2]))
+    assert reading.read()[-1].body == Prompt("B")
+    assert reading.read() == []
+    write_lines(reading.path, records)
+    assert reading.read()[-1].body == Prompt("C")
+    assert len({event.id for event in reading.events}) == 3

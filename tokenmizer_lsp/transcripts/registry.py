@@ -17,6 +17,7 @@ from tokenmizer_lsp.transcripts.gemini_cli import GeminiCli
 from tokenmizer_lsp.transcripts.opencode import OpenCode
 from tokenmizer_lsp.transcripts.reader import Reader
 from tokenmizer_lsp.transcripts.streams import head_of
+from tokenmizer_lsp.transcripts.tailing import array_as_lines
 
 _HEAD_BYTES = 1 << 20
 
@@ -43,8 +44,9 @@ def reader_for(path: Path) -> Reader:
         raise UserError(f"Cannot read {path}: {error.strerror or error}.") from None
     if not head.strip():
         raise UserError(f"{path} is empty.")
+    heads = [head, *filter(None, [array_as_lines(head)])]
     for reader in READERS:
-        if reader.recognises(path, head):
+        if any(reader.recognises(path, each) for each in heads):
             return reader
     known = ", ".join(reader.assistant for reader in READERS)
     raise UserError(f"{path} is not a transcript in a known format ({known}).")

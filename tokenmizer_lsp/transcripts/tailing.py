@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import codecs
 import io
+import json
+import re
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import IO
@@ -16,7 +19,8 @@ from msgspec import Struct, field
 from tokenmizer_lsp.transcripts.fields import Json, Malformed, as_object, parse
 from tokenmizer_lsp.transcripts.reader import Batch, Belongs, Cursor
 from tokenmizer_lsp.transcripts.recorder import Foreign, Recorder, State, keep
-from tokenmizer_lsp.transcripts.streams import CHUNK_BYTES, open_at, stamp_of, unreadable
+from tokenmizer_lsp.transcripts.snapshots import document, each, is_one_document, reread
+from tokenmizer_lsp.transcripts.streams import CHUNK_BYTES, head_of, open_at, stamp_of, unreadable
 
 MAX_LINE_BYTES = 16 << 20
 BATCH_BYTES = 4 << 20
@@ -24,6 +28,7 @@ _BATCH_LINES = 20_000
 _CHECKED_BYTES = 1024
 _MAX_OPEN_CALLS = 100
 _HELD_BYTES = 8 << 20
+_ARRAY = re.compile(rb"\s*\[\s*\{")
 
 
 class _Position(Struct, omit_defaults=True):
@@ -50,6 +55,7 @@ class LineParser:
         self._held: dict[int, tuple[Json, int]] = {}
         self._held_bytes = 0
         self._size = 0
+        self._listed: list[Json] = []
 
     def take(self, record: Json) -> None:
         raise NotImplementedError
@@ -57,6 +63,17 @@ class LineParser:
     def take_line(self, line: bytes) -> None:
         self._size = len(line)
         self.take(as_object(parse(line)))
+
+    def take_array(self) -> None:
+        """Take a file that was saved as one JSON array. A record's index stands for its offset."""
+        records = document(self.path)
+        self._listed = records
+
+        def take(record: Json) -> None:
+            self.offset = self.out.number - 1
+            self.take(record)
+
+        each(self.out, "record", records, take)
 
     def hold(self, record: Json) -> int:
         """The current record's offset, by which `record_at` gives it back in any later read."""
@@ -68,6 +85,8 @@ class LineParser:
         return self.offset
 
     def record_at(self, offset: int) -> Json:
+        if self._listed:
+            return self._listed[offset]
         if offset in self._held:
             return self._held[offset][0]
         with open_at(self.path, offset) as stream:
@@ -105,6 +124,11 @@ def tail(
             return
         elif not _intact(path, position):
             position = _Position()
+        if not position.offset and _is_one_array(path):
+            yield from reread(
+                assistant, lambda _, out: parser_for(path, out).take_array(), path, cursor, belongs
+            )
+            return
         out = Recorder(assistant, position.state, belongs, status.st_mtime)
         with open_at(path, position.offset) as stream:
             for batch in _batches(stream, parser_for(path, out), position, stamp):
@@ -112,6 +136,11 @@ def tail(
                 yield batch
     except OSError as error:
         yield from unreadable(cursor, error)
+
+
+def _is_one_array(path: Path) -> bool:
+    opens_so = _ARRAY.match(head_of(path, _CHECKED_BYTES))
+    return bool(opens_so) and is_one_document(head_of(path, BATCH_BYTES))
 
 
 def _replaced(before: str, now: str) -> bool:
@@ -191,3 +220,16 @@ def first_records(head: bytes, count: int = 20) -> Iterator[Json]:
     for line in islice(io.BytesIO(head.lstrip()), count):
         if (record := _whole_record(line)) is not None:
             yield record
+
+
+def array_as_lines(head: bytes, count: int = 20) -> bytes:
+    """The first objects of a JSON array, one to a line. Empty if the file opens otherwise."""
+    if not (opening := _ARRAY.match(head)):
+        return b""
+    text, at, lines = head[opening.end() - 1 :].decode("utf-8", "replace"), 0, list[str]()
+    with suppress(ValueError, RecursionError):
+        while len(lines) < count:
+            record, end = json.JSONDecoder().raw_decode(text, text.index("{", at))
+            lines.append(json.dumps(record))
+            at = end
+    return "\n".join(lines).encode()
