@@ -192,3 +192,41 @@ def test_any_mixture_of_output_gives_only_frames_inside_the_workspace(data):
     failures = examined(Command(command, "\n".join(lines[:300]), 1), place).failures
     assert all(failure.message for failure in failures)
     assert not any(frame.path.startswith("/home") for each in failures for frame in each.frames)
+
+
+def test_the_margin_of_a_span_over_several_lines_is_not_the_code():
+    rust = """error[E0308]: `if` and `else` have incompatible types
+ --> src/lib.rs:5:9
+  |
+2 |       let chosen = if row > 3 {
+  |  __________________-
+4 | |     } else {
+5 | |         "front"
+  | |         ^^^^^^^ expected integer, found `&str`
+6 | |     };
+  | |_____- `if` and `else` have incompatible types
+
+error[E0308]: mismatched types
+  --> src/lib.rs:11:5
+   |
+11 | /     format!(
+14 | |     ).len()
+   | |___________^ expected `String`, found `usize`
+
+error[E0425]: cannot find value `seat` in this scope
+  --> src/lib.rs:20:1
+   |
+20 | | x | seat
+   |       ^^^^ not found in this scope
+"""
+    ruff = """I001 [*] Import block is un-sorted or un-formatted
+ --> remind.py:1:1
+  |
+1 | / import smtplib
+2 | | from loans.fees import late_fee
+  | |_______________________________^
+"""
+    found = [*examine("cargo build", rust, 101).failures, *examine("ruff check", ruff, 1).failures]
+    codes = [failure.frames[0].code for failure in found]
+    assert codes == ['"front"', "format!(", "| x | seat", "import smtplib"]
+    assert found[1].message == "mismatched types: expected `String`, found `usize`"

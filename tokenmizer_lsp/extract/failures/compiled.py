@@ -33,7 +33,7 @@ def rustc(report: Report) -> Iterator[Failure]:
         frames = [report.frame_at(place, lines) for place in places]
         if any(frames) and places[0]["path"].endswith((".rs", ".toml")):
             message = match["message"]
-            if detail := first(r"[ |-]*\^+ (expected .*)", lines):
+            if detail := first(r"[ |_-]*\^+ (expected .*)", lines):
                 message += f": {detail[1]}"
             is_lint = any("clippy::" in line or "rust-clippy" in line for line in lines)
             yield failure("cargo clippy" if is_lint else "cargo build", message, frames)

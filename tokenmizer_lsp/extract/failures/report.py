@@ -98,7 +98,11 @@ class Report:
 def numbered_line(lines: Sequence[str], number: str) -> str:
     """The source in an excerpt such as ` > 12 | total += 1`."""
     shown = matches(r" *(?:> *)?(\d+) ?[|│](.*)", lines)
-    return next((match[2] for match in shown if match[1] == number), "")
+    code = next((match[2] for match in shown if match[1] == number), "")
+    if code and first(r" *\|[ |]*_+[-^|]", lines):
+        # rustc and Ruff draw a span of several lines in a margin before the source.
+        return pattern(r"^ {1,3}(?:[/|]{1,3} ){1,3}").sub("", code)
+    return code
 
 
 def pointed_at(lines: Sequence[str]) -> str:
