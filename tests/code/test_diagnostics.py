@@ -5,6 +5,7 @@ import pytest
 from tests.support.memory import ask
 from tests.support.server import Editor, eventually
 from tests.support.transcripts import DISCOUNT, Claude, git, key_error
+from tokenmizer_lsp.workspace.live import same_error
 
 FILE = "shop/discount.py"
 CHECK = "python3 check.py"
@@ -173,6 +174,65 @@ def test_a_live_diagnostic_stands_in_for_its_twin_and_resolves_it_when_saved(sho
         editor.notify("textDocument/didSave", {"textDocument": {"uri": uri}})
         eventually(lambda: status() == "resolved", 20)
         assert editor.diagnostics[uri] == []
+
+
+def test_a_server_that_stops_resolves_nothing(shop):
+    path, other = shop / FILE, shop / "shop/other.py"
+    Claude(shop).user("Check the types.").run("mypy shop", MYPY_FAILED, 1)
+    with Editor(shop) as editor:
+        editor.open(path)
+        lines_become(editor, path.as_uri(), [4])
+        forward(editor, other, "Unreachable code")
+        forward(editor, path, '"RATES" is not defined')
+        lines_become(editor, path.as_uri(), [])
+        forward(editor, path)
+        forward(editor, other)
+        lines_become(editor, path.as_uri(), [4])
+        assert editor.command("summary")["errors"] == 1
+
+        forward(editor, other, "Unreachable code")
+        forward(editor, path, '"RATES" is not defined')
+        lines_become(editor, path.as_uri(), [])
+        forward(editor, path)
+        eventually(lambda: editor.command("search", statuses=["resolved"])["nodes"], 20)
+
+
+def test_an_error_follows_its_line_everywhere_and_is_unverified_once_that_is_changed(shop):
+    session = Claude(shop).user("Add discount codes.").write(FILE, DISCOUNT)
+    session.run(CHECK, key_error(shop), 1)
+
+    def seen():
+        [node] = ask(shop, "search", types=["error"])["nodes"]
+        failing_now = "Failing" in ask(shop, "resume")["text"]
+        counts = ask(shop, "summary")["errors"], len(ask(shop, "errors")["errors"])
+        return node["status"], failing_now, *counts
+
+    (shop / FILE).write_text(DISCOUNT.replace("RATES[code]", "RATES.get(code, 0)"))
+    assert seen() == ("unverified", False, 0, 0)
+    (shop / FILE).write_text("import os\n\n" + DISCOUNT)
+    assert seen() == ("open", True, 1, 1)
+    assert f"{FILE}:7" in ask(shop, "resume")["text"]
+    (shop / FILE).unlink()
+    (shop / "check.py").unlink(missing_ok=True)
+    assert seen() == ("unverified", False, 0, 0)
+
+
+def test_the_mark_returns_with_a_file_that_was_deleted(shop):
+    path = shop / FILE
+    Claude(shop).user("Check the types.").run("mypy shop", MYPY_FAILED, 1)
+    with Editor(shop) as editor:
+        lines_become(editor, path.as_uri(), [4])
+        path.unlink()
+        lines_become(editor, path.as_uri(), [])
+        path.write_text(DISCOUNT)
+        lines_become(editor, path.as_uri(), [4])
+
+
+def test_a_message_with_its_names_swapped_is_another_error():
+    message = "Type '{}' is not assignable to type '{}'."
+    one = message.format("string", "number")
+    assert same_error(f"TS2322: {one}", one)
+    assert not same_error(f"TS2322: {one}", message.format("number", "string"), same_line=True)
 
 
 def test_a_live_error_that_was_seen_before_shows_its_fix_and_reaches_the_resume_block(shop):

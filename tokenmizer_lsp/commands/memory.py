@@ -105,7 +105,13 @@ class Memory:
         self.corrections.add([marking("resolve", self.store.facts_of(node.id), at)])
 
     def present(self, node: Node) -> Node:
-        """The node as it stands today: at its files' present paths, and aged."""
+        """The node as it stands today: at its present paths, aged, and held against the code."""
+        if node.status == "open":
+            node = aged(node, self.store.newest_at())
+        if node.status == "open" and node.files:
+            from tokenmizer_lsp.commands.handlers.code_lookup import Lookup
+
+            node = Lookup(self).against_code(node)
         hides = self.store.hides_path
         located = (self.tree.locate(path) or path for path in node.files)
         files = tuple(dict.fromkeys(path for path in located if not (hides and hides(path))))
@@ -114,8 +120,7 @@ class Memory:
             label = files[0]
         elif node.type == "project":
             label = self.checkout.name
-        node = replace(node, files=files, label=label)
-        return aged(node, self.store.newest_at()) if node.status == "open" else node
+        return replace(node, files=files, label=label)
 
     def as_json(self, node: Node) -> dict[str, Any]:
         """The public form of a node."""

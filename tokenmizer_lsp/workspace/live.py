@@ -53,9 +53,17 @@ def same_error(one: str, other: str, *, same_line: bool = False) -> bool:
     names, other_names = set(_QUOTED_NAME.findall(one)), set(_QUOTED_NAME.findall(other))
     if not (names <= other_names or other_names <= names):
         return False
+    if names == other_names and _has_names_swapped(one, other):
+        return False
     words, other_words = set(terms(one)) - _SEVERITY, set(terms(other)) - _SEVERITY
     shared = words & other_words
     if same_line and names & other_names and shared - set(terms(" ".join(names | other_names))):
         return True
     measure = min if same_line or (names and names == other_names) else max
     return len(shared) >= max(2, _MIN_SHARE * measure(len(words), len(other_words)))
+
+
+def _has_names_swapped(one: str, other: str) -> bool:
+    """In one wording, `'a' is not assignable to 'b'` and its reverse are two faults."""
+    same_wording = terms(_QUOTED_NAME.sub("", one)) == terms(_QUOTED_NAME.sub("", other))
+    return same_wording and _QUOTED_NAME.findall(one) != _QUOTED_NAME.findall(other)

@@ -88,14 +88,18 @@ class Marks:
 
     def follow(self, key: str, lines: Lines, line: int, code: str = "") -> int | None:
         """Today's line for a remembered one, both from 0, or None if it is gone."""
-        if key not in self._marks:
-            self._read()
-        if key not in self._marks:
+        if not self.has(key):
             if not (mark := lines.mark(line, code)):
                 return None
             self._marks[key] = mark
             log_file.append(self._path, [[key, *mark]])
         return lines.find(self._marks[key])
+
+    def has(self, key: str) -> bool:
+        """Whether this line was ever found."""
+        if key not in self._marks:
+            self._read()
+        return key in self._marks
 
     def _read(self) -> None:
         size = log_file.size(self._path)

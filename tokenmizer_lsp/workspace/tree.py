@@ -147,6 +147,9 @@ class Tree:
                 folders.append(folder)
             elif status:
                 continue
+            elif folder in (listed := survey.folders_by_name.get(base, [])):
+                # Left in the listing, its return would not count as a change.
+                survey.folders_by_name[base] = [each for each in listed if each != folder]
             self.version += 1
         return self.version != version
 

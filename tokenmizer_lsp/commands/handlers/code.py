@@ -105,7 +105,13 @@ def errors(memory: Memory) -> Result:
         for path in sorted(filter(None, by_path))
         for each in sorted(lookup.errors_in(path), key=lambda error: error.place)
     ]
-    found += [(node, None) for node in by_path.get("", ())]
+    placed = {node.id for node, _ in found}
+    found += [
+        (node, None)
+        for nodes in by_path.values()
+        for node in nodes
+        if node.id not in placed and lookup.against_code(node).status == "open"
+    ]
     lines = [_error_line(node, place, lookup.style()) for node, place in found]
     return {
         "text": "\n".join(lines) or "No open errors.",

@@ -10,6 +10,8 @@ from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
+from msgspec.structs import replace
+
 from tokenmizer_lsp.graph.nodes import aged
 from tokenmizer_lsp.model.events import Edit, Event, Frame
 from tokenmizer_lsp.model.facts import Node
@@ -204,6 +206,15 @@ class Lookup:
         frame = self._deepest_frame(node)
         return self._followed(node, frame) if frame else None
 
+    def against_code(self, error: Node) -> Node:
+        """An open error at its present line, or unverified if that code was changed or deleted."""
+        if not self._is_on_this_branch(error):
+            return error
+        if place := self.place_of(error):
+            moved = error.line and error.files and self.locate(error.files[0]) == place.path
+            return replace(error, line=place.line + 1) if moved else error
+        return replace(error, status="unverified") if self._had_code_of(error) else error
+
     def callers(self, node: Node) -> list[Place]:
         """Where an error's other frames are now."""
         deepest = self._deepest_frame(node)
@@ -236,11 +247,24 @@ class Lookup:
         by_path: dict[str, list[Node]] = {}
         store, newest_at = self.memory.store, self.style().newest_at
         for node in store.nodes(["error"], statuses=["open"], files=files, limit=MAX_OPEN_ERRORS):
-            here = not self.branch or node.latest.branch in ("", "HEAD", self.branch)
-            if here and aged(node, newest_at).status == "open":
+            if self._is_on_this_branch(node) and aged(node, newest_at).status == "open":
                 frame = self._deepest_frame(node)
                 by_path.setdefault((frame and self.locate(frame.path)) or "", []).append(node)
         return by_path
+
+    def _had_code_of(self, error: Node) -> bool:
+        """Whether its line was once here. If not, this checkout may merely be behind."""
+        frames = error.failure.frames if error.failure else ()
+        if any(self._marks.has(_mark_key(error, each)) for each in frames[:1]):
+            return True
+        frame = self._deepest_frame(error)
+        path = frame and self.locate(frame.path)
+        if not path or (self.memory.tree.modified_at(path) or 0) <= error.latest.at:
+            return False
+        return any(edit.session == error.latest.session for edit in self.writers(path).values())
+
+    def _is_on_this_branch(self, node: Node) -> bool:
+        return not self.branch or node.latest.branch in ("", "HEAD", self.branch)
 
     def _deepest_frame(self, node: Node) -> Frame | None:
         if node.failure and node.failure.frames:
@@ -257,9 +281,7 @@ class Lookup:
             return None
         if not frame.line:
             return Place(path, _test_line(text, node.failure.test if node.failure else ""))
-        seen = node.latest if node.type == "error" else node.evidence[0]
-        key = f"{seen.event} {frame.line} {frame.path}"
-        line = self._marks.follow(key, _lines(text), frame.line - 1, frame.code)
+        line = self._marks.follow(_mark_key(node, frame), _lines(text), frame.line - 1, frame.code)
         return None if line is None else Place(path, line, max(frame.column - 1, 0))
 
     def _subject(self, path: str, line: int, column: int) -> Subject | None:
@@ -305,6 +327,11 @@ class Lookup:
         edit = self.memory.store.event(fixes[-1].event)
         told = self.story(edit) if edit and isinstance(edit.body, Edit) else None
         return EarlierFix(error, tuple(paths)[:3], told)
+
+
+def _mark_key(node: Node, frame: Frame) -> str:
+    seen = node.latest if node.type == "error" else node.evidence[0]
+    return f"{seen.event} {frame.line} {frame.path}"
 
 
 @lru_cache(maxsize=2000)

@@ -45,6 +45,7 @@ class Session:
         self._prepare_hovers()
 
     def did_change(self, params: types.DidChangeTextDocumentParams) -> None:
+        self.diagnostics.live.code_changed()
         self._text_changed(self.editor.apply(params.text_document.uri, params.content_changes))
         self._rule_files.check(params.text_document.uri)
 
@@ -94,6 +95,7 @@ class Session:
         named = (memory.tree.relative(str(each)) for each in changed or ())
         paths = {path for path in named if path is not None}
         for path in paths:
+            self.diagnostics.live.code_changed()
             self.diagnostics.live.check_soon(Located(memory, path))
         everything = memory.tree.changed(paths) or changed is None
         self.diagnostics.republish(memory, None if everything else paths)
