@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.server import cli
-from tests.support.transcripts import DISCOUNT, Claude
+from tests.support.transcripts import DISCOUNT, Claude, git
 from tokenmizer_lsp.cli.main import VERBS
 from tokenmizer_lsp.commands.dispatch import HANDLERS
 from tokenmizer_lsp.commands.table import COMMANDS
@@ -77,3 +77,27 @@ def test_the_demo_shows_the_pipeline_and_leaves_nothing(tmp_path, home):
     for expected in ("Last request", "Written by Claude Code", "Replaced", "shop/discount.py:"):
         assert expected in shown
     assert list(home.iterdir()) == list(tmp_path.iterdir()) == []
+
+
+def test_why_finds_a_line_by_a_partial_or_former_name(shop):
+    session = Claude(shop).user("Add discount codes").write("shop/discount.py", DISCOUNT)
+    session.say("Decision: cache.internal:6379 for the rate table, because it is near.")
+    assert "Written by Claude Code" in cli(shop, "why", "discount.py:5").stdout
+    assert "it is near" in cli(shop, "why", "cache.internal:6379").stdout
+    git(shop, "mv", "shop/discount.py", "shop/pricing.py")
+    assert "Written by Claude Code" in cli(shop, "why", "shop/discount.py:5").stdout
+
+
+def test_why_a_file_succeeds_if_it_has_any_history(shop):
+    (shop / "notes.txt").write_text("mine")
+    Claude(shop).user("Add discount codes").write("shop/discount.py", DISCOUNT)
+    assert [cli(shop, "why", n).returncode for n in ("shop/discount.py", "notes.txt")] == [0, 1]
+
+
+def test_compact_refuses_a_binary_file_and_ends_its_last_line(shop):
+    (shop / "logo.png").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" * 9)
+    refused = cli(shop, "compact", "logo.png")
+    assert (refused.returncode, refused.stdout) == (2, "")
+    assert "logo.png: binary" in refused.stderr
+    steps = "".join(f"step {number}\n" for number in range(900))
+    assert cli(shop, "compact", "--command", "./deploy", stdin=steps).stdout.endswith("]\n")

@@ -66,3 +66,20 @@ def test_resolving_a_contested_decision_makes_it_prevail(shop):
     assert [node["status"] for node in nodes(shop, "decision")] == ["superseded", "active"]
     with pytest.raises(UserError, match="nothing to resolve"):
         ask(shop, "resolve", id=older["id"])
+
+
+def test_a_replacement_takes_the_files_of_what_it_replaces(shop):
+    old = ask(shop, "remember", text="Prices are floats", uri="shop/discount.py")
+    new = ask(shop, "remember", text="Money is kept in integer cents", replaces=old["id"])
+    assert [each["id"] for each in ask(shop, "file", uri="shop/discount.py")["decisions"]] == [
+        new["id"]
+    ]
+    assert f"replaced by {new['id']}" in ask(shop, "pin", id=old["id"])["text"]
+    assert "Decided: Money is kept in integer cents\n" in ask(shop, "resume")["text"] + "\n"
+
+
+def test_importing_what_was_forgotten_says_why_nothing_came(shop):
+    session = Claude(shop).user(REDIS)
+    ask(shop, "forget", all=True)
+    assert "`forget` erased" in ask(shop, "ingest", paths=[str(session.path)])["text"]
+    assert "`forget` erased" in ask(shop, "resume")["explanation"]

@@ -75,7 +75,8 @@ def command_argument(name: str, given: argparse.Namespace) -> dict[str, Any]:
         if given.file and given.file != "-":
             argument["uri"] = os.path.abspath(given.file)
         if "output" not in argument and (given.file or "uri" not in argument):
-            argument["output"] = _compact_input(given.file)
+            is_text = not (given.command or given.exitCode)
+            argument["output"] = _compact_input(given.file, is_text)
     if "line" in argument:
         if argument["line"] < 1:
             raise BadArgument(f"{name}: lines count from 1")
@@ -96,6 +97,12 @@ def _absolute(path: str, fallback_folder: str) -> str:
     )
 
 
+def unplaced_line(query: str) -> dict[str, Any] | None:
+    """`NAME:LINE` where no file has that path. The memory may know it as partial, or as moved."""
+    located = re.fullmatch(r"(\S+\.\w+):([1-9]\d{0,8})(?::\d+)?", query)
+    return {"uri": located[1], "line": int(located[2]) - 1} if located else None
+
+
 def _place(query: str, workspace: str) -> dict[str, Any] | None:
     """`PATH` or `PATH:LINE`, where the query names a file that exists."""
     located = re.fullmatch(r"(.+?):(\d+)(?::\d+)?", query)
@@ -105,11 +112,19 @@ def _place(query: str, workspace: str) -> dict[str, Any] | None:
     return {"uri": path, "line": int(located[2])} if located else {"uri": path}
 
 
-def _compact_input(file: str | None) -> str:
+def _compact_input(file: str | None, is_text: bool) -> str:
+    """A command's output may hold binary data, which the rules drop. Other text may not."""
+    from tokenmizer_lsp.compact.analyze import MAX_FILE_BYTES
     from tokenmizer_lsp.compact.bounded import read_bounded
 
+    file = None if file == "-" else file
     try:
-        with open(file if file and file != "-" else sys.stdin.fileno(), "rb") as stream:
-            return read_bounded(stream)
+        with open(file or sys.stdin.fileno(), "rb") as stream:
+            if file and os.fstat(stream.fileno()).st_size > MAX_FILE_BYTES:
+                raise BadArgument(f"{file}: larger than {MAX_FILE_BYTES // 10**9} GB")
+            text = read_bounded(stream)
     except OSError as error:
-        raise UserError(f"{file}: {error.strerror}") from None
+        raise UserError(f"{file or 'standard input'}: {error.strerror}") from None
+    if is_text and "\0" in text[:8_192]:
+        raise BadArgument(f"{file or 'standard input'}: binary data, not text")
+    return text

@@ -6,10 +6,10 @@ import json
 import sys
 from contextlib import suppress
 
-from tokenmizer_lsp.cli.arguments import command_argument, command_parser
+from tokenmizer_lsp.cli.arguments import command_argument, command_parser, unplaced_line
 from tokenmizer_lsp.cli.main import EXIT_NOTHING_FOUND, VERBS
 from tokenmizer_lsp.commands.table import COMMANDS, Result
-from tokenmizer_lsp.errors import BadArgument
+from tokenmizer_lsp.errors import BadArgument, UserError
 from tokenmizer_lsp.rpc import client
 from tokenmizer_lsp.text.display import printable
 from tokenmizer_lsp.workspace.identity import find_checkout
@@ -22,18 +22,24 @@ def main(name: str, argv: list[str]) -> int:
     if name not in COMMANDS:
         raise BadArgument(f"there is no command {name!r}; see --help")
     given = command_parser(name).parse_intermixed_args(argv)
-    result = call(given.workspace, name, command_argument(name, given))
+    argument = command_argument(name, given)
+    result = None
+    if name == "why" and (line := unplaced_line(argument.get("query", ""))):
+        with suppress(UserError):
+            result = call(given.workspace, name, line)
+    result = result or call(given.workspace, name, argument)
     if "warning" in result:
         print(f"tokenmizer-lsp: {printable(result['warning'])}", file=sys.stderr)
     if given.json or "text" not in result:
         print(json.dumps(result, indent=2))
     elif name in ("compact", "original", "export") and not sys.stdout.isatty():
-        sys.stdout.buffer.write(result["text"].encode("utf-8", "replace"))
+        ending = "\n" if result.get("rule") and not result["text"].endswith("\n") else ""
+        sys.stdout.buffer.write((result["text"] + ending).encode("utf-8", "replace"))
     elif result["text"]:
         print(printable(result["text"]).removesuffix("\n"))
     elif "explanation" in result:
         print(printable(result["explanation"]), file=sys.stderr)
-    return 0 if given.json else _exit_status(name, result)
+    return 0 if given.json else _exit_status(name, argument, result)
 
 
 def call(folder: str, name: str, argument: object) -> Result:
@@ -44,9 +50,11 @@ def call(folder: str, name: str, argument: object) -> Result:
     return run_alone(folder, name, argument)
 
 
-def _exit_status(name: str, result: Result) -> int:
+def _exit_status(name: str, argument: dict[str, object], result: Result) -> int:
     if name == "why" and not (result["answers"] or result["origin"]):
-        return EXIT_NOTHING_FOUND
+        # A file's edits and errors are a record, though they are no answers.
+        has_history = "uri" in argument and not result["text"].startswith("No record")
+        return 0 if has_history else EXIT_NOTHING_FOUND
     return EXIT_NOTHING_FOUND if name == "search" and not result["nodes"] else 0
 
 

@@ -37,16 +37,17 @@ def remember(
         raise BadArgument(f"remember: uri {uri!r} is not a file in {memory.root}")
     if line is not None and not path:
         raise BadArgument("remember: line needs a uri")
-    if replaces and memory.node(replaces).type not in REPLACEABLE:
+    replaced = memory.present(memory.node(replaces)) if replaces else None
+    if replaced and replaced.type not in REPLACEABLE:
         raise BadArgument(f"remember: replaces must name a decision, and {replaces} is not one")
     label = one_line(mask(text))
     statement = Statement(
-        memory.node(replaces).type if replaces else "decision",
+        replaced.type if replaced else "decision",
         label,
         quote=label,
         speaker=by,
         rationale=one_line(mask(because)),
-        files=(path,) if path else (),
+        files=(path,) if path else replaced.files if replaced else (),
         line=0 if line is None else line + 1,
         replaces=tuple(sorted({fact.key for fact in memory.store.facts_of(replaces.strip())})),
     )
@@ -67,13 +68,17 @@ def pin(memory: Memory, *, id: str, off: bool = False) -> Result:
     node = memory.node(id)
     facts = memory.store.facts_of(node.id)
     memory.corrections.add([marking("unpin" if off else "pin", facts, time.time())])
-    return _changed(memory, "Unpinned" if off else "Pinned", node)
+    result = _changed(memory, "Unpinned" if off else "Pinned", node)
+    if node.replaced_by and not off:
+        newer = ", ".join(node.replaced_by)
+        result["text"] += f"\nIt was replaced by {newer}, so it is not served as current."
+    return result
 
 
 def resolve(memory: Memory, *, id: str) -> Result:
     node = memory.node(id)
     memory.resolve(node.id)
-    return _changed(memory, "Resolved", node)
+    return _changed(memory, "Already resolved" if node.status == "resolved" else "Resolved", node)
 
 
 def _changed(memory: Memory, verb: str, before: Node) -> Result:

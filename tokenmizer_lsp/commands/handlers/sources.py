@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import asdict
 
+from tokenmizer_lsp.commands.handlers.status import has_forgotten
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.store import recovery
@@ -20,6 +21,8 @@ def ingest(memory: Memory, *, paths: list[str] | None = None, rebuild: bool = Fa
     )
     if report.skipped:
         text += f" Skipped {counted(report.skipped, 'record')}."
+    if paths and not report.events and has_forgotten(memory):
+        text += " What `forget` erased is not read again."
     return {"text": "\n".join([text, *report.problems]), **asdict(report), "nodes": nodes}
 
 

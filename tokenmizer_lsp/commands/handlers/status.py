@@ -13,6 +13,7 @@ from tokenmizer_lsp.commands.handlers.compaction import savings
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.compact.rules import load_rules
+from tokenmizer_lsp.store.corrections import Forget
 from tokenmizer_lsp.store.sources import Source, stored_sources
 from tokenmizer_lsp.text.display import assistant_name, counted
 from tokenmizer_lsp.workspace.identity import socket_path
@@ -27,7 +28,16 @@ def turned_off(memory: Memory) -> str:
     )
 
 
+def has_forgotten(memory: Memory) -> bool:
+    return any(isinstance(each, Forget) for each in memory.corrections.read()[0])
+
+
 def why_empty(memory: Memory) -> str:
+    if has_forgotten(memory):
+        return (
+            f"Nothing is remembered about {memory.root}. What `forget` erased is not read again; "
+            "the memory fills as you work here with an assistant."
+        )
     others = sum(not source.ours for source in stored_sources(memory.store).values())
     found = f"None of the {counted(others, 'transcript')}" if others else "No transcript"
     return (
