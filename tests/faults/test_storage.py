@@ -105,6 +105,7 @@ def test_a_full_disk_is_reported_and_loses_nothing(shop, history, tmp_path, monk
 
     expected = ask(shop, "export")
     monkeypatch.setenv("TOKENMIZER_LSP_HOME", str(tmp_path / "small disk"))
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     done = subprocess.run(
         [*PROGRAM, "ingest"], cwd=shop, capture_output=True, text=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000)),

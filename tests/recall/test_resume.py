@@ -283,3 +283,20 @@ def test_many_sessions_give_one_small_steady_block(shop, monkeypatch):
 def test_an_empty_memory_costs_nothing_and_explains_itself(shop):
     result = ask(shop, "resume")
     assert (result["text"], result["tokens"]) == ("", 0) and result["explanation"]
+
+
+@pytest.mark.parametrize(
+    ("closing", "state"),
+    [
+        ("The check passes the code in lower case, and the table has capitals.", "unfinished"),
+        ("The codes work. The KeyError in the check is a pre-existing failure.", "done"),
+    ],
+)
+def test_a_request_whose_check_still_fails_is_not_done(shop, closing, state):
+    session = Claude(shop).user("Fix the discount codes").write("shop/discount.py", DISCOUNT)
+    session.run("python3 check.py", key_error(shop), 1).say(closing)
+    text = block(shop)
+    assert (line(text, "Last request"), line(text, "Next")) == (
+        f"Fix the discount codes ({state})",
+        "",
+    )

@@ -84,6 +84,8 @@ def _last_step(work: Work, waiting: Sequence[Node]) -> Iterator[Item]:
     if not work.steps:
         return
     step = work.steps[-1]
+    if step.state == "done" and _left_failing(work, step):
+        step = replace(step, state="unfinished")
     # A change within the step is part of its result. Only a later one outdates it.
     ending = work.turns[-1].events[-1]
     # With no edits to go by, one finished piece does not finish a request that has more to do.
@@ -107,6 +109,13 @@ def _last_step(work: Work, waiting: Sequence[Node]) -> Iterator[Item]:
         worth = (69 if text in step.loose_ends else 55) - 10 * place
         noted = _said(sections.NOTED, text, (worth, 120), (worth - 10, 220)).wordings
         yield Item(sections.NOTED, [wording for wording in noted if names_loose_end(wording[1])])
+
+
+def _left_failing(work: Work, step: Step) -> bool:
+    """A check failed during the step, and the assistant did not put that down to something else."""
+    errors = map(work.present, work.nodes("error", "open", limit=1))
+    failing = any(e.status == "open" and e.check and e.updated_at >= step.event.at for e in errors)
+    return failing and not any(map(is_lasting, step.loose_ends))
 
 
 def _goal(
@@ -139,8 +148,9 @@ def _among(words: frozenset[str], others: Sequence[frozenset[str]]) -> bool:
 def _tasks(
     work: Work, waiting: Sequence[Node], left: Sequence[Node], of_others: Sequence[Node]
 ) -> Iterator[Item]:
+    asked = substance(work.steps[-1].request) if work.steps else None
     own = sorted(
-        waiting,
+        (task for task in waiting if substance(task.label) != asked),
         key=lambda task: (
             task.status == "pending",
             -task.updated_at,

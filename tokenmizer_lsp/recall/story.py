@@ -117,7 +117,9 @@ def _plan_title(turns: Sequence[Turn]) -> str:
 
 
 def _gist(prompt: Prompt, event: Event) -> str:
-    said = split(prompt.text[:2000], event, "user")
+    # What follows a block of code is about that code, and makes no sense without it.
+    opening = prompt.text[:2000].partition("\n```")[0]
+    said = split(opening if len(opening.split()) > 3 else prompt.text[:2000], event, "user")
     parts = [
         each.plain + (":" if each.form == "heading" and each.plain[-1].isalnum() else "")
         for each in said[:6]
