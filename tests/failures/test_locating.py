@@ -230,3 +230,60 @@ error[E0425]: cannot find value `seat` in this scope
     codes = [failure.frames[0].code for failure in found]
     assert codes == ['"front"', "format!(", "| x | seat", "import smtplib"]
     assert found[1].message == "mismatched types: expected `String`, found `usize`"
+
+
+def test_an_assertion_with_a_diff_is_labelled_by_its_first_line():
+    output = """___________ test_rates ___________
+
+    def test_rates():
+>       assert rates() == {"a": 3}
+E       AssertionError: assert {'a': 2} == {'a': 3}
+E         \nE         Differing items:
+E         {'a': 2} != {'a': 3}
+E         Use -v to get more diff
+
+tests/test_rates.py:5: AssertionError
+1 failed in 0.02s
+"""
+    [failure] = examine("pytest", output, 1).failures
+    assert failure.message == "AssertionError: assert {'a': 2} == {'a': 3}"
+
+
+def test_a_line_that_the_compiler_cut_short_is_not_quoted_as_whole():
+    def code(shown):
+        output = f"error[E0425]: cannot find value `x`\n --> src/lib.rs:2:160\n  |\n2 | {shown}\n"
+        return examine("cargo check", output, 101).failures[0].frames[0].code
+
+    assert (code("..., 25, 26, x];"), code("let rows = [x, 1, ...")) == ("", "let rows = [x, 1, …")
+
+
+def test_a_crash_in_a_task_group_is_its_members_exception():
+    output = f"""  + Exception Group Traceback (most recent call last):
+  |   File "{ROOT}/serve.py", line 5, in <module>
+  |     asyncio.run(main())
+  |   File "/usr/lib/python3.11/asyncio/taskgroups.py", line 145, in __aexit__
+  |     raise me from None
+  | ExceptionGroup: unhandled errors in a TaskGroup (1 sub-exception)
+  +-+---------------- 1 ----------------
+    | Traceback (most recent call last):
+    |   File "{ROOT}/shop/jobs.py", line 2, in poll
+    |     raise ValueError("no queue")
+    | ValueError: no queue
+    +------------------------------------
+"""
+    expected = ' | shop/jobs.py:2 | ValueError: no queue | raise ValueError("no queue")'
+    check(examine("python serve.py", output, 1), [expected])
+
+
+def test_a_message_that_mypy_wrapped_is_whole():
+    output = """ty.py:4: error: Dict entry 1 has incompatible type "str": "int"; expected
+"str": "list[int]"  [dict-item]
+    x: dict[str, list[int]] = {"c": 3}
+                               ^~~~~~
+ty.py:6: error: Name "y" is not defined  [name-defined]
+Found 2 errors in 1 file (checked 1 source file)
+"""
+    assert [each.message for each in examine("mypy --pretty ty.py", output, 1).failures] == [
+        'Dict entry 1 has incompatible type "str": "int"; expected "str": "list[int]" [dict-item]',
+        'Name "y" is not defined [name-defined]',
+    ]

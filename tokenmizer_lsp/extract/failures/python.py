@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from tokenmizer_lsp.extract.failures.report import (
     PATH,
@@ -16,6 +17,14 @@ from tokenmizer_lsp.extract.failures.report import (
 from tokenmizer_lsp.model.events import Failure, Frame
 
 _FRAME = r'[ |]*File "(?P<path>[^"]+)", line (?P<line>\d+)'
+
+
+def _ungrouped(lines: Sequence[str]) -> list[str]:
+    """An exception group, which is drawn in a box, as a chain that ends with its members."""
+    box = pattern(r"^ {2,}(?:\| ?|\+[-+ ].*)")
+    if not first(r" +\+-\+-+ 1 -", lines):
+        return list(lines)
+    return [box.sub("", line) for line in lines]
 
 
 def _traceback(report: Report, lines: Sequence[str]) -> tuple[str, list[Frame | None]]:
@@ -34,7 +43,7 @@ def _traceback(report: Report, lines: Sequence[str]) -> tuple[str, list[Frame | 
 
 def crashes(report: Report) -> Iterator[Failure]:
     """Only the last traceback ended the program."""
-    lines = report.lines
+    lines = _ungrouped(report.lines)
     places = [at for at, line in enumerate(lines) if line.startswith('  File "')]
     if places:
         start = places[-1]
@@ -53,14 +62,14 @@ def _pytest_section(report: Report, lines: Sequence[str]) -> tuple[str, list[Fra
         elif line.startswith("E "):
             if match := pattern(_FRAME).match(line[1:]):
                 frames.append(report.frame_at(match))
-            elif not lines[at - 1].startswith("E ") or (
+            elif lines[at - 1][:2] not in ("E ", "E") or (
                 pattern(r"E {3}(?:Syntax|Indentation|Tab)Error").match(line)
             ):
                 message = line[1:]
         elif match := pattern(PATH + r":(?P<line>\d+):(?: (?P<short>in )|$| \w+$)").match(line):
             code = "".join(lines[at + 1 : at + 2]) if match["short"] else marked
             frames.append(report.frame(match["path"], match["line"], code=code))
-    return (message, frames[::-1]) if message else _traceback(report, lines)
+    return (message, frames[::-1]) if message else _traceback(report, _ungrouped(lines))
 
 
 def pytest(report: Report) -> Iterator[Failure]:
@@ -108,9 +117,16 @@ def type_errors(report: Report) -> Iterator[Failure]:
         r" *(?P<path>(?:[A-Za-z]:)?[^\s:][^:\n]{0,300}\.pyi?):(?P<line>\d+)(?::(?P<column>\d+))?"
         r"(?::\d+:\d+)?(?P<mark>:| -) error: (?P<message>.*)"
     )
-    for match, _ in report.blocks(header):
+    for match, lines in report.blocks(header):
         if frame := report.frame_at(match):
-            yield failure("mypy" if match["mark"] == ":" else "pyright", match["message"], [frame])
+            message = " ".join([match["message"], *_wrapped(lines)])
+            yield failure("mypy" if match["mark"] == ":" else "pyright", message, [frame])
+
+
+def _wrapped(lines: Sequence[str]) -> Sequence[str]:
+    """The rest of a message that `mypy --pretty` wrapped: what stands above its excerpt."""
+    rest = list(takewhile(lambda line: line[:1].strip() and ": note: " not in line, lines[:5]))
+    return rest if first(r" {4,}\^", lines[len(rest) + 1 : len(rest) + 2]) else []
 
 
 def lints(report: Report) -> Iterator[Failure]:

@@ -101,8 +101,11 @@ def numbered_line(lines: Sequence[str], number: str) -> str:
     code = next((match[2] for match in shown if match[1] == number), "")
     if code and first(r" *\|[ |]*_+[-^|]", lines):
         # rustc and Ruff draw a span of several lines in a margin before the source.
-        return pattern(r"^ {1,3}(?:[/|]{1,3} ){1,3}").sub("", code)
-    return code
+        code = pattern(r"^ {1,3}(?:[/|]{1,3} ){1,3}").sub("", code)
+    # Of a long line only a part is shown. Its start can still be matched, but not its middle.
+    if code.lstrip().startswith(("...", "…")):
+        return ""
+    return code[:-3] + "…" if code.endswith("...") else code
 
 
 def pointed_at(lines: Sequence[str]) -> str:
