@@ -228,6 +228,18 @@ def test_the_mark_returns_with_a_file_that_was_deleted(shop):
         lines_become(editor, path.as_uri(), [4])
 
 
+def test_a_path_that_is_excluded_later_loses_its_marks_and_its_story(shop):
+    path = shop / FILE
+    Claude(shop).user("Add codes.").write(FILE, DISCOUNT).run("mypy shop", MYPY_FAILED, 1)
+    with Editor(shop) as editor:
+        lines_become(editor, path.as_uri(), [4])
+        assert "Add codes" in editor.hover(path, 4)
+        settings = {"settings": {"tokenmizer": {"excludePaths": ["discount.py"]}}}
+        editor.notify("workspace/didChangeConfiguration", settings)
+        lines_become(editor, path.as_uri(), [])
+        assert (editor.hover(path, 4), editor.command("errors")["errors"]) == ("", [])
+
+
 def test_a_message_with_its_names_swapped_is_another_error():
     message = "Type '{}' is not assignable to type '{}'."
     one = message.format("string", "number")

@@ -85,7 +85,7 @@ class Lookup:
         shared = _SHARED.get(memory) or _SHARED.setdefault(memory, _Shared(Marks(memory.folder)))
         # The time bounds how long a change to the tree that no watcher saw goes unnoticed.
         period = time.monotonic() // _CACHE_LIFE_S
-        stamp = (memory.generation(), memory.tree.version, self.branch, period)
+        stamp = (memory.generation(), memory.tree.version, self.branch, period, memory.settings)
         answers = shared.answers
         if answers is None or shared.stamp != stamp or len(answers) > _MAX_CACHED:
             answers = {}
@@ -118,9 +118,12 @@ class Lookup:
         return self._kept(("decisions", path), find)
 
     def edits(self, path: str) -> list[Event]:
-        return self._kept(
-            ("edits", path), lambda: self.memory.store.edits(self._names(path), MAX_EDITS_PER_FILE)
-        )
+        def find() -> list[Event]:
+            store = self.memory.store
+            hidden = store.hides_path and store.hides_path(path)
+            return [] if hidden else store.edits(self._names(path), MAX_EDITS_PER_FILE)
+
+        return self._kept(("edits", path), find)
 
     def writers(self, path: str) -> Mapping[int, Event]:
         """The edit that wrote each line that an assistant wrote."""
