@@ -111,3 +111,9 @@ def test_a_doubtful_remark_stays_a_passage(shop):
     Claude(shop).user("Any ideas?").say("We could use Memcached for the price cache some day.")
     assert nodes(shop, "decision") == []
     assert [each["type"] for each in ask(shop, "why", query="Memcached")["answers"]] == ["passage"]
+
+
+def test_a_rule_keeps_the_users_own_words(shop):
+    session = Claude(shop).user("Never log customer addresses.")
+    session.say("Decision: never log the customer addresses in the checkout or in the mailer.")
+    assert [node["label"] for node in nodes(shop, "decision")] == ["Never log customer addresses"]

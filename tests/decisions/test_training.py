@@ -22,11 +22,11 @@ def corpus(tmp_path, shop):
         name = f"{project}-claude-code-1"
         session, decisions = Claude(shop, path=folder / f"{name}.jsonl"), []
         for number, (choice, purpose) in enumerate(CHOICES):
-            ordered = f"Use {choice} for the {project} {purpose}."
-            stated = f"I'll use {choice} for the {project} {purpose} from here on."
+            ordered = f"Use {choice} for the nightly {project} export {purpose}."
+            stated = f"I'll use {choice} for the nightly {project} export {purpose}."
             reason = f"The old {purpose} were too slow for the office."
             session.user(ordered).say(f"The folder has nine files. {reason} {stated}")
-            session.edit("shop/discount.py", "", choice).user("Do not run the tests yet")
+            session.edit("shop/discount.py", "", choice).say("I'll use the tests to check it.")
             for sentence, role in ((ordered, "states"), (stated, "states"), (reason, "explains")):
                 marks.append(f"{name}\t{sentence_id(sentence)}\t{role}\t{number}")
             marks.append(f"{name}\t{sentence_id(stated)}\tclear\t-")

@@ -28,6 +28,7 @@ _MAY_END = re.compile(r"[.!?][*_)\"”]{0,3}\s")
 _ABBREVIATION = re.compile(r"(?:\b(?:e\.g|i\.e|vs|etc|cf|approx|incl|resp|Mr|Dr)|\.\.|^\W*\d+)$")
 _LINK = re.compile(r"!?\[([^\[\]\n]{1,200})\]\([^()\n]{1,400}\)")
 _EMPHASIS = re.compile(r"(?<![\w*])\*(?=\w)([^*\n]{1,80})(?<=\w)\*(?![\w*])")
+_UNDERSCORED = re.compile(r"(?<= )_([a-zA-Z]{1,30})_(?![^\s.,;:!?])")
 _PICTOGRAPHS = re.compile("[\u2600-\u27bf\u2b50\ufe0f\U0001f300-\U0001faff]")
 _QUOTATION = re.compile(_QUOTED)
 _LETTER = re.compile(r"[^\W\d_]")
@@ -87,6 +88,8 @@ def plain(text: str) -> str:
         text = text.replace("**", "").replace("`", "")
     if "*" in text:
         text = _EMPHASIS.sub(r"\1", text)
+    if " _" in text:
+        text = _UNDERSCORED.sub(r"\1", text)
     if not text.isascii():
         text = _PICTOGRAPHS.sub("", text).replace("’", "'")
     return " ".join(text.split())

@@ -19,7 +19,8 @@ from tokenmizer_lsp.model.facts import MAX_RATIONALE_CHARS, Fact, Relation
 ADMITTED = FIRM
 """A group that is less sure than this is no node, and retires nothing."""
 
-ALIKE = 0.65
+ALIKE, ALIKE_ELSEWHERE = 0.6, 0.75
+"""The share of their words that two long labels of one decision have, in one session or two."""
 AGREEMENT = 0.15
 """The share of its confidence that a restatement adds to the surest statement's."""
 FULLNESS = 0.45
@@ -70,7 +71,8 @@ def relate(older: Fact, newer: Fact) -> Relation | None:
         return "same"
     opposed = opposition(older.label, newer.label, newer.rejected)
     if opposed is None:
-        return "same" if _alike(sides(older.label), sides(newer.label)) else None
+        least = ALIKE if older.evidence.session == newer.evidence.session else ALIKE_ELSEWHERE
+        return "same" if _alike(sides(older.label), sides(newer.label), least) else None
     old, new = older.evidence, newer.evidence
     if old.event == new.event or newer.confidence < ADMITTED:
         return None
@@ -84,7 +86,7 @@ def relate(older: Fact, newer: Fact) -> Relation | None:
     return "invalidates" if opposed == "withdraws" else "supersedes"
 
 
-def _alike(one: Sides, other: Sides) -> bool:
+def _alike(one: Sides, other: Sides, least: float) -> bool:
     if one.negative != other.negative or not one.kept or not other.kept:
         return False
     if numbers(one.kept) - other.kept and numbers(other.kept) - one.kept:
@@ -103,7 +105,7 @@ def _alike(one: Sides, other: Sides) -> bool:
         and not other.purpose & one.kept
     ):
         return False
-    return shared / math.sqrt(fewer * more) >= ALIKE
+    return shared / math.sqrt(fewer * more) >= least
 
 
 def _misspells(word: str, other: str) -> bool:
@@ -127,26 +129,29 @@ def lead(facts: Sequence[Fact]) -> Fact:
     if best.rationale and best.evidence.assistant in _WRITTEN_DOWN:
         return best
     explained = sorted(
-        (fact for fact in facts if fact.rationale),
-        key=lambda fact: (
-            -(fact.rationale_confidence + 0.1 * (fact is best) + 0.2 * fact.confidence)
-        ),
+        (f for f in facts if f.rationale and (f is best or _explains(f.rationale, best.label))),
+        key=lambda f: -(f.rationale_confidence + 0.1 * (f is best) + 0.2 * f.confidence),
     )
     if not explained:
         return best
     first = explained[0].rationale
-    known = content(first) | content(best.label)
+    known = f"{best.label} {first}"
     for fact in explained[1:]:
-        words, both = content(fact.rationale), f"{first}; {fact.rationale}"
-        adds = len(words - known) > 0.6 * len(words)
+        both, adds = f"{first}; {fact.rationale}", _explains(fact.rationale, known, 0.6)
         if adds and fact.rationale_confidence >= SECOND_REASON and len(both) <= MAX_RATIONALE_CHARS:
             return replace(best, rationale=both)
     return replace(best, rationale=first)
 
 
+def _explains(reason: str, said: str, least: float = 0.3) -> bool:
+    """Whether enough of the reason's words are new. One that only repeats explains nothing."""
+    words = content(reason)
+    return len(words - content(said)) > least * len(words)
+
+
 def _standing(fact: Fact) -> tuple[int, float, float]:
-    """A user's note leads, the newest first. Of the rest, the surest that says enough."""
+    """A user's note leads, the newest first. Then a rule, or the surest that says enough."""
     if fact.evidence.assistant in _WRITTEN_DOWN:
         return 2 - _WRITTEN_DOWN.index(fact.evidence.assistant), fact.evidence.at, 0
     fullness = min(len(sides(fact.label).kept) + len(fact.rejected), 12) / 12
-    return 0, fact.confidence + FULLNESS * fullness, -fact.evidence.at
+    return 0, fact.rule + fact.confidence + FULLNESS * fullness, -fact.evidence.at

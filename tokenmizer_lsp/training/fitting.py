@@ -12,7 +12,8 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from tokenmizer_lsp.errors import UserError
-from tokenmizer_lsp.extract.decisions.dialogue import Dialogue, label_features
+from tokenmizer_lsp.extract.decisions.candidates import label_features
+from tokenmizer_lsp.extract.decisions.dialogue import Dialogue
 from tokenmizer_lsp.extract.decisions.model import Linear, Weights
 from tokenmizer_lsp.extract.decisions.phrasing import phrasing
 from tokenmizer_lsp.extract.decisions.reasons import neighbours

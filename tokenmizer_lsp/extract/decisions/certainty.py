@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tokenmizer_lsp.extract.decisions.alternatives import content, sides
+from tokenmizer_lsp.extract.decisions.cues import cues
 from tokenmizer_lsp.extract.decisions.dialogue import Dialogue
 from tokenmizer_lsp.extract.decisions.doubts import doubt
 from tokenmizer_lsp.extract.decisions.lexicon import verb
@@ -21,9 +22,9 @@ SHORT_PROMPT = 8
 """In sentences. A longer prompt is often a document, whose wording is not the user's own."""
 
 
-def certainty(remark: Remark, estimate: float, found: set[str], dialogue: Dialogue) -> float:
+def certainty(remark: Remark, estimate: float, dialogue: Dialogue) -> float:
     """How sure it is that the remark is a decision, given the model's estimate and its cues."""
-    sentence = remark.sentence
+    sentence, found = remark.sentence, cues(remark)
     if _is_quoted(remark, dialogue) or (remark.source == "plan" and not _adopted(remark, dialogue)):
         return 0
     if "declared" in found and not sentence.is_question:

@@ -129,12 +129,16 @@ _GENERAL_DUTY = re.compile(r"(?:all|every|each|any) .*\b(?:must|should)\b", re.I
 
 
 def cues(remark: Remark) -> set[str]:
+    if remark.cues is None:
+        remark.cues = _cues(remark)
+    return remark.cues
+
+
+def _cues(remark: Remark) -> set[str]:
     text = remark.sentence.unquoted
     skipped = {"hearsay"} if '"' not in text and "ccording" not in text else set()
     if remark.source != "prompt":
         skipped |= {"request", "standing", "passing"}
-    if not remark.cued:
-        skipped |= {"declared", "reported", "committed"}
     found = {n for n, pattern in _compiled(CUES) if n not in skipped and pattern.search(text)}
     if remark.source == "prompt" and not _ABOUT_ONESELF.match(text):
         label = remark.wording.label

@@ -3,47 +3,23 @@
 from __future__ import annotations
 
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from tokenmizer_lsp.extract.decisions.doubts import doubt
-from tokenmizer_lsp.extract.decisions.lexicon import verb
+from tokenmizer_lsp.extract.decisions.candidates import candidates, offers_a_choice
+from tokenmizer_lsp.extract.decisions.lexicon import GENERAL_VERBS
 from tokenmizer_lsp.extract.decisions.model import Linear, Weights, logistic
-from tokenmizer_lsp.extract.decisions.phrasing import phrasing
 from tokenmizer_lsp.extract.decisions.remarks import Remark, remarks
 from tokenmizer_lsp.extract.decisions.reversal import claim, goes_back, reverses
 from tokenmizer_lsp.extract.decisions.shape import shape
 from tokenmizer_lsp.extract.decisions.stance import option_of, stance
 from tokenmizer_lsp.extract.decisions.work import touched
-from tokenmizer_lsp.model.turns import Turn, Window
+from tokenmizer_lsp.model.turns import Window
 
-IDLE = -4.0
-LEAST_PHRASING = -2.2
-"""In log-odds. A remark that sounds less like a decision is not even worded as a label."""
-LEAST_ODDS = -1.7
 LEAST_REVERSED = -1.0
-DOUBT = 1.0
-MAX_CANDIDATES = 120
-"""Of one turn. Comparing them is quadratic."""
-
-_CHOOSING = re.compile(
-    r"eci(?:sion|ded)|ECI|chose|opted|settled|agreed|picked|went with|oing with|witch|ll use"
-    r"|going to use|(?:ll|going to) (?:go with|adopt|prefer|migrate|settle|standardi)"
-    r"|tick(?:ing)? (?:with|to)|I'd |I would |suggest\b|recommend|propose|Sh\w+ I |me to "
-)
-_LOOKING = re.compile(
-    r"(?:Now,? |First,? |Next,? )?(?:[Ll]et me|[Ll]et's|I'll|I'm|I need to) (?:also |first |now )?"
-    r"(?:check|look|read|re-?run|run|see|verify|search|find|explore|inspect|examine|review|trac)"
-)
-_OPTIONS = re.compile(r"[Oo]ptions|[Aa]pproaches|[Aa]lternatives|[Cc]hoices|ways|[Yy]ou can")
-_ORDERING = re.compile(
-    r"\b(?:use|go with|stick|standardi|adopt|prefer|stop|migrate|replace|swap|instead|rather|never"
-    r"|always|not|don'?t|avoid|no (?:more|new)|must|should|from now|going forward|rule)",
-    re.IGNORECASE,
-)
+"""The least log-odds of a remark that can end another, or be ended."""
 
 Measures = dict[str, float]
 
@@ -55,77 +31,6 @@ class Echo(NamedTuple):
     remark: Remark
 
 
-def candidates(turn: Turn, weights: Weights) -> list[Remark]:
-    """The remarks that sound enough like decisions to be looked at closely."""
-    found: list[Remark] | None = turn.memo.get("candidates")
-    if found is None:
-        said, likely = remarks(turn), []
-        offers = _offers_a_choice(turn)
-        for remark in said:
-            remark.cued = _must_be_seen(remark, said[-1], offers)
-            if not remark.cued and _is_idle(remark):
-                remark.odds = IDLE
-                continue
-            features = phrasing(remark, turn)
-            remark.odds = weights.phrasing.odds(features)
-            if remark.cued or remark.odds >= LEAST_PHRASING:
-                remark.odds = weights.label.odds(chain(features, label_features(remark)))
-                if (remark.cued or remark.odds >= LEAST_ODDS) and remark.terms:
-                    remark.doubt = doubt(remark)
-                    remark.odds = max(remark.odds - DOUBT * bool(remark.doubt), LEAST_ODDS)
-                    likely.append((not remark.cued, -remark.odds, remark.index))
-        kept = sorted(index for *_, index in sorted(likely)[:MAX_CANDIDATES])
-        found = turn.memo["candidates"] = [said[index] for index in kept]
-    return found
-
-
-def _is_idle(remark: Remark) -> bool:
-    """Whether it is too plainly no decision to be worth scoring."""
-    sentence = remark.sentence
-    if sentence.form == "row" or (sentence.plain.count(" ") < 3 and not remark.items):
-        return True
-    return remark.source == "prose" and (
-        sentence.is_question or bool(_LOOKING.match(sentence.plain))
-    )
-
-
-def label_features(remark: Remark) -> tuple[str, ...]:
-    wording = remark.wording
-    form = shape(wording.label)
-    return (
-        *form.features,
-        f"label {remark.source} {form.mood}",
-        f"label dangles {wording.dangling}",
-        f"label explained {bool(wording.reason)} {form.mood}",
-    )
-
-
-def _must_be_seen(remark: Remark, last: Remark, offers: bool) -> bool:
-    """Whether a cue or the user's reply can make a decision of it, however it is phrased."""
-    text = remark.sentence.plain
-    if remark.source == "answer" or _CHOOSING.search(text):
-        return True
-    if remark.source == "prompt":
-        return remark.index < MAX_CANDIDATES and bool(_ORDERING.search(text))
-    return (
-        remark.position == last.position
-        and not remark.sentence.place
-        and offers
-        and bool(option_of(remark.sentence))
-    )
-
-
-def _offers_a_choice(turn: Turn) -> bool:
-    """Whether the assistant's last words ask the user something, or speak of options."""
-    said = remarks(turn)
-    if not said or said[-1].source != "prose":
-        return False
-    closing = [remark.sentence for remark in said if remark.position == said[-1].position]
-    return any(each.is_question for each in closing[-3:]) or any(
-        _OPTIONS.search(each.lead_in or each.heading) for each in closing if each.number
-    )
-
-
 class Dialogue:
     def __init__(self, window: Window, weights: Weights) -> None:
         self.window, self.weights = window, weights
@@ -133,17 +38,17 @@ class Dialogue:
         self.own = candidates(window.turn, weights)
         self._all = [remark for turn in turns for remark in candidates(turn, weights)]
         request = [r for r in remarks(window.turn)[:6] if r.source == "prompt"]
-        self.offers_a_choice = _offers_a_choice(window.turn)
+        self.offers_a_choice = offers_a_choice(window.turn)
         self._asked = bool(request) and request[-1].sentence.is_question
         self.stance = stance(window.after[0] if window.after else None)
         self.second_thought = stance(window.after[1] if len(window.after) > 1 else None)
         self._last = remarks(window.turn)[-1].position if remarks(window.turn) else 0
-        uses = Counter(chain.from_iterable(remark.all_terms | remark.terms for remark in self._all))
+        uses = Counter(chain.from_iterable(remark.all_terms for remark in self._all))
         total = len(self._all) + 8
         self._most_rarity = math.log(total)
         self._rarity = {
-            term: math.log(total / count) * (0.5 if _is_general(term) else 1)
-            for term, count in uses.items()
+            term: math.log(total / uses.get(term, 1)) * (0.5 if term in GENERAL_VERBS else 1)
+            for term in set().union(*(remark.terms for remark in self._all))
         }
         self._mass = {remark: self._weight(remark.terms) for remark in self._all}
         self._denying = set(filter(_may_reverse, self._all))
@@ -173,7 +78,7 @@ class Dialogue:
                 continue
             weight, other_mass = self._weight(shared), self._mass[other]
             contained = weight / min(mass, other_mass)
-            if contained < 0.2:
+            if contained < (0.2 if remark.turn == other.turn else 0.33):
                 continue
             one, two = remark.sentence, other.sentence
             wide = remark.all_terms & other.all_terms
@@ -274,8 +179,3 @@ def _may_reverse(remark: Remark) -> bool:
         and not remark.doubt
         and bool(claim(remark.wording.label).denied or goes_back(remark))
     )
-
-
-def _is_general(term: str) -> bool:
-    found = verb(term)
-    return found is not None and found.group in ("add", "edit", "choose", "keep")

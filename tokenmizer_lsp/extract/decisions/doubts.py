@@ -32,13 +32,18 @@ _UPKEEP = re.compile(
 )
 _OUTCOME = re.compile(
     r" (?:(?:should|will)(?: then| all| also)? (?:work|pass|succeed|compile|be fine|be fixed)"
-    r"|will then|is (?:complete|done|ready|in place|fixed)|correctly|already (?:does|has|is"
+    r"|must (?:come|have been|be some\w+)|will then|is (?:complete|done|ready|in place|fixed)"
+    r"|correctly|already (?:does|has|is"
     r"|handles|uses)|the same (?:size )?as)\b"
 )
 _FINDING = re.compile(
     r"\[?(?:High|Medium|Low|Critical|Minor|Major|Nit|P\d|(?:Comment|Finding) \d+)\b\W"
 )
 _HABIT = re.compile(r"(?:i|we|it) keeps? \w+ing ", re.IGNORECASE)
+_WORK_LOG = re.compile(
+    r"\S+\.\w{1,5}(?: \w+)?(?::| [—-]) \w+ed |(?:[^:]{1,60}: )?\w+\(\) [—-] [A-Z]\w+s "
+    r"|Update .{1,80} to (?:handle|accept|pass|include|call|reflect|match|mention) "
+)
 _RESOLVE = re.compile(
     r"\b(?:will|always|never|only|want|needs?|stays?|default|instead|rather|enough|fine|belongs?"
     r"|go(?:es)? (?:in|to)|lives?|gets|ha(?:s|ve) to)\b|'ll |, not "
@@ -66,6 +71,10 @@ def doubt(remark: Remark) -> str:
         return "advice"
     if form.head.endswith("+ing") or _HABIT.match(remark.sentence.plain):
         return "description"
+    if _OUTCOME.search(label) and "contrasts" not in form.marks:
+        return "description"
+    if not by_user and _WORK_LOG.match(label) and not form.specific:
+        return "work log"
     if _ERRAND.match(label) or (not by_user and _PROCEDURE.search(label)):
         return "chore"
     return (_of_order if form.mood == "order" else _of_statement)(remark, form)
@@ -73,7 +82,7 @@ def doubt(remark: Remark) -> str:
 
 def _of_statement(remark: Remark, form: Shape) -> str:
     label = remark.wording.label
-    if form.mood in ("history", "guess") or _OUTCOME.search(label) or _SETTINGS.search(label):
+    if form.mood in ("history", "guess") or _SETTINGS.search(label):
         return "description"
     if form.mood == "fragment":
         return "" if form.specific or len(remark.terms) > 5 else "fragment"

@@ -25,21 +25,20 @@ MAX_RETRACTED = 3
 
 def decide(window: Window, weights: Weights | None = None) -> tuple[list[Fact], list[Passage]]:
     dialogue = Dialogue(window, weights or shipped())
-    judged, confidences, cued = [], {}, {}
+    judged, confidences = [], {}
     for remark in dialogue.own:
         echoes = dialogue.echoes(remark, dialogue.weights.likeness)
         estimate = dialogue.weights.dialogue.chance(dialogue.measures(remark, echoes))
         confidences[remark] = estimate
         if estimate < LEAST_CONFIDENCE and not remark.cued:
             continue
-        found = cued[remark] = cues(remark)
-        confidence = confidences[remark] = certainty(remark, estimate, found, dialogue)
+        confidence = confidences[remark] = certainty(remark, estimate, dialogue)
         if confidence >= LEAST_CONFIDENCE:
             judged.append(Judged(remark, confidence, confidence != estimate, echoes))
     chosen = sorted(select(judged, dialogue), key=lambda each: each.remark.index)
     retracted = _retracted(chosen, dialogue)
     facts = [
-        _fact(each, dialogue, cued[each.remark], retracted=each.remark in retracted)
+        _fact(each, dialogue, retracted=each.remark in retracted)
         for each in chosen
         if each.confidence >= LEAST_LINKED or each.restates or each.replaces
     ]
@@ -69,8 +68,9 @@ def _retracted(chosen: list[Selected], dialogue: Dialogue) -> set[Remark]:
     return {remark for remark in undone if not picked or option_of(remark.sentence) != picked}
 
 
-def _fact(selected: Selected, dialogue: Dialogue, found: set[str], *, retracted: bool) -> Fact:
+def _fact(selected: Selected, dialogue: Dialogue, *, retracted: bool) -> Fact:
     remark, window = selected.remark, dialogue.window
+    found = cues(remark)
     sentence, label = remark.sentence, remark.wording.label
     linked = round(selected.confidence, 2) >= LEAST_LINKED
     reason, reason_confidence = reason_for(remark, window.turn, dialogue.weights)

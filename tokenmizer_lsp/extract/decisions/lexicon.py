@@ -112,6 +112,10 @@ _VERB_OF = {stem(verb): (verb, name) for name, verbs in _VERBS.items() for verb 
 _CLASS_OF = {word: word for word in _PLAIN.split()} | {
     word: name for name, words in _OTHERS.items() for word in words.split()
 }
+GENERAL_VERBS = frozenset(
+    key for key, (_, name) in _VERB_OF.items() if name in ("add", "edit", "choose", "keep")
+)
+"""The stems of the verbs that say least about which decision is meant."""
 TOKEN = re.compile(r"-{0,2}[\w@$%~]+(?:[-./:'=]+\w+)*(?:\(\))?|[,:;(?\"→—]|->")
 _EXTENSION = re.compile(r"\.[a-z]{1,4}(?::\d+|$)")
 

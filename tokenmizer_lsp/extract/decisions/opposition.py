@@ -11,6 +11,7 @@ Opposition = Literal["replaces", "withdraws", "reinstates", "revalues", "rivals"
 
 MAX_CHOICE_TERMS = 3
 """A longer choice is a description, and two descriptions for one purpose may both hold."""
+MAX_SHORT_TERMS = 8
 
 
 def opposition(older: str, newer: str, rejected: Sequence[str] = ()) -> Opposition | None:
@@ -36,7 +37,8 @@ def _replaces(old: Sides, new: Sides, option: frozenset[str]) -> bool:
     if len(option & old.kept) < 0.6 * len(option) or len(gone & old.kept) < 0.5 * len(gone):
         return False
     rest, topic = old.kept - option, new.kept - option
-    if len(old.choice) <= MAX_CHOICE_TERMS and gone & old.choice:
+    is_short = len(old.choice) <= MAX_CHOICE_TERMS and len(old.kept) <= MAX_SHORT_TERMS
+    if is_short and gone & old.choice:
         return not serve_other_ends(old, new)
     # A long label mentions many things, so it must have all of the option, be on the same topic,
     # and say otherwise.

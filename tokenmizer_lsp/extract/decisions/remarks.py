@@ -61,6 +61,7 @@ class Remark:
     """The log-odds that it is a decision, going by its phrasing alone."""
     features: list[str] | None = None
     """Of its phrasing, once they have been needed."""
+    cues: set[str] | None = None
     cued: bool = False
     """It has a word, or a place in the dialogue, that can make a decision of it by itself."""
     doubt: str = ""

@@ -91,7 +91,7 @@ def reverses(newer: Remark, older: Remark, weigh: Weigh) -> bool:
     if new.names and new.names & _affirmed_names(older):
         return True
     for denied in new.denied:
-        shared = denied & old.affirmed
+        shared = denied & old.affirmed & older.terms
         weight = weigh(shared)
         if weight < LEAST_SHARE * weigh(denied & newer.terms):
             continue

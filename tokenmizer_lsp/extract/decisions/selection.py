@@ -26,6 +26,8 @@ SURELY_RESTATED = 0.55
 most of the words of what it corrects."""
 CROWDING = 0.2
 """What it costs, in log-odds, each time that the surer decisions of a message double in number."""
+CAUTION = 0.1
+"""Taken off the log-odds, since a wrong decision costs more than a missed one."""
 
 
 class Judged(NamedTuple):
@@ -68,7 +70,7 @@ def select(judged: Sequence[Judged], dialogue: Dialogue) -> Iterator[Selected]:
         if not settled:
             surer = sum(sure for r, sure in leaders.items() if r.position == remark.position)
             odds = math.log(confidence / (1.001 - confidence)) - CROWDING * math.log2(1 + surer)
-            confidence = logistic(odds)
+            confidence = logistic(odds - CAUTION)
         if restated is None or restated.turn != remark.turn:
             leaders[remark] = confidence
         replaces = tuple(dict.fromkeys(_ended(remark, confidence, reversals[remark])))
