@@ -181,3 +181,31 @@ def test_every_node_type_and_edge_type_is_produced(shop):
     graph = ask(shop, "export")
     assert {node["type"] for node in graph["nodes"]} == set(NODE_TYPES)
     assert {edge["type"] for edge in graph["edges"]} == set(EDGE_TYPES)
+
+
+def test_a_chat_with_no_folder_has_its_paths_matched_by_their_endings(shop, tmp_path):
+    for name in ("setup.py", "notes.md", "shop/cart.py", "shop/tax.py"):
+        (shop / name).write_text("\n")
+    (tmp_path / "other/shop").mkdir(parents=True)
+    (tmp_path / "other/shop/tax.py").write_text("\n")
+    written = [
+        "/srv/app/shop/discount.py",
+        r"C:\code\app\shop\cart.py",
+        f"/srv/{shop.name}/setup.py",
+        "/home/ann/notes.md",
+        "~/.bashrc",
+        str(tmp_path / "other/shop/tax.py"),
+    ]
+    calls = [
+        {
+            "type": "tool_use",
+            "id": path,
+            "name": "write_file",
+            "input": {"path": path, "content": "x"},
+        }
+        for path in written
+    ]
+    chat = [{"role": "user", "content": "Add codes"}, {"role": "assistant", "content": calls}]
+    (tmp_path / "chat.json").write_text(json.dumps(chat))
+    ask(shop, "ingest", paths=[str(tmp_path / "chat.json")])
+    assert set(statuses(shop, "file")) == {"shop/discount.py", "shop/cart.py", "setup.py"}

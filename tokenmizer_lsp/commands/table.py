@@ -189,7 +189,8 @@ def checked(name: str, argument: object) -> dict[str, Any]:
         raise BadArgument(f"{name}: the argument must be one JSON object")
     parameters = {parameter.name: parameter for parameter in COMMANDS[name].parameters}
     for key in given.keys() - parameters.keys():
-        raise BadArgument(f"{name}: unknown argument {key!r} (known: {', '.join(parameters)})")
+        known = ", ".join(parameters) or "none"
+        raise BadArgument(f"{name}: unknown argument {key!r} (known: {known})")
     keywords = {}
     for key, parameter in parameters.items():
         value = given.get(key)

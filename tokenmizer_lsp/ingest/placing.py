@@ -15,6 +15,7 @@ from tokenmizer_lsp.workspace.identity import Checkout, git_checkout, is_inside_
 
 # Assistants make worktrees inside the checkout, and remove them when they are done.
 _INNER_WORKTREE = re.compile(r".*[/\\]\.(?:\w+[/\\])?worktrees[/\\][^/\\]+")
+_MAX_ENDING_PARTS = 20
 
 
 class Exclusions:
@@ -30,8 +31,11 @@ class Exclusions:
 class Place:
     """The roots that one session's paths are measured from."""
 
-    def __init__(self, folder: str, roots: list[str], exclusions: Exclusions) -> None:
+    def __init__(
+        self, folder: str, roots: list[str], exclusions: Exclusions, *, recorded: bool = True
+    ) -> None:
         self.folder = folder
+        self._recorded = recorded
         self._roots = sorted(set(roots), key=len, reverse=True)
         self._exclusions = exclusions
         self.relative = lru_cache(maxsize=4096)(self._relative)
@@ -41,13 +45,35 @@ class Place:
     def _relative(self, path: str, cwd: str) -> str | None:
         cwd = cwd or self.folder
         found = paths.relative(path, cwd, self._roots)
-        if found is None and os.path.isabs(whole := os.path.join(cwd, path)) and "\0" not in whole:
-            found = paths.relative(os.path.realpath(whole), cwd, self._roots)
+        if found is None and _is_native(path):
+            whole = os.path.join(cwd, path)
+            if os.path.isabs(whole) and "\0" not in whole:
+                found = paths.relative(os.path.realpath(whole), cwd, self._roots)
+        if found is None and not self._recorded:
+            found = self._by_ending(path)
         return None if found and self._exclusions.covers(found) else found
+
+    def _by_ending(self, path: str) -> str | None:
+        """With no folder on record, another machine's path is the file here that it ends in."""
+        if "\0" in path or os.path.lexists(path):
+            return None
+        parts = path.replace("\\", "/").split("/")[-_MAX_ENDING_PARTS:]
+        for start in range(1, len(parts)):
+            # A name alone could be any project's.
+            telling = start < len(parts) - 1 or parts[start - 1] == os.path.basename(self.folder)
+            name = paths.relative("/".join(parts[start:]), "", ())
+            if telling and name and os.path.isfile(os.path.join(self.folder, name)):
+                return name
+        return None
 
     def shortened(self, text: str) -> str:
         """The text with the paths of the checkout's files made relative."""
         return self._prefix.sub("", text) if self._prefix else text
+
+
+def _is_native(path: str) -> bool:
+    """False for `~/x`, a URL or another system's path, which would pass for relative here."""
+    return os.path.isabs(path) or path.startswith("..") or paths.relative(path, "", ()) is not None
 
 
 class Places:
@@ -64,11 +90,12 @@ class Places:
 
     def _of(self, folder: str) -> Place:
         """For a session recorded elsewhere, its first working folder stands for the root."""
+        recorded = bool(folder)
         folder = paths.from_uri(folder) or self._checkout.root
         roots = [self._root_of(folder) or folder, *self._worktrees]
         if inner := _INNER_WORKTREE.match(folder):
             roots.append(inner[0])
-        return Place(folder, roots, self._exclusions)
+        return Place(folder, roots, self._exclusions, recorded=recorded)
 
     def _root_of(self, folder: str) -> str | None:
         folder = paths.from_uri(folder)
