@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from tests.benchmarks.history import Project
@@ -52,7 +53,9 @@ def main(scratch):
         editor.command("resume")
         measure("With a server", root)
     measure("No server, nothing unread", root)
-    measure("No server, one turn unread", root, before=lambda: project.turn(sessions[-1], 3000))
+    add_turn = partial(project.turn, sessions[-1], 3000)
+    measure("No server, one turn unread", root, before=add_turn)
+    measure("The same, with no deadline", root, [*HOOK, "--deadline", "600"], add_turn)
     for day in range(20, 320):
         project.session(day)
     measure("No server, 300 sessions unread", root)
