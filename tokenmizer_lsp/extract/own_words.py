@@ -23,7 +23,8 @@ _OUTPUT = re.compile(
       | \[?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|FAIL|FAILED|PASS|PASSED)\b
       | \[(?:trace|debug|info|warn|warning|error)\] | (?:error|warning|fatal|panic|hint|remote)[:\[]
       | npm\ (?:ERR|WARN|error|warn) | Traceback\ \( | File\ "[^"]{1,300}",\ line
-      | at\ \S{1,200}(?:\ \(|:\d) | [\w./\\-]{1,200}\.\w{1,5}[:(]\d+[:,)] | [\w.]{0,60}(?:Error|Exception):
+      | at\ \S{1,200}(?:\ \(|:\d) | [\w./\\-]{1,200}\.\w{1,5}[:(]\d+[:,)]
+      | [\w.]{0,60}(?:Error|Exception):
       | (?:---|\+\+\+|===)\ \S | @@\ | diff\ --git | [│┃├└┌╭╰─━⎿⏺●✓✗✔✘×] | E\ {3}
     )""",
     re.VERBOSE,
