@@ -6,7 +6,7 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from tokenmizer_lsp.extract.decisions.lexicon import terms_of
+from tokenmizer_lsp.extract.decisions.lexicon import terms_of, verb
 from tokenmizer_lsp.text.words import terms
 
 
@@ -133,7 +133,7 @@ def sides(label: str) -> Sides:
         kept,
         content(choice) or kept,
         content(purpose) if content(choice) else frozenset(),
-        tuple(filter(content, rejected)),
+        tuple(option for option in rejected if content(option) and not _is_bare_verb(option)),
         bool(_NEGATIVE.match(label)),
     )
 
@@ -142,6 +142,12 @@ def sides(label: str) -> Sides:
 def content(text: str) -> frozenset[str]:
     """The words that tell one choice from another."""
     return frozenset(terms_of(text)) - _EMPTY
+
+
+def _is_bare_verb(option: str) -> bool:
+    """In "instead of showing it as a row" the words up to "as" name no alternative."""
+    first, _, rest = option.partition(" ")
+    return first.endswith("ing") and bool(verb(first)) and rest in ("", "it", "them")
 
 
 @cache

@@ -71,7 +71,8 @@ def doubt(remark: Remark) -> str:
         return "advice"
     if form.head.endswith("+ing") or _HABIT.match(remark.sentence.plain):
         return "description"
-    if _OUTCOME.search(label) and "contrasts" not in form.marks:
+    reports = " already does " in label if form.mood == "order" else _OUTCOME.search(label)
+    if reports and "contrasts" not in form.marks:
         return "description"
     if not by_user and _WORK_LOG.match(label) and not form.specific:
         return "work log"

@@ -35,6 +35,7 @@ _RULED_OUT = re.compile(
     rf"(?:(?:have|be|want|need|use|show|include|keep|add) )?{_THING}",
     re.IGNORECASE,
 )
+_LACKED = re.compile(rf"\b(?:no|without) (?!longer|more){_THING}", re.IGNORECASE)
 _GOING_BACK = re.compile(
     r"[Rr]estor|[Rr]einstat|[Bb]ring back|(?:go|going|it|them|change|switch\w*|revert\w*) back to "
     r"|should (?:still be|stay|remain)|after all"
@@ -58,7 +59,7 @@ class Claim(NamedTuple):
 def claim(label: str) -> Claim:
     gone = [*sides(label).rejected, *_REMOVED.findall(label)]
     things, rest = [*gone, *_RULED_OUT.findall(label)], label
-    for thing in things:
+    for thing in (*things, *_LACKED.findall(label)):
         rest = rest.replace(thing, " ")
     affirmed = content(rest)
     denied = (content(thing) - affirmed for thing in things)
@@ -100,6 +101,16 @@ def reverses(newer: Remark, older: Remark, weigh: Weigh) -> bool:
             return True
     # The user's own name for a thing is enough, however common its words are.
     return newer.source == "prompt" and any(_has_phrase(older, old, each) for each in new.phrases)
+
+
+def denies(one: Remark, other: Remark) -> bool:
+    """Whether one turns down most of a thing that the other affirms, so that they cannot agree."""
+    own, theirs = claim(one.wording.label), claim(other.wording.label)
+    return any(
+        len(denied & theirs.affirmed) >= max(2, 0.75 * len(denied))
+        and not any(denied & each for each in theirs.denied)
+        for denied in own.denied
+    )
 
 
 def goes_back(remark: Remark) -> bool:

@@ -16,6 +16,7 @@ from tokenmizer_lsp.extract.decisions.opposition import (
     serve_other_ends,
 )
 from tokenmizer_lsp.extract.decisions.remarks import Remark
+from tokenmizer_lsp.extract.decisions.reversal import denies
 
 FIRM = 0.5
 """The confidence at which a remark makes a node by itself."""
@@ -26,8 +27,8 @@ SURELY_RESTATED = 0.55
 most of the words of what it corrects."""
 CROWDING = 0.2
 """What it costs, in log-odds, each time that the surer decisions of a message double in number."""
-CAUTION = 0.1
-"""Taken off the log-odds, since a wrong decision costs more than a missed one."""
+LENIENCY = 0.1
+"""Added to the log-odds. More finds more decisions, and more that are none."""
 
 
 class Judged(NamedTuple):
@@ -70,7 +71,7 @@ def select(judged: Sequence[Judged], dialogue: Dialogue) -> Iterator[Selected]:
         if not settled:
             surer = sum(sure for r, sure in leaders.items() if r.position == remark.position)
             odds = math.log(confidence / (1.001 - confidence)) - CROWDING * math.log2(1 + surer)
-            confidence = logistic(odds - CAUTION)
+            confidence = logistic(odds + LENIENCY)
         if restated is None or restated.turn != remark.turn:
             leaders[remark] = confidence
         replaces = tuple(dict.fromkeys(_ended(remark, confidence, reversals[remark])))
@@ -94,4 +95,6 @@ def _agree(remark: Remark, better: Remark) -> bool:
     if remark.key == better.key or (named and not said.choice & remark.all_terms):
         return False
     older, newer = sorted((remark, better), key=lambda each: (each.turn, each.index))
+    if older.turn != newer.turn and denies(newer, older):
+        return False
     return not opposition(older.wording.label, newer.wording.label)
