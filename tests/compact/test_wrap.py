@@ -83,3 +83,18 @@ def test_a_process_left_in_the_background_is_not_waited_for(tmp_path):
 def test_a_missing_program_gives_the_shells_status(tmp_path):
     done = subprocess.run([*PROGRAM, "wrap", "--", "no-such-tool"], capture_output=True)
     assert (done.returncode, b"no-such-tool" in done.stderr) == (127, True)
+
+
+def test_a_signal_that_is_ignored_stays_ignored_for_the_command(tmp_path):
+    command = [
+        "nohup",
+        *PROGRAM,
+        "wrap",
+        "--always",
+        "--",
+        "sh",
+        "-c",
+        "kill -HUP $$; echo alive; true",
+    ]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=60, check=False)
+    assert (done.returncode, done.stdout) == (0, b"alive\n")

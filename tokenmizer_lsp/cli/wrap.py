@@ -12,6 +12,7 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from types import FrameType
@@ -114,10 +115,15 @@ def _run_compacted(command: list[str], line: str, workspace: str) -> int:
     # When both streams go to one place, one pipe keeps their order.
     merged = os.path.sameopenfile(1, 2)
     errors = subprocess.STDOUT if merged else subprocess.PIPE
+    # A signal that comes while the command starts is held, or it would end us and not the command.
+    early: list[int] = []
+    _handle_signals(lambda number, _frame: early.append(number))
     child = subprocess.Popen(
         _located(command), stdout=subprocess.PIPE, stderr=errors, close_fds=False
     )
     _forward_signals(child)
+    for number in early:
+        child.send_signal(number)
     streams = ((child.stdout, sys.stdout.buffer), (child.stderr, sys.stderr.buffer))
     captures = [_Capture(source, target) for source, target in streams if source]
     for capture in captures:
@@ -157,9 +163,14 @@ def _forward_signals(child: subprocess.Popen[bytes]) -> None:
         if signal.Signals(number).name not in ("SIGINT", "SIGQUIT") or not _has_the_terminal():
             child.send_signal(number)
 
+    _handle_signals(forward)
+
+
+def _handle_signals(handler: Callable[[int, FrameType | None], None]) -> None:
+    """One that is ignored, as under `nohup`, stays so for the command to inherit."""
     for name in _FORWARDED:
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), forward)
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+            signal.signal(getattr(signal, name), handler)
 
 
 def _has_the_terminal() -> bool:
