@@ -99,3 +99,17 @@ def test_a_bare_client_gets_plain_commands_and_messages(shop):
         editor.command("resume")
         eventually(lambda: told("Failing"), 20)
         assert editor.sent("window/showDocument") == []
+
+
+def test_an_empty_result_is_explained_and_a_warning_is_shown(tmp_path):
+    def told(level, text):
+        shown = editor.sent("window/showMessage")
+        return any(each["type"] == level and text in each["message"] for each in shown)
+
+    (folder := tmp_path / "empty").mkdir()
+    with Editor(folder, capabilities={}, settings={"model": "no-such-provider/x"}) as editor:
+        editor.command("resume", show=True)
+        eventually(lambda: told(3, "Nothing is remembered"), 20)
+        editor.command("remember", text="Prices are integer cents")
+        editor.command("why", query="integer cents", write=True)
+        eventually(lambda: told(2, "no answer was written"), 20)

@@ -71,5 +71,7 @@ async def settled(server: Server) -> None:
 
 def present(server: Server, memory: Memory, name: str, result: Result, *, show: bool) -> None:
     """Put a command's result on the screen, if asked to or if the client never would."""
+    if warning := result.get("warning"):
+        _session(server).warn(warning)
     if show or server.client_name.lower() in _CLIENTS_THAT_DISCARD_RESULTS:
         _session(server).show(memory, name, result)

@@ -90,6 +90,9 @@ class Session:
         self._showing.add(task)
         task.add_done_callback(self._showing.discard)
 
+    def warn(self, warning: str) -> None:
+        showing.warn(self.editor, warning)
+
     def refresh(self, memory: Memory, changed: Iterable[str] | None) -> None:
         self.editor.share_texts()
         named = (memory.tree.relative(str(each)) for each in changed or ())

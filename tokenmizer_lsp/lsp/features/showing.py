@@ -28,7 +28,7 @@ _LINK = re.compile(r"\]\(")
 
 async def show(editor: Editor, memory: Memory, name: str, result: Result) -> None:
     """A short result is a message. A long one is a read-only document, if the client opens one."""
-    text = printable(str(result.get("text", ""))).strip()
+    text = printable(str(result.get("text") or result.get("explanation", ""))).strip()
     is_short = len(text) <= _MAX_SHORT_CHARS and "\n" not in text
     if not is_short and editor.can("window.show_document.support"):
         with suppress(OSError, JsonRpcException, TimeoutError):
@@ -42,6 +42,10 @@ async def show(editor: Editor, memory: Memory, name: str, result: Result) -> Non
         text = f"{text[:_MAX_MESSAGE_CHARS]}…\n(`tokenmizer-lsp {name}` prints the rest)"
     if text:
         _message(editor, text, types.MessageType.Info)
+
+
+def warn(editor: Editor, warning: str) -> None:
+    _message(editor, printable(warning)[:_MAX_MESSAGE_CHARS], types.MessageType.Warning)
 
 
 def _message(editor: Editor, text: str, level: types.MessageType) -> None:
