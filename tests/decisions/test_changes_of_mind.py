@@ -137,3 +137,20 @@ def test_the_user_brings_back_what_was_replaced(shop):
     session.say("Decision: show icons instead of captions, because they are smaller.")
     session.user("Decision: restore the captions, because nobody knows the pictures.")
     assert standing(shop) == ["superseded", "active"]
+
+
+def test_a_switch_that_names_only_the_new_choice(shop):
+    session = Claude(shop).user("Use PostgreSQL for the orders database.").say("Understood.")
+    session.user("Actually, let's switch to MySQL, the host only supports that.")
+    assert statuses(shop, "decision") == {
+        "Use PostgreSQL for the orders database": "superseded",
+        "Switch to MySQL": "active",
+    }
+
+
+def test_half_of_a_pair_ends_alone(shop):
+    session = Claude(shop).user("Let's use Redis for caching and Postgres for storage.").say("OK.")
+    session.user("Stop using Redis.")
+    found = statuses(shop, "decision")
+    assert found["Use Redis for caching"] == "invalidated"
+    assert found["Use Postgres for storage"] == "active"

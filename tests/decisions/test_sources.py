@@ -184,3 +184,29 @@ def test_a_chat_without_tools(shop, tmp_path):
         "Never log customer addresses": None,
         "Use Jinja for the email templates": "the site already has it",
     }
+
+
+@pytest.mark.parametrize(
+    ("request_", "proposal", "reply", "label"),
+    [
+        ("We need a queue for the export jobs.", "I'd go with RabbitMQ since ops runs it.", "ok",
+         "Go with RabbitMQ for the export jobs"),
+        ("How should we do auth?", "1. Signed tokens\n2. Cookie sessions\n\nWhich?", "The second.",
+         "How should we do auth? Cookie sessions"),
+        ("Should we use gRPC or REST?", "REST is the better fit: the clients are browsers.",
+         "Agreed", "Should we use gRPC or REST? REST is the better fit"),
+    ],
+)  # fmt: skip
+def test_a_bare_answer_gets_the_subject_of_the_request(shop, request_, proposal, reply, label):
+    work(Claude(shop).user(request_).say(proposal).user(reply))
+    assert only(shop)["label"] == label
+
+
+def test_a_rule_is_not_tied_to_the_edits_that_follow_it(shop):
+    work(Claude(shop).user("We need late fees. Never touch the migrations folder."))
+    assert only(shop)["files"] == []
+
+
+def test_a_reason_in_the_first_person(shop):
+    work(Claude(shop).user("Use JSON files for the recipes, since I want them in version control."))
+    assert only(shop)["rationale"] == "I want them in version control"

@@ -109,7 +109,7 @@ class Sides(NamedTuple):
     kept: frozenset[str]
     """The label's content words, less those of the alternatives."""
     choice: frozenset[str]
-    """In a label such as "X for Y", the words of X. Otherwise all of `kept`."""
+    """In a label such as "X for Y", the whole words of X. Otherwise all of `kept`."""
     purpose: frozenset[str]
     rejected: tuple[str, ...]
     negative: bool
@@ -131,7 +131,7 @@ def sides(label: str) -> Sides:
     kept = content(label)
     return Sides(
         kept,
-        content(choice) or kept,
+        content(choice.lower()) & kept or kept,
         content(purpose) if content(choice) else frozenset(),
         tuple(option for option in rejected if content(option) and not _is_bare_verb(option)),
         bool(_NEGATIVE.match(label)),

@@ -29,12 +29,23 @@ MAX_CANDIDATES = 120
 """Of one turn. Comparing them is quadratic."""
 
 _TELLING = frozenset(
-    {"declared", "reported", "committed", "advised", "choice", "prohibition", "requirement", "rule"}
+    {
+        "declared",
+        "reported",
+        "committed",
+        "advised",
+        "choice",
+        "prohibition",
+        "requirement",
+        "rule",
+        "reasoned",
+    }
 )
 _CHOOSING = re.compile(
     r"eci(?:sion|ded)|ECI|chose|opted|settled|agreed|picked|went with|oing with|witch|ll use"
     r"|going to use|(?:ll|going to) (?:go with|adopt|prefer|migrate|settle|standardi)"
     r"|tick(?:ing)? (?:with|to)|I'd |I would |suggest\b|recommend|propose|Sh\w+ I |me to "
+    r"|is (?:the|a) (?:be[st]|right)|makes more|way to go|so I|[Bb]ecause|[Ss]ince "
 )
 _LOOKING = re.compile(
     r"(?:Now,? |First,? |Next,? )?(?:[Ll]et me|[Ll]et's|I'll|I'm|I need to) (?:also |first |now )?"
@@ -43,7 +54,8 @@ _LOOKING = re.compile(
 _OPTIONS = re.compile(r"[Oo]ptions|[Aa]pproaches|[Aa]lternatives|[Cc]hoices|ways|[Yy]ou can")
 _ORDERING = re.compile(
     r"\b(?:use|go with|stick|standardi|adopt|prefer|stop|migrate|replace|swap|instead|rather|never"
-    r"|always|not|don'?t|avoid|no (?:more|new)|must|should|from now|going forward|rule)",
+    r"|always|not|don'?t|avoid|no (?:more|new)|must|should|from (?:now|here)|^(?:and )?no "
+    r"|going forward|rule)",
     re.IGNORECASE,
 )
 

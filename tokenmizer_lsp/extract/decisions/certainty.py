@@ -18,6 +18,8 @@ PLAIN = 0.8
 DOUBTFUL = 0.3
 """Enough to be cited by a decision that is stated better elsewhere, and no more."""
 
+REASONED = -1.0
+"""The log-odds above which an act of the assistant's, given with its reason, is a decision."""
 SHORT_PROMPT = 8
 """In sentences. A longer prompt is often a document, whose wording is not the user's own."""
 
@@ -57,7 +59,10 @@ def _is_plain(remark: Remark, found: set[str], dialogue: Dialogue) -> bool:
         ordered = found & {"choice", "committed", "prohibition", "requirement", "rule"}
         lasting = "passing" not in found or "choice" in found
         return bool(ordered) and lasting and dialogue.length_of(remark) <= SHORT_PROMPT
-    said = sides(remark.wording.label)
+    said, form = sides(remark.wording.label), shape(remark.wording.label)
+    if "reasoned" in found and remark.wording.reason and not remark.doubt and form.mood == "order":
+        if form.head not in ("add+", "edit+") and remark.odds > REASONED:
+            return True
     return "committed" in found and bool(remark.wording.reason or said.rejected or said.purpose)
 
 
@@ -94,9 +99,14 @@ def _proposal(remark: Remark, found: set[str], dialogue: Dialogue) -> float | No
         return 0 if sentence.is_question else DOUBTFUL if verdict == "none" else None
     head = verb(remark.wording.label.partition(" ")[0])
     chooses = head is not None and head.group in ("choose", "swap")
+    shapes = head is not None and head.group in ("shape", "keep", "drop", "act")
     if sentence.is_question:
         return PLAIN if chooses and " or " not in sentence.plain else 0
-    return PLAIN if (chooses or not head) and dialogue.length_of(remark) <= SHORT_PROMPT else None
+    return (
+        PLAIN
+        if (chooses or shapes or not head) and dialogue.length_of(remark) <= SHORT_PROMPT
+        else None
+    )
 
 
 def _adopted(remark: Remark, dialogue: Dialogue) -> bool:

@@ -24,6 +24,10 @@ _NO_ERRAND = (
     r"(?!.*\b(?:branch|main|master|(?:sub-?)?agents?|skills?|tool|mcp|your|my)\b"
     r"|.*\bto (?:check|find|look|see|search|read|verify|debug|inspect|review|get|list|figure)\b)"
 )
+_VERDICT = (
+    r" (?:(?:is|are) (?:the|a) (?:better|best|right) (?:fit|choice|option|tool)|makes? more sense"
+    r"|is the way to go)"
+)
 CUES = (
     Cue(
         "declared",
@@ -51,6 +55,15 @@ CUES = (
         "I'd suggest tabs", "I'd like tabs",
     ),
     Cue(
+        "advised", _VERDICT, "Tabs are the better fit here", "Tabs are the default",
+    ),
+    Cue(
+        "reasoned",
+        r",? so I(?:'m|'ll|'ve)? |^(?:since|because) [^,]{8,160}, I(?:'m|'ll|'ve)? "
+        r"|^I(?:'m|'ll|'ve)? .{10,200} (?:because|since) ",
+        "Tabs are narrower, so I'm using tabs", "So I hear",
+    ),
+    Cue(
         "hypothetical",
         rf"^{_OPENING}(?:what if|suppose|supposing|imagine|hypothetically|in theory|i wonder"
         r"|i'm wondering"
@@ -75,7 +88,7 @@ CUES = (
     ),
     Cue(
         "standing",
-        r"^(?:\S+ ){0,4}?(?:never(?! mind)|always)\b|\b(?:from now on|going forward"
+        r"^(?:\S+ ){0,4}?(?:never(?! mind)|always)\b|\b(?:from (?:now|here) on|going forward"
         r"|in (?:the )?future"
         r"|as a rule|under no circumstances|in this (?:repo|repository|project|codebase))\b"
         r"|^(?:new |house |ground )?rule:|\b(?:don'?t|do not) (?:ever |(?:\w+ ){1,2}any\b)",
@@ -108,6 +121,11 @@ ORDERS = (
         "Never add dependencies", "Don't worry about it",
     ),
     Cue(
+        "prohibition",
+        r"no (?!\S*(?:error|change|result|luck|issue|problem|warning))(?:\w+ ){0,2}\w+s in ",
+        "No emojis in commit messages", "No errors in the console",
+    ),
+    Cue(
         "requirement",
         r"(?:\S+ ){1,6}(?:must|should (?:always|never|not|only)|shouldn't)\b(?! (?:happen|matter"
         r"|take|be (?:a|the|something|this|so|\w+ing)\b"
@@ -118,8 +136,8 @@ ORDERS = (
 """Each is looked for at the start of the label of something that the user said."""
 
 _GENERAL_BAN = re.compile(
-    r"(?:do not|don'?t|avoid|no more|no new) (?:(?:touch|edit|modify|commit|push)\b"
-    r"|(?!.*\b(?:the|this|that)\b))",
+    r"(?:do not|don'?t|avoid|no) (?:(?:touch|edit|modify|commit|push)\b"
+    r"|(?!.*\b(?:the|this|that|an?)\b))",
     re.IGNORECASE,
 )
 _ABOUT_ONESELF = re.compile(
@@ -154,7 +172,8 @@ def _is_rule(remark: Remark, found: set[str]) -> bool:
     if "prohibition" in found:
         return "standing" in found or bool(_GENERAL_BAN.match(label))
     ordered = found & {"choice", "requirement"} or re.match(
-        r"(?i)from now on|going forward|(?:\w+ )?rule:|(?:decision|decided): (?:always|never)",
+        r"(?i)from (?:now|here) on|going forward|(?:\w+ )?rule:|(?:decision|decided): (?:always"
+        r"|never)",
         remark.sentence.plain,
     )
     return bool(ordered and "standing" in found) or bool(_GENERAL_DUTY.match(label))

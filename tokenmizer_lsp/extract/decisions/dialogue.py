@@ -8,11 +8,18 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from tokenmizer_lsp.extract.decisions.alternatives import sides
 from tokenmizer_lsp.extract.decisions.candidates import candidates, offers_a_choice
 from tokenmizer_lsp.extract.decisions.lexicon import GENERAL_VERBS
 from tokenmizer_lsp.extract.decisions.model import Linear, Weights, logistic
 from tokenmizer_lsp.extract.decisions.remarks import Remark, remarks
-from tokenmizer_lsp.extract.decisions.reversal import claim, goes_back, reverses
+from tokenmizer_lsp.extract.decisions.reversal import (
+    claim,
+    goes_back,
+    is_bare_switch,
+    names_a_choice,
+    reverses,
+)
 from tokenmizer_lsp.extract.decisions.shape import shape
 from tokenmizer_lsp.extract.decisions.stance import option_of, stance
 from tokenmizer_lsp.extract.decisions.work import touched
@@ -39,6 +46,7 @@ class Dialogue:
         self._all = [remark for turn in turns for remark in candidates(turn, weights)]
         request = [r for r in remarks(window.turn)[:6] if r.source == "prompt"]
         self.offers_a_choice = offers_a_choice(window.turn)
+        self.request = request[-1].sentence.plain if 0 < len(request) <= 2 else ""
         self._asked = bool(request) and request[-1].sentence.is_question
         self.stance = stance(window.after[0] if window.after else None)
         self.second_thought = stance(window.after[1] if len(window.after) > 1 else None)
@@ -117,8 +125,16 @@ class Dialogue:
 
     def reversed_by(self, remark: Remark) -> list[Remark]:
         """The earlier turns' remarks whose choice this one turns down."""
+        if is_bare_switch(remark):
+            return self._last_choice(remark)
         among = self._all if remark in self._denying else ()
         return [other for other in among if self._reverses(remark, other)]
+
+    def _last_choice(self, remark: Remark) -> list[Remark]:
+        """The previous turn's choice, if it made just one."""
+        chosen = [r for r in self._all if r.turn == remark.turn - 1 and names_a_choice(r)]
+        options = {sides(each.wording.label).choice for each in chosen}
+        return chosen if len(options) == 1 and not options.pop() <= remark.terms else []
 
     def is_reversed(self, remark: Remark) -> bool:
         return any(self._reverses(other, remark) for other in self._denying)

@@ -44,6 +44,9 @@ _WORK_LOG = re.compile(
     r"\S+\.\w{1,5}(?: \w+)?(?::| [—-]) \w+ed |(?:[^:]{1,60}: )?\w+\(\) [—-] [A-Z]\w+s "
     r"|Update .{1,80} to (?:handle|accept|pass|include|call|reflect|match|mention) "
 )
+_ASKS_TO_CHOOSE = re.compile(
+    r"(?:Pick|Choose|Select|Suggest|Recommend|Decide on) (?:an?|some|which) "
+)
 _RESOLVE = re.compile(
     r"\b(?:will|always|never|only|want|needs?|stays?|default|instead|rather|enough|fine|belongs?"
     r"|go(?:es)? (?:in|to)|lives?|gets|ha(?:s|ve) to)\b|'ll |, not "
@@ -98,6 +101,8 @@ def _of_order(remark: Remark, form: Shape) -> str:
     if not by_user and form.head != "choose+" and _UPKEEP.match(label):
         return "chore"
     if form.head == "edit+" and not _MEANS.search(label) and "contrasts" not in form.marks:
+        return "work order"
+    if by_user and _ASKS_TO_CHOOSE.match(label):
         return "work order"
     if form.specific or remark.wording.reason:
         return ""

@@ -11,6 +11,7 @@ from tokenmizer_lsp.extract.decisions.reasons import reason_for
 from tokenmizer_lsp.extract.decisions.remarks import Remark, remarks
 from tokenmizer_lsp.extract.decisions.selection import FIRM, Judged, Selected, select
 from tokenmizer_lsp.extract.decisions.stance import option_of
+from tokenmizer_lsp.extract.decisions.wording import in_answer_to
 from tokenmizer_lsp.extract.decisions.work import files_concerned
 from tokenmizer_lsp.model.facts import Evidence, Fact, Passage
 from tokenmizer_lsp.model.turns import Window
@@ -19,6 +20,7 @@ LEAST_CONFIDENCE = 0.2
 """A remark that is less likely than this to be a decision is a passage only."""
 LEAST_LINKED = 0.35
 """One that is less likely than this ties its decision to no file."""
+MAX_BARE_TERMS = 4
 MAX_RETRACTED = 3
 """After a turn with more decisions than this, there is no telling which "undo that" means."""
 
@@ -50,6 +52,7 @@ def decide(window: Window, weights: Weights | None = None) -> tuple[list[Fact], 
             round(confidences.get(remark, logistic(remark.odds)), 1),
         )
         for remark in remarks(window.turn)
+        if remark.part < 2
     ]
     return facts, passages
 
@@ -73,7 +76,12 @@ def _fact(selected: Selected, dialogue: Dialogue, *, retracted: bool) -> Fact:
     found = cues(remark)
     sentence, label = remark.sentence, remark.wording.label
     linked = round(selected.confidence, 2) >= LEAST_LINKED
+    said = sides(label)
+    is_bare = len(said.kept) <= MAX_BARE_TERMS and not said.purpose and not said.rejected
+    if is_bare and dialogue.request and dialogue.is_proposal(remark) and "declared" not in found:
+        label = in_answer_to(dialogue.request, label)
     reason, reason_confidence = reason_for(remark, window.turn, dialogue.weights)
+    files = files_concerned(remark, window, found) if linked else ()
     return Fact(
         "decision",
         remark.key,
@@ -83,7 +91,7 @@ def _fact(selected: Selected, dialogue: Dialogue, *, retracted: bool) -> Fact:
         confidence=round(selected.confidence, 2),
         rationale=reason,
         rationale_confidence=reason_confidence,
-        files=files_concerned(remark, window, declared="declared" in found) if linked else (),
+        files=files,
         rejected=sides(label).rejected,
         rule="rule" in found,
         replaces=selected.replaces,

@@ -14,10 +14,11 @@ _FILLER = (
     r"(?:ok(?:ay)?|yes|yeah|yep|sure|good(?: (?:point|catch|idea|news|call))?|great(?: idea)?|right"
     r"|got it|understood|agreed|done|fixed|perfect|cool|alright|hmm|well|wait|ah|oh|sorry|thanks"
     r"|you're right|all good|no|nope|again|for now|for instance|for example|in that case|important"
-    r"|on second thoughts?|in the end|from now on|going forward|remember|change of plans?"
+    r"|on second thoughts?|in the end|from (?:now|here) on|going forward|remember|change of plans?"
     r"|scratch that|also|if so)\s?(?:[,.!:—]|\s[-–])\s*"
     r"|(?:ok(?:ay)?|yes|yeah|now|also|and|but|so|then|next(?=,| I)|first(?=,| I| let)|finally|just"
-    r"|actually|please|maybe|perhaps|basically|instead(?=,| I)|additionally|however|from now on"
+    r"|actually|please|maybe|perhaps|basically|instead(?=,| I)|additionally|however|from (?:now"
+    r"|here) on"
     r"|going forward|remember (?:to|that)|(?:that|this) means(?: that)?)\b,?\s+"
 )
 _TAG = (
@@ -115,7 +116,7 @@ def _is_subject(rest: str) -> bool:
     """Whether the word before this text began a subject, as in `Selecting a row now opens it`."""
     words = rest.split()[:10]
     for token, following in pairwise(words):
-        if token in _SUBORDINATORS or token[-1] in ",:" or "(" in token:
+        if token in _SUBORDINATORS or token[-1] in ",:;" or "(" in token:
             return False
         known, next_verb = verb(token), verb(following)
         if token in ("is", "are", "should", "will", "would") or (token == "now" and next_verb):

@@ -31,7 +31,8 @@ _FINDING = re.compile(
     re.IGNORECASE,
 )
 _NO_REASON = re.compile(
-    r"(?:so |because )?(?:i|i'm|i'll|i've|let me|let's|you're|you can|here|should|will)\b"
+    r"(?:so |because )?(?:i(?! (?:want|need|prefer|like|don't|do not|can't|cannot|have to)\b)"
+    r"|i'm|i'll|i've|let me|let's|you're|you can|here|should|will)\b"
     r"|(?:that|this|it)(?: is|'s| makes| sounds| looks| seems) (?:\w+ ){0,2}"
     r"(?:good|great|solid|right|sense|correct|fine|nice|fair|valid|reasonable|it|done)\b"
     r"|(?:good|great|nice|fair|valid|excellent) \w+|.*\b(?:I'm|I'll|let me)\b",

@@ -27,6 +27,12 @@ Source = Literal["prompt", "prose", "plan", "answer", "commit"]
 
 _TRAILER = re.compile(r"^[A-Z][\w-]+-[bB]y: .*$", re.MULTILINE)
 _UNFINISHED = re.compile(r"\b(?:so|if|to|into|that|now|be|is|are|means?|with|of|when|either):$")
+_HALF = r"((?:[\w.+#-]+ ){1,2}for (?:[\w-]+ ){0,2}[\w-]+)"
+_PAIR = re.compile(
+    r"(?P<opening>.{0,40}?(?:\b(?:use|using|go with|going with|chose)|decision:) )"
+    rf"{_HALF},? and {_HALF}(?P<reason>,? (?:because|since) .*|[.!]?)",
+    re.IGNORECASE,
+)
 _GENERIC = ("summary", "choice", "here", "what", "problem", "chore", "we", "will", "you", "would")
 
 
@@ -59,6 +65,8 @@ class Remark:
     turn: int = 0
     odds: float = 0.0
     """The log-odds that it is a decision, going by its phrasing alone."""
+    part: int = 0
+    """1 or 2, if it stands for one half of "A for X and B for Y"."""
     features: list[str] | None = None
     """Of its phrasing, once they have been needed."""
     cues: set[str] | None = None
@@ -105,6 +113,8 @@ class Remark:
     def _statement(self) -> str:
         """The sentence, joined with the list or the lead-in without which it is incomplete."""
         text, lead_in = self.sentence.plain, self.sentence.lead_in
+        if self.part and (pair := _PAIR.fullmatch(text)):
+            return f"{pair['opening']}{pair[self.part + 1]}{pair['reason']}"
         if self.items and (_UNFINISHED.search(text) or len(text) < 60):
             for number, item in enumerate(self.items):
                 if number and len(text) + len(item) > MAX_LABEL_CHARS:
@@ -134,7 +144,11 @@ def remarks(turn: Turn) -> list[Remark]:
             source, said = _said(event, spoken.get(event.id, []))
             for place, sentence in enumerate(said):
                 items = _items(said, place) if sentence.plain.endswith(":") else ()
-                found.append(Remark(sentence, source, position, len(found), items, turn.index))
+                is_pair = sentence.plain.count(" for ") == 2 and _PAIR.fullmatch(sentence.plain)
+                for part in (1, 2) if is_pair else (0,):
+                    found.append(
+                        Remark(sentence, source, position, len(found), items, turn.index, part=part)
+                    )
     return found
 
 

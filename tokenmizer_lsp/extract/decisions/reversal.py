@@ -12,8 +12,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tokenmizer_lsp.extract.decisions.alternatives import content, sides
+from tokenmizer_lsp.extract.decisions.cues import cues
 from tokenmizer_lsp.extract.decisions.lexicon import is_name, terms_of, word
-from tokenmizer_lsp.extract.decisions.opposition import serve_other_ends
+from tokenmizer_lsp.extract.decisions.opposition import MAX_CHOICE_TERMS, serve_other_ends
 from tokenmizer_lsp.extract.decisions.remarks import Remark
 
 LEAST_SHARE = 0.5
@@ -36,6 +37,7 @@ _RULED_OUT = re.compile(
     re.IGNORECASE,
 )
 _LACKED = re.compile(rf"\b(?:no|without) (?!longer|more){_THING}", re.IGNORECASE)
+_SECOND_THOUGHT = re.compile(r"^(?:actually|on second thought|wait|no)\b|\binstead\W*$", re.I)
 _GOING_BACK = re.compile(
     r"[Rr]estor|[Rr]einstat|[Bb]ring back|(?:go|going|it|them|change|switch\w*|revert\w*) back to "
     r"|should (?:still be|stay|remain)|after all"
@@ -111,6 +113,21 @@ def denies(one: Remark, other: Remark) -> bool:
         and not any(denied & each for each in theirs.denied)
         for denied in own.denied
     )
+
+
+def names_a_choice(remark: Remark) -> bool:
+    said = sides(remark.wording.label)
+    plain = remark.cued and cues(remark) & {"choice", "committed", "declared", "reported"}
+    return bool(plain) and len(said.choice) <= MAX_CHOICE_TERMS and not said.negative
+
+
+def is_bare_switch(remark: Remark) -> bool:
+    """Whether the user names a new choice and leaves unsaid what for: "Actually, use MySQL"."""
+    if remark.source != "prompt" or not names_a_choice(remark):
+        return False
+    said = sides(remark.wording.label)
+    changes = _SECOND_THOUGHT.search(remark.sentence.plain)
+    return bool(changes) and not said.purpose and not said.rejected
 
 
 def goes_back(remark: Remark) -> bool:

@@ -80,7 +80,9 @@ def _mood(label: str, words: tuple[Word, ...]) -> Mood:
     first = words[0]
     if _HISTORY.match(label):
         return "history"
-    unknown_verb = first.group == "<word>" and len(words) > 2 and words[1].name in _DETERMINERS
+    unknown_verb = (
+        first.group in ("<word>", "<ing>") and len(words) > 2 and words[1].name in _DETERMINERS
+    )
     if (
         unknown_verb
         or first.group in _ORDERING

@@ -44,7 +44,7 @@ _PICKS = re.compile(
     r"\b(?:options?|approach|alternative|variant|choice|number|do|go with|pick|take|prefer|choose)"
     r" [#(]?([1-9]|[b-d]|a(?=\W{0,2}$|[.,)]))(?![\w-]|\.\d)|^\(?([1-9a-d])(?:\W{0,2}$|,| and"
     r"| please)"
-    r"|\bthe (first|second|third|fourth)(?: one| option| approach|\W{0,2}$)",
+    r"|\bthe (first|second|third|fourth)(?: one| option| approach|[.,!]|\W{0,2}$)",
     re.IGNORECASE,
 )
 _ORDINALS = {"first": "1", "second": "2", "third": "3", "fourth": "4"}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from tokenmizer_lsp.extract.decisions.alternatives import content
 from tokenmizer_lsp.extract.decisions.framing import SPEAKER, bare, imperative
 from tokenmizer_lsp.extract.decisions.lexicon import is_name, verb, word
 from tokenmizer_lsp.model.facts import MAX_LABEL_CHARS
@@ -77,6 +78,20 @@ _POINTING = re.compile(
     r"|same)\b))\b",
     re.IGNORECASE,
 )
+_SPLICED = re.compile(
+    r"((?:use|switch|go with|stick|drop|ditch|keep|replace|move to) [^,;:(]{2,60}), "
+    r"((?:the|an?|it|they|we|our|there|nobody) [^,]{0,60}?"
+    r"\b(?:is|are|was|has|have|only|can't|doesn't|don't|won't|needs?|already)\b[^,]*)$",
+    re.IGNORECASE,
+)
+_VERDICT = re.compile(
+    r"(.{2,60} (?:is|are) (?:the|a) (?:better|best|right) \w+)(?: here)?(?::| —) (.{8,})"
+)
+_ASKED_FOR = re.compile(r" for ((?!this|that|it\b|me\b|us\b|now\b)[\w -]{3,50})[.?]?$")
+_OPEN_QUESTION = re.compile(
+    r"(?:(?:How|What|Which|Where) .{5,70}|Should .{2,40} or .{2,30})\?", re.I
+)
+_REPLACED_IT = re.compile(r"^(?:replace|swap) (?:it|them|that|this|those) (?:with|for) ", re.I)
 _CONDITION = re.compile(r"(?:if|when|once|after|for|with) ", re.IGNORECASE)
 _SPECIFIC = re.compile(r" (?:to|by|with|from|instead|rather) |^[Mm]ak\w+ (?!the )")
 _BROKEN_OFF = re.compile(
@@ -100,7 +115,7 @@ def wording(text: str) -> Wording:
     text, stated = _choice_and_reason(bare(text[contrast.end() :]) if contrast else text)
     if contrast:
         text = f"{text} {contrast[1][0].lower()}{contrast[1][1:]}"
-    text = imperative(text)
+    text = _REPLACED_IT.sub("Use ", imperative(text))
     if " now" in text or text.endswith((" here", " this", " then", " too")):
         text = _NOW.sub("", text)
     label = _fitted(
@@ -108,6 +123,14 @@ def wording(text: str) -> Wording:
     )
     dangling = bool(_POINTING.match(label) or _BROKEN_OFF.search(label[-12:]))
     return Wording(capitalised(label), (stated or reason).rstrip(" ,;:."), dangling)
+
+
+def in_answer_to(request: str, label: str) -> str:
+    """A bare choice, such as "Go with RabbitMQ", with what it was asked for."""
+    if purpose := _ASKED_FOR.search(request):
+        return f"{label} for {purpose[1]}"
+    says_enough = content(request) & content(label) and " or " not in request
+    return f"{request} {label}" if _OPEN_QUESTION.fullmatch(request) and not says_enough else label
 
 
 def without_places(text: str) -> str:
@@ -158,6 +181,8 @@ def _choice_and_reason(text: str) -> tuple[str, str]:
     """In "update the parser so that X", X is the choice, and no reason for it."""
     choice, reason = without_reason(text)
     head = verb(choice.partition(" ")[0])
+    if not reason and (spliced := _SPLICED.match(text) or _VERDICT.match(text)):
+        return spliced[1], spliced[2]
     vague = head and (head.base in _VAGUE_VERBS or head.base in ("change", "make"))
     if not vague or not reason.startswith("so ") or _SPECIFIC.search(choice):
         return choice, reason

@@ -52,7 +52,7 @@ def touched(turn: Turn) -> list[Touched]:
     return found
 
 
-def files_concerned(remark: Remark, window: Window, *, declared: bool) -> tuple[str, ...]:
+def files_concerned(remark: Remark, window: Window, cues: set[str]) -> tuple[str, ...]:
     """The files that the remark names, and those edited that hold its words or follow from it."""
     text = f"{remark.sentence.heading} {remark.sentence.lead_in} {remark.sentence.plain}"
     own = touched(window.turn)
@@ -77,7 +77,9 @@ def files_concerned(remark: Remark, window: Window, *, declared: bool) -> tuple[
             scores[file.path] = max(score, scores.get(file.path, 0))
     least = max(0.7, 0.3 * max(scores.values(), default=0))
     ranked = sorted(scores, key=lambda path: -scores[path])
-    edited = [path for path in ranked if scores[path] >= least]
+    # A rule holds everywhere, so the edits that happen to follow it say nothing about it.
+    edited = [path for path in ranked if scores[path] >= least and "rule" not in cues]
+    declared = bool(cues & {"declared", "rule"})
     return tuple(dict.fromkeys([*_named(remark, ranked, declared=declared), *edited]))[:MAX_FILES]
 
 
