@@ -154,3 +154,10 @@ def test_half_of_a_pair_ends_alone(shop):
     found = statuses(shop, "decision")
     assert found["Use Redis for caching"] == "invalidated"
     assert found["Use Postgres for storage"] == "active"
+
+
+def test_undoing_a_thing_that_is_only_roughly_named(shop):
+    session = Claude(shop).user("The list flickers")
+    session.say("Decision: show an explicit loading state in the list, because it flickers.")
+    session.user("Decision: undo the explicit fake loading row in favour of the native list bar.")
+    assert standing(shop) == ["superseded", "active"]

@@ -60,9 +60,9 @@ def _is_plain(remark: Remark, found: set[str], dialogue: Dialogue) -> bool:
         lasting = "passing" not in found or "choice" in found
         return bool(ordered) and lasting and dialogue.length_of(remark) <= SHORT_PROMPT
     said, form = sides(remark.wording.label), shape(remark.wording.label)
-    if "reasoned" in found and remark.wording.reason and not remark.doubt and form.mood == "order":
-        if form.head not in ("add+", "edit+") and remark.odds > REASONED:
-            return True
+    acts = form.mood == "order" and form.head not in ("add+", "edit+") and not remark.doubt
+    if acts and "reasoned" in found and remark.wording.reason and remark.odds > REASONED:
+        return True
     return "committed" in found and bool(remark.wording.reason or said.rejected or said.purpose)
 
 

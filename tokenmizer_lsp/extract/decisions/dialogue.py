@@ -25,8 +25,8 @@ from tokenmizer_lsp.extract.decisions.stance import option_of, stance
 from tokenmizer_lsp.extract.decisions.work import touched
 from tokenmizer_lsp.model.turns import Window
 
-LEAST_REVERSED = -1.0
-"""The least log-odds of a remark that can end another, or be ended."""
+LEAST_REVERSING = -1.0
+"""The least log-odds of a remark that can end another."""
 
 Measures = dict[str, float]
 
@@ -136,11 +136,12 @@ class Dialogue:
         options = {sides(each.wording.label).choice for each in chosen}
         return chosen if len(options) == 1 and not options.pop() <= remark.terms else []
 
-    def is_reversed(self, remark: Remark) -> bool:
-        return any(self._reverses(other, remark) for other in self._denying)
+    def correcting_turns(self) -> set[int]:
+        """The later turns that turn down something of this one's."""
+        return {new.turn for new in self._denying for old in self.own if self._reverses(new, old)}
 
     def _reverses(self, newer: Remark, older: Remark) -> bool:
-        if older.turn >= newer.turn or older.odds < LEAST_REVERSED:
+        if older.turn >= newer.turn or (older.doubt and not older.cued):
             return False
         return reverses(newer, older, lambda words: self._weight(words) / self._most_rarity)
 
@@ -189,7 +190,7 @@ def _may_reverse(remark: Remark) -> bool:
         return False
     if remark.source == "prompt" and goes_back(remark):
         return True
-    likely = remark.source == "prompt" or remark.odds > LEAST_REVERSED
+    likely = remark.source == "prompt" or remark.odds > LEAST_REVERSING
     return (
         likely
         and not remark.doubt

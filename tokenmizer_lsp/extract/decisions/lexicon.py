@@ -27,7 +27,8 @@ _VERBS = {
         default align collapse fold thread delegate enforce require allow accept reject guard
         deduplicate simplify narrow tighten harden clamp serialize encode share generate enable
         support center reserve set represent map embed bundle decouple propagate mirror
-        throttle debounce truncate round hash sign encrypt escape batch queue buffer compress stream shard
+        throttle debounce truncate round hash sign encrypt escape batch
+        queue buffer compress stream shard
         memoize stamp prefix vendor sanitize mask redact""",
     "act": """return show display render emit log warn throw send pass read load fetch save include
         fall retry handle take give get open close start mark carry resolve apply parse validate

@@ -93,13 +93,17 @@ def reverses(newer: Remark, older: Remark, weigh: Weigh) -> bool:
         return False
     if new.names and new.names & _affirmed_names(older):
         return True
+    # What is undone was done lately, so a rougher description of it will do.
+    share = LEAST_SHARE / (2 if newer.wording.label.startswith(("Undo ", "Revert ")) else 1)
     for denied in new.denied:
         shared = denied & old.affirmed & older.terms
         weight = weigh(shared)
-        if weight < LEAST_SHARE * weigh(denied & newer.terms):
+        if weight < share * weigh(denied & newer.terms):
             continue
         whole = shared == denied
-        if len(shared) > 1 and weight >= LEAST_WEIGHT / (2 if whole and topic else 1):
+        if len(shared) > 1 and weight >= LEAST_WEIGHT / (
+            2 if (whole or share < LEAST_SHARE) and topic else 1
+        ):
             return True
     # The user's own name for a thing is enough, however common its words are.
     return newer.source == "prompt" and any(_has_phrase(older, old, each) for each in new.phrases)

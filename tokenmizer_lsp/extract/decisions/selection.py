@@ -51,7 +51,9 @@ def select(judged: Sequence[Judged], dialogue: Dialogue) -> Iterator[Selected]:
     one that points to no other there, so that a chain of likenesses cannot join two decisions."""
     leaders: dict[Remark, float] = {}
     reversals = {each.remark: dialogue.reversed_by(each.remark) for each in judged}
-    overturned = {older.turn for found in reversals.values() for older in found}
+    # A turn and its correction share most of their words, and must not merge through any of them.
+    at_odds = {older.turn for found in reversals.values() for older in found}
+    at_odds |= dialogue.correcting_turns()
     for remark, confidence, settled, echoes in sorted(judged, key=lambda each: -each.confidence):
         restated = None
         for chance, other in echoes:
@@ -61,10 +63,8 @@ def select(judged: Sequence[Judged], dialogue: Dialogue) -> Iterator[Selected]:
                 continue
             if other.turn == remark.turn:
                 better = other in leaders
-            elif other.turn < remark.turn:
-                better = other.odds > remark.odds and other.turn not in overturned
             else:
-                better = other.odds > remark.odds and not dialogue.is_reversed(remark)
+                better = other.odds > remark.odds and other.turn not in at_odds
             if better and _agree(remark, other):
                 restated = other
                 break
