@@ -6,7 +6,7 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from tokenmizer_lsp.extract.decisions.lexicon import terms_of, verb
+from tokenmizer_lsp.extract.decisions.lexicon import verb
 from tokenmizer_lsp.text.words import terms
 
 
@@ -141,7 +141,7 @@ def sides(label: str) -> Sides:
 @lru_cache(maxsize=8192)
 def content(text: str) -> frozenset[str]:
     """The words that tell one choice from another."""
-    return frozenset(terms_of(text)) - _EMPTY
+    return frozenset(terms(text)) - _EMPTY
 
 
 def _is_bare_verb(option: str) -> bool:

@@ -6,12 +6,11 @@ Any other word is seen as its shape alone, so no project's vocabulary can become
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from tokenmizer_lsp.text.words import stem, terms
+from tokenmizer_lsp.text.words import stem
 
 _VERBS = {
     "choose": """use choose pick select opt adopt prefer settle decide standardize standardise
@@ -165,23 +164,14 @@ def word(token: str) -> Word:
     return Word(shape, shape)
 
 
-# No token spans a space, and few runs between spaces are new, so these work a run at a time.
+# No token spans a space, and few runs between spaces are new, so this works a run at a time.
 def words_of(text: str) -> tuple[Word, ...]:
     return tuple(chain.from_iterable(map(_run_words, text.split())))
-
-
-def terms_of(text: str) -> Iterator[str]:
-    return chain.from_iterable(map(_run_terms, text.split()))
 
 
 @lru_cache(maxsize=30_000)
 def _run_words(run: str) -> tuple[Word, ...]:
     return tuple(map(word, [run] if run.isalnum() or run == "-" else TOKEN.findall(run)))
-
-
-@lru_cache(maxsize=30_000)
-def _run_terms(run: str) -> tuple[str, ...]:
-    return tuple(terms(run))
 
 
 @lru_cache(maxsize=10_000)

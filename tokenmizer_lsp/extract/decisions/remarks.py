@@ -12,7 +12,6 @@ from tokenmizer_lsp.extract.decisions.lexicon import (
     TOKEN,
     Word,
     names_in,
-    terms_of,
     verb,
     word,
     words_of,
@@ -22,6 +21,7 @@ from tokenmizer_lsp.extract.sentences import Sentence, plain, sentences, split
 from tokenmizer_lsp.model.events import Answer, Command, Event, Plan, Prompt
 from tokenmizer_lsp.model.facts import MAX_LABEL_CHARS
 from tokenmizer_lsp.model.turns import Turn
+from tokenmizer_lsp.text.words import terms
 
 Source = Literal["prompt", "prose", "plan", "answer", "commit"]
 
@@ -89,16 +89,16 @@ class Remark:
     @_once
     def terms(self) -> frozenset[str]:
         """The content words of the choice that it states."""
-        return frozenset(terms_of(self.wording.label))
+        return frozenset(terms(self.wording.label))
 
     @_once
     def all_terms(self) -> frozenset[str]:
-        return frozenset(terms_of(self.sentence.plain))
+        return frozenset(terms(self.sentence.plain))
 
     @_once
     def key(self) -> str:
         """The key of its fact. A label that leans on its context means something new each time."""
-        key = " ".join(terms_of(self.wording.label))
+        key = " ".join(terms(self.wording.label))
         leans = self.wording.dangling or key.endswith("instead")
         return f"{key} {self.sentence.event.id}" if leans else key
 

@@ -13,9 +13,10 @@ from typing import NamedTuple
 
 from tokenmizer_lsp.extract.decisions.alternatives import content, sides
 from tokenmizer_lsp.extract.decisions.cues import cues
-from tokenmizer_lsp.extract.decisions.lexicon import is_name, terms_of, word
+from tokenmizer_lsp.extract.decisions.lexicon import is_name, word
 from tokenmizer_lsp.extract.decisions.opposition import MAX_CHOICE_TERMS, serve_other_ends
 from tokenmizer_lsp.extract.decisions.remarks import Remark
+from tokenmizer_lsp.text.words import terms
 
 LEAST_SHARE = 0.5
 """Of the weight of what is turned down, the share that the earlier label must have affirmed."""
@@ -66,7 +67,7 @@ def claim(label: str) -> Claim:
     affirmed = content(rest)
     denied = (content(thing) - affirmed for thing in things)
     names = _names(" ".join(gone)) - _names(rest) if gone else frozenset()
-    phrases = (tuple(terms_of(thing)) for thing in things if content(thing) - affirmed)
+    phrases = (tuple(terms(thing)) for thing in things if content(thing) - affirmed)
     short = tuple(phrase for phrase in phrases if 2 <= len(phrase) <= 3)
     return Claim(affirmed, tuple(filter(None, denied)), short, names)
 
@@ -152,7 +153,7 @@ def _brings_back(newer: Remark, old: Claim, older: Remark) -> bool:
 def _has_phrase(remark: Remark, said: Claim, phrase: tuple[str, ...]) -> bool:
     if not said.affirmed.issuperset(phrase):
         return False
-    return f" {' '.join(phrase)} " in f" {' '.join(terms_of(remark.wording.label))} "
+    return f" {' '.join(phrase)} " in f" {' '.join(terms(remark.wording.label))} "
 
 
 def _affirmed_names(remark: Remark) -> frozenset[str]:

@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tokenmizer_lsp.extract.decisions.lexicon import terms_of
 from tokenmizer_lsp.extract.decisions.remarks import Remark
 from tokenmizer_lsp.extract.statements.paths import paths_in
 from tokenmizer_lsp.model.events import Edit
 from tokenmizer_lsp.model.turns import Turn, Window
+from tokenmizer_lsp.text.words import terms
 
 MAX_FILES = 5
 
@@ -42,12 +42,12 @@ def touched(turn: Turn) -> list[Touched]:
             if isinstance(edit := event.body, Edit):
                 path = edit.moved_to or edit.path
                 if path not in by_path:
-                    name = frozenset(terms_of(" ".join(path.rsplit(".", 1)[0].split("/")[-2:])))
+                    name = frozenset(terms(" ".join(path.rsplit(".", 1)[0].split("/")[-2:])))
                     by_path[path] = Touched(
                         path, [], name, set(name), bool(_SUPPORTING.search(path))
                     )
                 by_path[path].positions.append(position)
-                by_path[path].terms.update(terms_of(" ".join((*edit.names, *edit.outline))))
+                by_path[path].terms.update(terms(" ".join((*edit.names, *edit.outline))))
         found = turn.memo["touched"] = list(by_path.values())
     return found
 
