@@ -64,6 +64,11 @@ def test_a_proposal_is_a_decision_only_if_accepted(reply, taken):
     assert found == ({"Kafka for the tide feed": "active"} if taken else {})
 
 
+@pytest.mark.parametrize("prompt", ["Pick a session store for the shop.", "Stop using Redis here."])
+def test_asking_for_a_choice_or_ending_one_makes_none(prompt):
+    assert newest(chat(prompt, "OK."), "decision") == {}
+
+
 WORDS = 'add cancel the it port is 8080 to from 1.2 ` " fixed still need , . ? : \n - a.py é and'
 
 

@@ -82,6 +82,7 @@ def outcome(error: Fact, later_runs: Iterable[Fact], later_edits: Iterable[Fact]
         # A failed assertion does not show which code it tests, but the very next edit does.
         is_attempt = others[0].at <= attempts_end and all(map(is_test_file, error.files))
         is_doubtful |= is_attempt or not error.files
+    is_doubtful |= error.status == "unverified"
     return Outcome("unverified" if named or near or is_doubtful else "open")
 
 

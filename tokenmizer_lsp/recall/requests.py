@@ -9,7 +9,8 @@ from itertools import zip_longest
 from typing import Literal
 
 from tokenmizer_lsp.extract.sentences import Sentence, split
-from tokenmizer_lsp.extract.statements.requests import only_informs
+from tokenmizer_lsp.extract.statements.exchanges import confirms, persists, stance
+from tokenmizer_lsp.extract.statements.requests import only_informs, purpose, requests
 from tokenmizer_lsp.model.events import Answer, Command, Edit, Event, Plan, Prompt, Prose
 from tokenmizer_lsp.model.turns import Turn
 from tokenmizer_lsp.recall.gist import substance, tidy
@@ -19,6 +20,7 @@ State = Literal["done", "answered", "unfinished", "not started"]
 
 _GIST_CHARS = 260
 _REMARK_SENTENCES = 4
+_REPLY_CHARS = 80
 _MAX_READ_CHARS = 2500
 _OFFER = re.compile(
     r"(?:(?:do you )?want me to|would you like (?:me )?to|(?:should|shall) (?:I|we)"
@@ -30,7 +32,7 @@ _UNDER_WAY = re.compile(
     re.IGNORECASE,
 )
 _GAVE_UP = re.compile(r"\bI (?:could ?n[o']t|can ?n?[o']t|was(?: not|n't) able|am unable)\b")
-_FINISHED = re.compile(r"(?:Done|Fixed|I(?:'ve)? \w+ed|[A-Z]\w+ed)\b")
+_FINISHED = re.compile(r"(?:Done|Fixed|I(?:'ve)? \w+ed|(?!Agreed|Noted)[A-Z]\w+ed)\b")
 _DEED = re.compile(
     r"(?!Landed|Committed|Pushed)[A-Z][a-z]+ed (?!by |in |as )"
     r"|[^.:;]{3,60} (?:now|ha(?:s|ve) been) \w"
@@ -85,7 +87,8 @@ def steps(turns: Sequence[Turn]) -> list[Step]:
             said = split(turn.prompt.text[:_MAX_READ_CHARS], turn.events[0], "user")
             in_hand = " ".join(step.request for step, _ in opened)
             request = _request(said) or (before and _accepted(turn.prompt.text[:200], before))
-            if request and not (_is_remark(said, turn) or _asks_for_news(said, in_hand)):
+            aside = _is_remark(said, turn) or (opened and before and _only_replies(turn, before))
+            if request and not (aside or _asks_for_news(said, in_hand)):
                 opened.append((Step(request, turn.events[0]), []))
         if opened:
             opened[-1][1].append(turn)
@@ -122,8 +125,21 @@ def _is_remark(said: Sequence[Sentence], turn: Turn) -> bool:
     """The user only put a decision on record, or a plain fact on which no work followed."""
     if len(said) == 1 and said[0].plain.startswith("Decision:"):
         return True
-    talk = all(isinstance(event.body, Prompt | Prose) for event in turn.events)
-    return talk and 0 < len(said) <= _REMARK_SENTENCES and all(map(only_informs, said))
+    return _is_talk(turn) and 0 < len(said) <= _REMARK_SENTENCES and all(map(only_informs, said))
+
+
+def _is_talk(turn: Turn) -> bool:
+    return all(isinstance(event.body, Prompt | Prose) for event in turn.events)
+
+
+def _only_replies(turn: Turn, before: Turn) -> bool:
+    """In a chat, a few words answer the assistant's question or say how its work turned out."""
+    text = turn.prompt.text if turn.prompt else ""
+    if not (_is_talk(turn) and _is_talk(before)) or len(text) > _REPLY_CHARS or "?" in text:
+        return False
+    if _CHOICE.match(text) or _APPROVAL.match(text) or requests(turn):
+        return False
+    return confirms(turn) or persists(turn) or (stance(before) == "asking" and not purpose(turn))
 
 
 def _asks_for_news(said: Sequence[Sentence], in_hand: str) -> bool:
@@ -223,21 +239,26 @@ def _follow(step: Step, turn: Turn) -> None:
             step.state = "unfinished"
             step.result = f'The user replied "{tidy(reply)}" to: {step.result}'
         return
-    if edited:
+    # With no records, a brief report of work stands for the edits.
+    reported = _is_talk(turn) and len(closing) <= _REMARK_SENTENCES and stance(turn) == "done"
+    worked = bool(edited) or (reported and not step.edited)
+    if worked:
         step.loose_ends = list(filter(is_lasting, step.loose_ends))
-    step.loose_ends += [tidy(each.plain) for each in closing if _is_loose_end(each)]
+    # What advice says that one needs to do is no loose end of any work.
+    if step.edited or not _is_talk(turn) or stance(turn) != "talk":
+        step.loose_ends += [tidy(each.plain) for each in closing if _is_loose_end(each)]
     ends_in_words = isinstance(acts[-1], Prose)
     if ends_in_words:
         questions = [each for each in closing[-3:] if each.is_question and substance(each.plain)]
         step.question = questions[0].plain if questions else ""
     settled = step.state == "done" or (step.state == "answered" and not goes_ahead)
-    if settled and not edited:
+    if settled and not worked:
         return
     opening, ending = (closing[0].plain, closing[-1].plain) if closing else ("", "")
     if not ends_in_words or _UNDER_WAY.match(ending) or _GAVE_UP.search(opening):
         step.state = "unfinished"
     else:
-        step.state = "done" if step.edited or _FINISHED.match(opening) else "answered"
+        step.state = "done" if step.edited or reported or _FINISHED.match(opening) else "answered"
     if result := _outcome(closing, step.state != "unfinished"):
         step.result, step.result_event = result, closing[0].event
     elif step.state == "unfinished":

@@ -64,7 +64,7 @@ def work_items(work: Work, live: Sequence[LiveError], in_focus: Sequence[Node]) 
     waiting = [task for task in own if task not in left]
     cancelled = [substance(node.label) for node in work.nodes("task", "cancelled")]
     return [
-        *_last_step(work, waiting),
+        *_last_step(work, waiting, cancelled),
         *_goal(work, cancelled, waiting),
         *_tasks(work, waiting, left, [task for task in tasks if not work.owns(task)]),
         *_errors(work, [error for error in live if error.path in files]),
@@ -80,7 +80,9 @@ def _said(section: Section, text: str, *sizes: tuple[float, int], suffix: str = 
     return Item(section, [(worth, shorten(text, chars) + suffix) for worth, chars in sizes])
 
 
-def _last_step(work: Work, waiting: Sequence[Node]) -> Iterator[Item]:
+def _last_step(
+    work: Work, waiting: Sequence[Node], cancelled: Sequence[frozenset[str]]
+) -> Iterator[Item]:
     if not work.steps:
         return
     step = work.steps[-1]
@@ -91,6 +93,9 @@ def _last_step(work: Work, waiting: Sequence[Node]) -> Iterator[Item]:
     # With no edits to go by, one finished piece does not finish a request that has more to do.
     partly = step.state in ("done", "answered") and not step.edited
     state = "under way" if partly and any(t.at >= step.event.at for t in waiting) else step.state
+    if not step.edited and _among(substance(step.request), cancelled):
+        yield _said(sections.REQUEST, step.request, (60, 70), suffix=" (cancelled)")
+        return
     told = state + (", since changed" if work.outdated(step.request, ending) else "")
     sizes = ((100, 30), (99, 70), (71, 130), (30, 260))
     wordings = [(worth, f"{shorten(step.request, chars)} ({told})") for worth, chars in sizes]

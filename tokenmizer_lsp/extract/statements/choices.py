@@ -19,7 +19,8 @@ from tokenmizer_lsp.text.words import terms
 
 MAX_ASSENT_CHARS = 60
 _TENTATIVE = re.compile(
-    r"(?i)\?|'d\b|\b(?:maybe|perhaps|might|could|would|think|wonder|should|suggest|recommend|propose)\b"
+    r"(?i)^(?:try|run)\b|\?|'d\b"
+    r"|\b(?:maybe|perhaps|might|could|would|think|wonder|should|suggest|recommend|propose)\b"
 )
 _AGREEING = re.compile(
     r"(?i)\b(?:ok(?:ay)?|yes|yep|yeah|sure|agreed?|good|great|fine|works|makes sense|will do|deal"
@@ -29,6 +30,7 @@ _OBJECTING = re.compile(
     r"(?i)\b(?:no(?! objection| problem)|not|nope|but|however|rather|instead|depends|maybe|avoid"
     r"|against|question|let me)\b|n't|\?"
 )
+_NAMES_NO_CHOICE = re.compile(r"(?i)^(?:please )?(?:(?:pick|choose|select) an?|stop using) ")
 _REJECTED = re.compile(r" (?:instead of|rather than|over) ([\w .+-]+?)(?: for |,| because|$)")
 _REASON = re.compile(r",? (?:because|since) |, (?:so|as) ")
 
@@ -43,6 +45,8 @@ def choice_facts(scene: Scene) -> Iterator[Fact]:
             continue
         # A change of mind has two sides, which the decision extractor reads and this does not.
         if re.search(rf"(?i)\bfrom {re.escape(report.thing)}", report.sentence.plain):
+            continue
+        if report.sentence.speaker == "user" and _NAMES_NO_CHOICE.search(report.sentence.plain):
             continue
         if _TENTATIVE.search(report.sentence.plain.replace(report.thing, "")) and not _accepted(
             scene, report

@@ -5,22 +5,24 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from tokenmizer_lsp.extract.statements.exchanges import responds, trouble_status
+from tokenmizer_lsp.extract.statements.grounds import grounded
+from tokenmizer_lsp.extract.statements.lexicon import FAILING
 from tokenmizer_lsp.extract.statements.likeness import topic
 from tokenmizer_lsp.extract.statements.paths import paths_in
 from tokenmizer_lsp.extract.statements.reports import SURE, Report, only_paths, reports, reports_in
-from tokenmizer_lsp.extract.statements.requests import requests
+from tokenmizer_lsp.extract.statements.requests import requests, tidied, without_prelude
 from tokenmizer_lsp.extract.statements.scene import Scene, asked, closing, edited, evidence
 from tokenmizer_lsp.model.events import Command
 from tokenmizer_lsp.model.facts import Fact
 from tokenmizer_lsp.model.turns import Turn
 
-_FAILING = re.compile(
-    r"(?i)\b(?:fail(?:s|ed|ing)|crash|broken|hangs|tim(?:es|ing) out|throws|panics|segfault"
-    r"|not working|(?:doesn't|does not|stopped) work|(?:returns?|returning|getting) an? [45]\d\d)"
-)
 _MENDED = re.compile(
     r"(?i)\b(?:fixed|resolved|solved|(?:works|working|passes|passing) now|now (?:works|passes))\b"
 )
+_NO_SUBJECT = re.compile(r"(?i)(?:it|this|that|they|i|we|you|still|same|nothing|no)\b")
+_GENERAL = re.compile(r"(?i)\b(?:if|whenever|unless|should|would|could|might|must|why|whether)\b")
+_MEANS = re.compile(r"(?i)(?:by|with|in|add(?:ed|ing)) ")
 _DENIED = re.compile(r"(?i)\b(?:not|never|still|once|until|if|be)\b|n't\b")
 
 
@@ -38,21 +40,58 @@ def _error(scene: Scene, report: Report, status: str) -> Fact:
 
 def _narrated(scene: Scene) -> Iterator[Fact]:
     orders = {request.sentence for request in requests(scene.turn)}
-    said = [report for report in reports(scene.turn) if report.sentence not in orders]
+    said = [report for report in grounded(scene) if report.sentence not in orders]
+    for complaint in _plain_complaint(scene.turn):
+        if not any(each.sentence is complaint.sentence and _is_error(each) for each in said):
+            yield _error(scene, complaint, trouble_status(scene, complaint.thing))
     for report in said:
         if only_paths(report.thing) or not report.thing:
             continue
-        if report.kind == "fixed":
+        # "Fixed the typo" names what was asked for, and no failure that anyone met.
+        if (
+            report.kind == "fixed"
+            and len(topic(report.thing)) > 1
+            and not _MEANS.match(report.thing)
+        ):
             yield _error(scene, report, "resolved")
-        elif report.kind == "error" and len(topic(report.thing)) + len(report.thing.split()) > 2:
-            yield _error(scene, report, "resolved" if _said_fixed(scene, report) else "open")
+        elif _is_error(report):
+            yield _error(scene, report, _status(scene, report))
+
+
+def _is_error(report: Report) -> bool:
+    return report.kind == "error" and len(topic(report.thing)) + len(report.thing.split()) > 2
+
+
+def _plain_complaint(turn: Turn) -> list[Report]:
+    """The prompt opens by naming something and saying that it misbehaves."""
+    orders = {request.sentence for request in requests(turn)}
+    for sentence in asked(turn)[:2]:
+        text = without_prelude(sentence.unquoted)
+        if sentence.is_question or sentence in orders or _NO_SUBJECT.match(text):
+            continue
+        failing = FAILING.search(text)
+        subject = text[: failing.start()] if failing else ""
+        plain = len(subject.split()) <= 6 and not re.search("[,:;]", subject)
+        if topic(subject) and plain and not _GENERAL.search(text):
+            return [Report("error", tidied(without_prelude(sentence.plain)), SURE, sentence)]
+    return []
+
+
+def _status(scene: Scene, error: Report) -> str:
+    if _said_fixed(scene, error):
+        return "resolved"
+    # A failure that is mentioned among other news is not what the next turns are about.
+    if error.sentence.speaker == "user" or responds(scene):
+        return trouble_status(scene, error.thing)
+    return "open"
 
 
 def _said_fixed(scene: Scene, error: Report) -> bool:
     """A fix is reported before any other error is, and does not name something else."""
     turns = (scene.turn, *scene.window.after)
     later = [report for turn in turns for report in reports(turn)]
-    for report in later[later.index(error) + 1 :]:
+    start = [(each.sentence, each.kind) for each in later].index((error.sentence, error.kind))
+    for report in later[start + 1 :]:
         related = bool(topic(report.thing) & topic(error.thing))
         if report.kind == "error" and report.sentence.speaker == "user" and not related:
             return False
@@ -73,7 +112,7 @@ def _complaints(scene: Scene) -> Iterator[Fact]:
         return
     orders = {request.sentence for request in requests(scene.turn)}
     for sentence in asked(scene.turn)[:3]:
-        if sentence in orders or not _FAILING.search(sentence.plain):
+        if sentence in orders or not FAILING.search(sentence.plain):
             continue
         for report in reports_in(sentence):
             if report.kind != "error" or report.confidence < SURE or len(topic(report.thing)) < 2:

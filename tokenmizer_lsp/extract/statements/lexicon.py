@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from tokenmizer_lsp.text.words import stem
 
 _CLASSES = {
@@ -83,6 +85,17 @@ IMPERATIVES = frozenset(
     switch sync test tidy tighten track translate trim tune turn undo unify update upgrade upload
     validate verify wire work wrap write""".split()  # noqa: SIM905
 )
+
+FAILING = re.compile(
+    r"(?i)\b(?:(?<!to )fail|fail(?:s|ed)|crash(?:es|ed)|hangs|freezes"
+    r"|times out|timed out|throws|panics|leaks"
+    r"|segfaults|breaks|broke|dies|(?:is|are|keeps?|started) (?:failing|crashing|hanging|freezing"
+    r"|timing out|throwing|leaking|breaking)|stopped \w+ing|(?:returns?|returning|gives|getting)"
+    r" (?:an? )?[45]\d\d|(?:is|are|looks?|seems?) (?:\w+ )?(?:broken|red|wrong|slow|laggy|flaky"
+    r"|stuck|blank|down)|(?:is|are)(?: not|n't) \w+ing|(?:doesn't|does not|won't) (?:work|load"
+    r"|start|build|compile|open|render|show|connect|run))\b"
+)
+"""A predicate that says that something misbehaves."""
 
 
 def word_class(word: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tokenmizer_lsp.extract.sentences import Sentence
-from tokenmizer_lsp.extract.statements.lexicon import IMPERATIVES
+from tokenmizer_lsp.extract.statements.lexicon import FAILING, IMPERATIVES
 from tokenmizer_lsp.extract.statements.likeness import stems, topic
 from tokenmizer_lsp.extract.statements.scene import Scene, asked, capitalised, evidence
 from tokenmizer_lsp.extract.statements.values import states_value
@@ -25,7 +25,8 @@ CANCELLING = re.compile(
 _PRELUDE = re.compile(
     r"(?i)(?:(?:ok(?:ay)?|yes|yeah|yep|no|now|next|then|also|and|but|so|great|good|cool|thanks"
     r"|hi|hey|hello|alright|actually|first|finally|please|just|instead|maybe|question|today"
-    r"|after that|one more thing|go ahead and|(?:task|goal|next task):)(?![\w'-])[\s,.:!—–-]*){0,6}"
+    r"|hold on|meanwhile|quick (?:one|question)|after that"
+    r"|one more thing|go ahead and|(?:task|goal|next task):)(?![\w'-])[\s,.:!—–-]*){0,6}"
 )
 _ASKING = re.compile(
     r"(?i)(?:(?:can|could|would|will) (?:you|we)|let's|let us|help me(?: to)?|it's time to"
@@ -41,22 +42,31 @@ _UNDERTAKING = re.compile(
     r"|(?=(?:build|start|writ|mak|creat|migrat)ing ))"
 )
 _COURTESY = re.compile(
-    r"(?i)(?:,? (?:please|thanks|for me|now|next|first|too|as well))*[\s.?!:,]*$"
+    r"(?i)(?:,? (?:please|thanks|for me|now|next|first|then|too|as well))*[\s.?!:,]*$"
 )
 _AFTERTHOUGHT = re.compile(
     r"(?i)[,?] (?:can|could|what|i wonder|i think|do you)\b.*|\? .*| - you .*| if:$"
+)
+_ASIDE = re.compile(
+    r"(?i), (?:(?:it|they|we|i|that's|there|as)\b|the (?!.*(?:,| and ))(?:\S+ ){2,}\S"
+    r"|(?:an?|the) [^,]{1,60} (?:is|are) )"
+    r"|,? (?:because|since) | \((?:so|i|we|it) "
 )
 _DANGLING = re.compile(
     r"(?i)\w+ (?:it|this|that|them|these|those|both|all|options? \w)\b(?! [a-z]+ing)"
 )
 _JOINT = re.compile(r",? and |[,;] | [—–-] ")
-_FINITE = frozenset({"is", "are", "was", "should", "has", "fails", "failed", "keeps", "doesn't"})
+_FINITE = frozenset(
+    {"is", "are", "was", "should", "has", "fails", "failed", "keeps", "doesn't", "wants", "says"}
+)
 _FOUNDING = frozenset({"build", "start", "create", "design", "get", "put", "set", "plan"})
 _WANTING = re.compile(
     r"(?i)\b(?:should|must|want|wish|would (?:like|suggest)|'d like|needs? (?:to|an?|help)|has to"
     r"|(?:i'm|we're|i am|we are) \w+ing|time to|goal|focus|new (?:project|task|feature)"
-    r"|not|no longer|wrong|broken?|bug|errors?|fail\w*|crash\w*|slow|stuck|hangs?|flaky)\b|n't\b"
+    r"|not|never|no longer|wrong|broken?|bug|errors?|fail\w*|crash\w*"
+    r"|slow|stuck|hangs?|flaky)\b|n't\b"
 )
+_DECLINING = re.compile(r"(?i)never |(?:(?:i|we) )?do(?: not|n't) (?!know|understand)")
 _POINTING = re.compile(r"(?:It|(?:This|That)(?= (?:is|was|should|does|did|looks|seems)))\b")
 _ROUTINE = stems(
     """commit push pull merge run test change changes branch pr open continue go ahead try plan
@@ -86,7 +96,9 @@ def only_informs(sentence: Sentence) -> bool:
     """It declares a decision or states a plain fact, and asks for nothing."""
     if sentence.plain.startswith("Decision:"):
         return True
-    return not sentence.is_question and states_value(sentence.text) and not _request(sentence)
+    if sentence.is_question or FAILING.search(sentence.plain):
+        return False
+    return states_value(sentence.text) and not _request(sentence)
 
 
 def is_enquiry(request: str) -> bool:
@@ -143,7 +155,7 @@ def _request(sentence: Sentence) -> Request | None:
         text = text[lead.end() :]
     elif not _is_order(text) or (not polite and _FINITE & set(words[1:3])):
         return None
-    label = tidied(text)
+    label = tidied(_without_aside(text))
     if (
         not topic(label) - _ROUTINE
         or words[0] in ("commit", "push")
@@ -152,6 +164,12 @@ def _request(sentence: Sentence) -> Request | None:
         return None
     broad = words[0] in _FOUNDING or (lead is not None and words[0] != "implement")
     return Request(label, sentence, broad)
+
+
+def _without_aside(text: str) -> str:
+    """The order alone, without the reason or the remark that follows it."""
+    aside = _ASIDE.search(text)
+    return text[: aside.start()] if aside and topic(text[: aside.start()]) else text
 
 
 def tidied(text: str) -> str:
@@ -169,7 +187,8 @@ def purpose(turn: Turn) -> Request | None:
         text = without_prelude(sentence.plain)
         if polite := _ASKING.match(text):
             text = text[polite.end() :]
-        if not (polite or sentence.is_question or _WANTING.search(text)) or only_informs(sentence):
+        wants = (_WANTING.search(text) or FAILING.search(text)) and not _DECLINING.match(text)
+        if not (polite or sentence.is_question or wants) or only_informs(sentence):
             continue
         label = tidied(text) + "?" * (sentence.is_question and not polite)
         if len(topic(label) - _ROUTINE) >= 2 and len(text.split()) >= 4 and text[0] not in "/{[<":

@@ -6,13 +6,15 @@ import re
 from collections.abc import Iterator
 
 from tokenmizer_lsp.extract.sentences import Sentence
+from tokenmizer_lsp.extract.statements.deeds import BEGUN, GAVE_UP, UNDONE, tells_deed
+from tokenmizer_lsp.extract.statements.exchanges import request_status, responds, stance, thread
+from tokenmizer_lsp.extract.statements.grounds import grounded
 from tokenmizer_lsp.extract.statements.likeness import alike, refers, topic
 from tokenmizer_lsp.extract.statements.reports import (
     SURE,
     Report,
     announces_goal,
     only_paths,
-    reports,
     reports_in,
 )
 from tokenmizer_lsp.extract.statements.requests import (
@@ -31,9 +33,10 @@ from tokenmizer_lsp.extract.statements.scene import (
     is_brief,
     ran,
 )
-from tokenmizer_lsp.model.events import Prose, Todo
+from tokenmizer_lsp.model.events import Todo
 from tokenmizer_lsp.model.facts import Fact, Link
 from tokenmizer_lsp.model.turns import TURNS_AFTER, Turn
+from tokenmizer_lsp.text.words import STOP_WORDS
 
 MAX_REQUESTS = 6
 MAX_LEFTOVERS = 5
@@ -50,13 +53,9 @@ _LEFT_OVER = re.compile(
     r"(?i)\b(?:still (?:needs?|have|has|to|pending|missing)|yet\b|remains? to|left to do|is next\b"
     r"|^next\b|haven't (?:start|done|add|writ|impl)|didn't get to|outstanding|to[- ]?do\b)"
 )
+_HEADED = re.compile(r"(?!Done)[\w' -]{2,20}: ")
+_CONDITION = re.compile(r"(?i) if (?:\w+ ){0,2}(?:needed|necessary|possible|unused)\b")
 _OFFER = re.compile(r"(?i)\b(?:if you|you (?:can|could|may|might)|i can|would|could|optional)")
-_BEGUN = re.compile(
-    r"(?i)^(?:(?:ok|okay|sure|now|next)\W+)*(?:(?:i've |i have |i )?(?:started|beg[au]n)|starting"
-    r"|on it|let me (?!know)|i'll|i will|(?:i'm |i am |still )?(?:work|look)ing|i'm \w+ing)"
-    r"|\b(?:in progress|halfway|partway|half done)\b"
-)
-_GAVE_UP = re.compile(r"(?i)\bI (?:couldn't|could not|was unable|wasn't able|failed to|can't)\b")
 
 
 def task_facts(scene: Scene) -> Iterator[Fact]:
@@ -91,9 +90,13 @@ def _requested(scene: Scene) -> Iterator[Fact]:
             yield _task(scene, request.label, status, request.sentence, 0.8)
 
 
+def _is_goal(turn: Turn, request: Request) -> bool:
+    return request.broad and turn.index == 0
+
+
 def _is_work(scene: Scene, request: Request) -> bool:
     """It is not the whole session's goal, a choice or the cancelling of other work."""
-    if request.broad and scene.turn.index == 0 and not scene.has_records:
+    if _is_goal(scene.turn, request) and not scene.has_records:
         return False
     text = request.sentence.plain
     if redirection(text)[1] or not (scene.narrated or CANCELLING.search(text)):
@@ -112,15 +115,15 @@ def _outcome(scene: Scene, request: Request) -> str | None:
     if scene.narrated:
         return _narrated_outcome(scene, request)
     if _carried_out(turn):
-        return None if request.enquires else "completed"
+        return None if request.enquires or _CONDITION.search(request.label) else "completed"
     if reply and not scene.has_records:
         return "completed" if turn.events[0].assistant == "chat" and not request.enquires else None
     # Whatever became of it later lies out of sight, and an open task had better be really open.
     if len(after) == TURNS_AFTER or edited(after) or any(map(ran, after)):
         return None
-    if not reply or _BEGUN.search(reply[0].plain):
+    if not reply or BEGUN.search(reply[0].plain):
         return "in_progress" if len(turn.events) > 1 else "pending"
-    if _GAVE_UP.search(reply[0].plain):
+    if GAVE_UP.search(reply[0].plain):
         return "failed"
     if request.enquires or (ran(turn) and not reply[-1].is_question):
         return None
@@ -135,32 +138,23 @@ def _concerns(report: Report, request: Request) -> bool:
 
 
 def _narrated_outcome(scene: Scene, request: Request) -> str | None:
+    status = request_status(scene, request.label)
     told = [
         report
-        for report in reports(scene.turn)
+        for report in grounded(scene)
         if report.sentence.speaker == "assistant" and report.kind in _STATUS
     ]
-    for report in reversed(told):
-        if _concerns(report, request):
-            return _STATUS[report.kind]
-    # A reply that names the work in its own words makes the task itself.
-    if told or request.enquires:
-        return None
-    code = any("```" in e.body.text for e in scene.turn.events if isinstance(e.body, Prose))
-    if code:
-        return "completed"
-    # A longer reply may be the very thing asked for, such as a piece of writing.
-    reply = closing(scene.turn)
-    return (
-        "pending"
-        if len(reply) < 2 or reply[-1].is_question or _BEGUN.search(reply[0].plain)
-        else None
-    )
+    if status != "completed" and (named := [each for each in told if _concerns(each, request)]):
+        return _STATUS[named[-1].kind] if status or named[-1].thing else None
+    # A reply that names unfinished work in its own words makes the task itself.
+    renamed = status == "pending" and any(report.thing for report in told)
+    return None if renamed or request.enquires else status
 
 
 def _narrated(scene: Scene) -> Iterator[Fact]:
     own = requests(scene.turn)
-    for report in reports(scene.turn):
+    fulfilled = _fulfils_request(scene)
+    for report in grounded(scene):
         status, sentence = _STATUS.get(report.kind), report.sentence
         if not status or only_paths(report.thing):
             continue
@@ -170,13 +164,49 @@ def _narrated(scene: Scene) -> Iterator[Fact]:
             continue
         if announces_goal(scene, report):
             continue
-        if meant := _meant(scene, report):
+        meant = _meant(scene, report)
+        if status in ("pending", "in_progress"):
+            if _done_next(scene, meant or report.thing):
+                status = "completed"
+            elif own and not report.thing:
+                continue
+        if meant:
             yield _task(scene, meant, status, sentence, report.confidence)
         elif report.thing and status == "cancelled":
             yield _change(scene, report.thing, status, sentence)
+        elif status == "completed" and fulfilled and not _HEADED.match(sentence.plain):
+            continue
         elif report.thing:
-            label = f"Fixed: {report.thing}" if report.kind == "fixed" else report.thing
-            yield _task(scene, label, status, sentence, report.confidence)
+            yield _task(scene, _label(report), status, sentence, report.confidence)
+    for sentence in closing(scene.turn)[:2]:
+        if tells_deed(sentence.plain) and _names_finished_work(sentence):
+            yield _change(scene, sentence.plain, "completed", sentence)
+
+
+def _done_next(scene: Scene, work: str) -> bool:
+    """The reply leaves this work open, and a reply that follows on from it reports it done."""
+    unfinished = responds(scene) and stance(scene.turn, work) in ("promised", "partly")
+    return unfinished and request_status(scene, work) == "completed"
+
+
+def _label(report: Report) -> str:
+    if report.kind != "fixed":
+        return report.thing
+    first, _, rest = report.thing.partition(" ")
+    return f"Fixed {first.lower() if first.lower() in STOP_WORDS else first} {rest}".rstrip()
+
+
+def _fulfils_request(scene: Scene) -> bool:
+    """The reply tells how it did what was asked, which is one task and not several."""
+    turns = (*scene.window.before, scene.turn)
+    for start in reversed(range(len(turns))):
+        for request in requests(turns[start]):
+            own = list(thread(turns[start:], request.label))
+            if own[-1] is not scene.turn or request.enquires or _is_goal(turns[start], request):
+                continue
+            if all(stance(turn, request.label) in ("asking", "partly") for turn in own[:-1]):
+                return stance(scene.turn, request.label) == "done"
+    return False
 
 
 def _meant(scene: Scene, report: Report) -> str:
@@ -191,7 +221,7 @@ def _meant(scene: Scene, report: Report) -> str:
         request.label
         for turn in turns
         for request in requests(turn)
-        if _concerns(report, request) and not (request.broad and turn.index == 0)
+        if _concerns(report, request) and not _is_goal(turn, request)
         if report.thing or not (by_user and _carried_out(turn))
     }
     return labels.pop() if len(labels) == 1 else ""
@@ -201,7 +231,7 @@ def _carried_out(turn: Turn) -> bool:
     reply = closing(turn)
     if not reply or not edited([turn]) or reply[-1].plain.endswith(":"):
         return False
-    return not (_BEGUN.search(reply[0].plain) or _GAVE_UP.search(reply[0].plain))
+    return not (BEGUN.search(reply[0].plain) or GAVE_UP.search(reply[0].plain))
 
 
 def _cancellations(scene: Scene) -> Iterator[Fact]:
@@ -262,5 +292,11 @@ def _accomplished(scene: Scene) -> Iterator[Fact]:
     if not _carried_out(scene.turn):
         return
     telling = [each for each in closing(scene.turn)[:2] if len(topic(each.plain)) > 1]
-    if telling and not (_LEFT_OVER.search(telling[0].plain) or _LEFT_TITLE.match(telling[0].plain)):
+    if telling and _names_finished_work(telling[0]):
         yield _change(scene, telling[0].plain, "completed", telling[0])
+
+
+def _names_finished_work(sentence: Sentence) -> bool:
+    text = sentence.plain
+    left = _LEFT_OVER.search(text) or _LEFT_TITLE.match(text) or UNDONE.search(text)
+    return len(topic(text)) > 1 and not left
