@@ -6,6 +6,7 @@ from tests.support.transcripts import DISCOUNT, Claude, git, key_error
 from tokenmizer_lsp.commands.handlers.code_lookup import Lookup
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.errors import UserError
+from tokenmizer_lsp.model.events import Event, Statement
 from tokenmizer_lsp.recall import cards
 
 FILE = "shop/discount.py"
@@ -193,3 +194,13 @@ def test_a_reason_that_a_shown_decision_repeats_is_given_once(shop):
     shown = card(shop, FILE, FIXED.replace("upper", "$0upper"))
     assert shown.startswith("Written by")
     assert shown.count("they arrive in lower case") == 1
+
+
+def test_a_less_sure_decision_is_left_to_why_until_it_is_pinned(shop):
+    said = Statement("decision", "Rates in one table", "one table", confidence=0.55, files=(FILE,))
+
+    Memory(shop).record([Event("e1", "record", "s1", 1_778_000_000, 0, said)])
+    assert card(shop, FILE, f"$0{DISCOUNT}", whole_file=True) == ""
+    (decision,) = ask(shop, "why", uri=FILE)["answers"]
+    ask(shop, "pin", id=decision["id"])
+    assert "one table" in card(shop, FILE, f"$0{DISCOUNT}", whole_file=True)

@@ -165,6 +165,8 @@ class Worker:
     def _watch_workspace(self) -> None:
         try:
             WorkspaceWatcher(self._root, self._store.folder, self.inbox.put).start()
+            # Anything may have changed while there was no watcher.
+            self.inbox.put({self._root})
         except OSError as error:
             _log.warning("%s is not watched: %s", self._root, error)
 

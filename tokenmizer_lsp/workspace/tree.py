@@ -62,6 +62,8 @@ class Tree:
         self._surveyed = threading.Event()
         self._listing = threading.Lock()
         self._local = threading.local()
+        self._missed: set[str] = set()
+        """Names that were sought and not found. A listing may not have seen them go."""
         self._renames: tuple[object, Renames] = (None, Renames(()))
 
     def relative(self, uri_or_path: str) -> str | None:
@@ -104,6 +106,7 @@ class Tree:
             return None
         if self.exists(recorded):
             return recorded
+        self._missed.add(recorded)
         survey, moves = self._current_survey(), self._current_renames()
         if moved := self._moved(recorded, moves):
             return moved
@@ -138,6 +141,9 @@ class Tree:
         for path in changed_paths:
             folder, _, base = path.rpartition("/")
             status = self._stat(path)
+            if status and path in self._missed:
+                self._missed.discard(path)
+                self.version += 1
             if status and stat.S_ISDIR(status.st_mode):
                 self._survey_due = 0
             elif status and folder not in survey.ignored:
@@ -148,7 +154,6 @@ class Tree:
             elif status:
                 continue
             elif folder in (listed := survey.folders_by_name.get(base, [])):
-                # Left in the listing, its return would not count as a change.
                 survey.folders_by_name[base] = [each for each in listed if each != folder]
             self.version += 1
         return self.version != version

@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from tokenmizer_lsp.commands.memory import Memory
 
 CURRENT_DECISIONS = ("active", "contested")
+LEAST_HOVERED = 0.6
+"""Nobody asked for a hover, so it takes a surer decision than a look-up does."""
 MAX_DECISIONS_PER_FILE = 200
 MAX_EDITS_PER_FILE = 400
 MAX_OPEN_ERRORS = 200
@@ -180,12 +182,15 @@ class Lookup:
         return at_line + _closest_first(along, self.line_text(path, line))
 
     def card(self, path: str, line: int, column: int | None = None, *, whole_file: bool) -> Card:
+        """A `column` makes it a hover."""
         told = self.origin(path, line)
         decisions = self.line_decisions(path, line, told)
         if whole_file:
             own = {node.id for node in decisions}
             others = [node for node in self.decisions(path) if node.id not in own]
             decisions += _closest_first(others, self.line_text(path, line))
+        if column is not None:
+            decisions = [n for n in decisions if n.pinned or n.confidence >= LEAST_HOVERED]
         return Card(
             story=told,
             fixed=self.fixed(told.edit, path) if told else (),

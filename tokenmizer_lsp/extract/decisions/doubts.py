@@ -18,7 +18,8 @@ _ERRAND = re.compile(
     r"(?:use|go|switch) (?-i:[a-z]+ ){1,5}to "
     r"(?:check|find|look|see|search|verify|debug|inspect|review|figure|investigate)\b"
     r"|(?:continue|start|keep|finish) (?:with|\w+ing(?: and| the|$))|use the attached"
-    r"|use (?:the )?(?:grep|rg|find|sed|cat|\S+ (?:mcp|tool))\b|get(?:ting)? an? |keep (?:this"
+    r"|use (?:the )?(?:grep|rg|find|sed|cat|\S+ (?:mcp|tool))\b|get(?:ting)? (?:an?|the) "
+    r"|bump (?:the )?version\b|keep (?:this"
     r"|the) (?:change|diff|edit|patch)"
     r"|(?:do not|don't) (?:make|edit|change|modify|write|touch) "
     r"(?:any(?:thing| changes| edits| files| code)|code)(?:$|,| yet| [—-])"
@@ -28,6 +29,7 @@ _ERRAND = re.compile(
 _UPKEEP = re.compile(
     r"\w+ (?:(?!for |during |in )\S+ ){0,4}?"
     r"(?:tests?|Test\w+|assertions?|coverage|fixtures?|typos?|signature|call sites?|remaining"
+    r"|comments(?= to)|a note"
     r"|unused (?:\w+ )?(?:import|variable)s?)(?![\w.-])"
 )
 _OUTCOME = re.compile(
@@ -53,7 +55,7 @@ _RESOLVE = re.compile(
 )
 _MEANS = re.compile(r" (?:so|by|to|from|with) ")
 _ADDRESSED = re.compile(r"\b[Yy]our?\b(?! asked| want| suggest| request| said| prefer|'re right)")
-_SETTINGS = re.compile(r"\w=\S+ \w+=\S| --\w\S* \"")
+_SETTINGS = re.compile(r"\w=(?:\"[^\"]*\"|\S+) \w+=\S| --\w\S* \"")
 _PLACING = re.compile(
     r"(?:Add|Pass|Insert|Create) (?:(?:the |an? |optional )?(?:\S+ ){1,3}(?:to|in|into) "
     r"(?:the |both )?\S+(?: \w+)?$|[a-z]+[A-Z_]\S* (?:to|in|into) |(?:a )?new files?\b)"

@@ -44,6 +44,7 @@ _INTENT = (
     r"|(?:can|could|would|will) (?:you|we)(?: please| also| just| maybe)* |let(?: me|'?s| us) "
     r"|(?:should|shall) (?:i|we) |(?:(?:do|would) you )?(?:want|like) me to "
     r"|(?:i|we)(?:'d| would) (?:like|prefer)(?: you)? to |(?:i|we) want(?: you)? to "
+    r"|the user wants (?:(?:me )?to )?"
     r"|(?:i|we)(?:'d| would)? (?:suggest|recommend|propose)(?: that)?(?: we| to)? "
     r"|it would be (?:nice|good|better|great) to |how about (?:we )?|make sure (?:that |to )?"
     r"|(?:(?:i|we)(?:'ve| have)? )?(?:decided|chose|opted|agreed) (?:to|that|on) "

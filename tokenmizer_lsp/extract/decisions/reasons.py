@@ -32,7 +32,8 @@ _FINDING = re.compile(
 )
 _NO_REASON = re.compile(
     r"(?:so |because )?(?:i(?! (?:want|need|prefer|like|don't|do not|can't|cannot|have to)\b)"
-    r"|i'm|i'll|i've|let me|let's|you're|you can|here|should|will)\b"
+    r"|i'm|i'll|i've|let me|let's|you're|you can|here|should|will"
+    r"|got|done|this one|those are)\b"
     r"|(?:that|this|it)(?: is|'s| makes| sounds| looks| seems) (?:\w+ ){0,2}"
     r"(?:good|great|solid|right|sense|correct|fine|nice|fair|valid|reasonable|it|done)\b"
     r"|(?:good|great|nice|fair|valid|excellent) \w+|.*\b(?:I'm|I'll|let me)\b",
@@ -57,7 +58,9 @@ def reason_for(remark: Remark, turn: Turn, weights: Weights) -> tuple[str, float
     for chance, other in sorted(chances, key=lambda pair: -pair[0]):
         if chance < LEAST_CHANCE:
             break
-        if reason := _borrowed(other):
+        # "That avoids a copy" is about this decision only if it comes straight after it.
+        points_elsewhere = other.words[0].group == "this" and not 0 < other.index - remark.index < 3
+        if not points_elsewhere and (reason := _borrowed(other)):
             return reason, round(chance, 2)
     return "", 0
 

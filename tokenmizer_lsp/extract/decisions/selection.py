@@ -20,7 +20,7 @@ from tokenmizer_lsp.extract.decisions.reversal import denies
 
 FIRM = 0.5
 """The confidence at which a remark makes a node by itself."""
-RESTATED = 0.4
+RESTATED = 0.33
 """The chance above which two remarks are taken to state one decision."""
 SURELY_RESTATED = 0.55
 """The same, for a remark that is no decision by itself, and across turns, where a correction has

@@ -75,7 +75,7 @@ _POINTING = re.compile(
     r"|latter))\b"
     r"|(?:do not |don't |never )?\S+ (?:(?:to|with|on|for) )?(?:it|them|those|these"
     r"|(?:this|that)(?=$| -| (?:to|in|into|as|with|for|by|on|at|from|one|case|instead|too|way"
-    r"|same)\b))\b",
+    r"|same)\b))\b|(?:replace|swap) with\b|[^,;:]{0,40} to \w+ this is\b",
     re.IGNORECASE,
 )
 _SPLICED = re.compile(

@@ -97,7 +97,8 @@ class Session:
         self.editor.share_texts()
         named = (memory.tree.relative(str(each)) for each in changed or ())
         paths = {path for path in named if path is not None}
-        for path in paths:
+        # The root stands for a new branch or a new watcher, and neither mends anything.
+        for path in paths - {""}:
             self.diagnostics.live.code_changed()
             self.diagnostics.live.check_soon(Located(memory, path))
         everything = memory.tree.changed(paths) or changed is None
