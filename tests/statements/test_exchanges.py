@@ -44,6 +44,20 @@ REQUESTS = {
         "Fix the login test": "completed",
     },
     "Rotate the credentials > I can't reach the vault.": {"Rotate the credentials": "failed"},
+    "Add shortcuts > Starting on it. > scrap that, customers didn't ask for it > Reverted.": {
+        "Add shortcuts": "cancelled"
+    },
+    "Make the footer sticky > ```css\nfooter { bottom: 0 }\n```": {
+        "Make the footer sticky": "completed"
+    },
+    "Turn off source maps > They're off. Note that Sentry traces will be harder to read.": {
+        "Turn off source maps": "completed"
+    },
+    "Inline the CSS > Inlined for the home page. > what about the blog?"
+    " > Not yet, it uses a different layout.": {"Inline the CSS": "completed"},
+    "Update the link and remove the banner > The link is updated. I left the banner.": {
+        "Update the link and remove the banner": "in_progress"
+    },
     "Split the user service out > That's a big job. Shall I? > not today > Fine.": {},
     "Write a haiku about locks > Two threads wait in turn, the night grows longer.": {},
     "Should we use gRPC or REST? > REST is the better fit here: the clients are browsers and"
@@ -68,6 +82,7 @@ def test_the_replies_settle_a_request(shop, tmp_path, dialogue):
         ("It timed out because of a lock. I moved the lock to the writer.", "resolved"),
         ("Try a bigger batch. > That did it, thanks! > Good.", "resolved"),
         ("Can you paste the log? > oh wait, my bad, wrong database > No worries.", "resolved"),
+        ("I added an index. > still slow > The join is indexed as well.", "resolved"),
         ("Try a bigger batch.", "open"),
         ("I added an index. > Still slow. > Let me look again.", "open"),
         ("I found the cause, but I haven't fixed it yet.", "open"),
@@ -77,6 +92,13 @@ def test_the_replies_settle_a_request(shop, tmp_path, dialogue):
 def test_the_replies_settle_a_complaint(shop, tmp_path, replies, status):
     remember(shop, tmp_path, f"The importer is slow > {replies}")
     assert statuses(shop, "error") == {"The importer is slow": status}
+
+
+def test_a_complaint_does_not_settle_the_request_before_it(shop, tmp_path):
+    dialogue = "Refactor the report builder > Sure. > Also the date filter is broken > Fixed."
+    remember(shop, tmp_path, dialogue)
+    assert statuses(shop, "task") == {"Refactor the report builder": "pending"}
+    assert statuses(shop, "error") == {"The date filter is broken": "resolved"}
 
 
 @pytest.mark.parametrize(

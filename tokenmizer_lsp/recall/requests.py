@@ -9,8 +9,9 @@ from itertools import zip_longest
 from typing import Literal
 
 from tokenmizer_lsp.extract.sentences import Sentence, split
+from tokenmizer_lsp.extract.statements.deeds import tells_deed
 from tokenmizer_lsp.extract.statements.exchanges import confirms, persists, stance
-from tokenmizer_lsp.extract.statements.requests import only_informs, purpose, requests
+from tokenmizer_lsp.extract.statements.requests import CANCELLING, only_informs, purpose, requests
 from tokenmizer_lsp.model.events import Answer, Command, Edit, Event, Plan, Prompt, Prose
 from tokenmizer_lsp.model.turns import Turn
 from tokenmizer_lsp.recall.gist import substance, tidy
@@ -61,6 +62,7 @@ _ORDER = re.compile(
 _BUILD = re.compile(r"(?:implement|create|build|make|finish) (?!.*\b(?:branch|commit))", re.I)
 _WHY = re.compile(r"\b(?:why|can you|could you|should)\b", re.IGNORECASE)
 _CHORE = re.compile(r"\b(?:commits?|push|PR|pull request|thanks?)\b", re.IGNORECASE)
+_THANKING = re.compile(r"\b(?:thanks|thank you|cheers)\W*$", re.IGNORECASE)
 _PASTE = re.compile(r": (?=[\[{<$]|\d{4}-\d\d)")
 
 
@@ -139,7 +141,9 @@ def _only_replies(turn: Turn, before: Turn) -> bool:
         return False
     if _CHOICE.match(text) or _APPROVAL.match(text) or requests(turn):
         return False
-    return confirms(turn) or persists(turn) or (stance(before) == "asking" and not purpose(turn))
+    if stance(before) == "asking" and (CANCELLING.search(text) or not purpose(turn)):
+        return True
+    return confirms(turn) or persists(turn) or _THANKING.search(text) is not None
 
 
 def _asks_for_news(said: Sequence[Sentence], in_hand: str) -> bool:
@@ -258,7 +262,8 @@ def _follow(step: Step, turn: Turn) -> None:
     if not ends_in_words or _UNDER_WAY.match(ending) or _GAVE_UP.search(opening):
         step.state = "unfinished"
     else:
-        step.state = "done" if step.edited or reported or _FINISHED.match(opening) else "answered"
+        finished = _FINISHED.match(opening) and (not _is_talk(turn) or tells_deed(opening))
+        step.state = "done" if step.edited or reported or finished else "answered"
     if result := _outcome(closing, step.state != "unfinished"):
         step.result, step.result_event = result, closing[0].event
     elif step.state == "unfinished":

@@ -32,7 +32,9 @@ _OWN_VERB = re.compile(
     r"(?i)(?:i|we)(?:'ve| have)? (?:(?:just|also|now|already|then|went ahead and) )*([a-z-]+)"
 )
 _PARTICIPLE = re.compile(r"(?i)\b(is|are|been|\w+'s|\w+'re) (?:(?:now|all|both|fully) )*([a-z]+)")
-_IN_PLACE = re.compile(r"(?i)(?:\bis|\bare|'s|'re) (?:in(?: place)?|set up|there)\W*$|^all set\b")
+_IN_PLACE = re.compile(
+    r"(?i)(?:\bis|\bare|'s|'re) (?:in(?: place)?|set up|there|off|on)\W*$|^all set\b"
+)
 _NOW = re.compile(r"(?i)(?<!\bfor)(?<!\bright) now\b|\bpass(?:es)? again\b")
 _IMPROVED = re.compile(r"(?i)\b(?:from \d\S*(?: \w+)? (?:down )?to|down from) \d")
 _OBJECT = re.compile(r"(?i)(?:the|an?|it|them|both|all|your|its|every|in|to|up|by|with|\d+)\b|$")
@@ -83,8 +85,10 @@ def _tells_deed(clause: str) -> bool:
         return True
     for verb, participle in _PARTICIPLE.findall(clause):
         # "The key is added to each request" describes, and "The key is added" reports.
+        if is_past(participle) and re.search(rf"{participle} (?:too|as well)\b", clause):
+            return True
         closes = verb == "been" or re.search(
-            rf"{participle}(?: up| out| in)?(?: and\b.*| too| as well)?$", clause
+            rf"{participle}(?: up| out| in)?(?: and\b.*)?$", clause
         )
         if participle in ("done", "fixed", "gone", "live", "ready", "complete", "implemented") or (
             closes and is_past(participle) and is_work(participle)

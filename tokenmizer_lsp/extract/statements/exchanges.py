@@ -43,6 +43,7 @@ _NEWS = re.compile(
     r"(?i)\b(?:status|progress|news|an update|updates? on|recap|rundown|how\b.*\b(?:going|along)"
     r"|where (?:are we|do we stand)|on track|(?:what's|what is|anything) left|so far)\b"
 )
+_SCRAPPING = re.compile(r"(?i)\b(?:scrap|scratch|cancel|forget|drop|skip) (?:that|it)\b(?! \w)")
 _SEEKING_ADVICE = re.compile(
     r"(?i)(?:why|how (?:do|does|should|can|would|to)\b|should|what (?:if|does|happens)|explain)"
 )
@@ -54,14 +55,20 @@ def stance(turn: Turn, matter: str = "") -> Stance:
     if said and GAVE_UP.search(said[0]):
         return "asking" if reply[-1].is_question else "failed"
     if any(map(tells_deed, said)):
-        left = " ".join(text[found.start() :] for text in said if (found := UNDONE.search(text)))
+        left = " ".join(text[found.start() :] for text in said if (found := _left_out(text)))
         going_on = BEGUN.search(said[-1]) and (len(said) == 1 or _shares(said[-1], matter))
         return "partly" if going_on or _shares(left, matter) else "done"
-    if not said or any(map(BEGUN.search, said)) or _ASSENT.fullmatch(" ".join(said)):
+    if not said:
+        return "talk" if has_code(turn) else "promised"
+    if any(map(BEGUN.search, said)) or _ASSENT.fullmatch(" ".join(said)):
         return "promised"
     if any(each.is_question for each in reply[-2:]) or any(map(_PROPOSING.search, said)):
         return "asking"
     return "talk"
+
+
+def _left_out(text: str) -> re.Match[str] | None:
+    return UNDONE.search(text) or re.search(r"\bI (?:left|skipped)\b", text)
 
 
 def _shares(one: str, other: str) -> bool:
@@ -81,10 +88,16 @@ def _follows_on(before: Turn, turn: Turn, matter: str) -> bool:
     own = requests(turn)
     if not own:
         prompt = _prompt(turn)
-        if _SEEKING_ADVICE.match(without_prelude(prompt)) and not _shares(prompt, matter):
+        names_trouble = FAILING.search(prompt) and len(topic(prompt)) > 2 and not persists(turn)
+        raises = names_trouble or _SEEKING_ADVICE.match(without_prelude(prompt))
+        if raises and not _shares(prompt, matter):
             return False
         slight = len(topic(prompt)) <= 2 or _RETORT.match(prompt) or _DENYING.match(prompt)
-        return bool(slight) or stance(before) == "asking" or _shares(prompt, matter)
+        return (
+            bool(slight or _SCRAPPING.search(prompt))
+            or stance(before) == "asking"
+            or _shares(prompt, matter)
+        )
     retort = stance(before) == "asking" and _RETORT.match(_prompt(turn))
     return bool(retort) or (stance(before) in ("asking", "talk") and _shares(own[0].label, matter))
 
@@ -106,8 +119,12 @@ def request_status(scene: Scene, label: str) -> str | None:
     """How a request of this turn stands at the end of its thread. None if that cannot be told."""
     status: str | None = None
     last: Stance | None = None
-    for turn in thread((scene.turn, *scene.window.after), label):
+    turns = (scene.turn, *scene.window.after)
+    own = list(thread(turns, label))
+    for turn in own:
         now = stance(turn, label)
+        if last == "promised" and _SCRAPPING.search(_prompt(turn)):
+            return "cancelled"
         called_off = last and (CANCELLING.search(_prompt(turn)) or _REFUSING.match(_prompt(turn)))
         if called_off and now != "done" and not requests(turn):
             return None
@@ -119,7 +136,11 @@ def request_status(scene: Scene, label: str) -> str | None:
             return None
         status = {"partly": "in_progress", "failed": "failed"}.get(now, status or "pending")
         last = last if now == "talk" else now
-    return status
+    # Work that nobody else asked for is reported next, and it may well be this.
+    unasked = any(
+        not _brings_matter(turn) and stance(turn) == "done" for turn in turns[len(own) :][:1]
+    )
+    return None if unasked else status
 
 
 def confirms(turn: Turn) -> bool:

@@ -42,7 +42,10 @@ def _narrated(scene: Scene) -> Iterator[Fact]:
     orders = {request.sentence for request in requests(scene.turn)}
     said = [report for report in grounded(scene) if report.sentence not in orders]
     for complaint in _plain_complaint(scene.turn):
-        if not any(each.sentence is complaint.sentence and _is_error(each) for each in said):
+        read = [each for each in said if each.sentence is complaint.sentence and _is_error(each)]
+        # The model may take the subject alone, which does not say what is wrong with it.
+        if all(complaint.thing.startswith(e.thing) and not FAILING.search(e.thing) for e in read):
+            said = [each for each in said if each not in read]
             yield _error(scene, complaint, trouble_status(scene, complaint.thing))
     for report in said:
         if only_paths(report.thing) or not report.thing:

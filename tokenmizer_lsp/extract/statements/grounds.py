@@ -38,6 +38,7 @@ _SPEAKER = re.compile(r"(?i)(?:(?:i|we)(?:'ve| have|'ll| will)? )?(?:(?:just|als
 _SUBJECT = re.compile(r"(?i)^(?:the|this|our|your) \w+ (?=is|was|are|were)")
 _SUPPOSED = re.compile(r"(?i)\b(?:can|will|usually|often|typically|common|means|likely)\b")
 _VERB_AND_OBJECT = re.compile(r"(?i)\w+(?<!ing)(?<!all) (?:the|an?|my|our|all) ")
+_ASIDE = re.compile(r"(?i)it \w+s |I left ")
 _LEFT = {"remain", "defer", "later", "must", "will"}
 _TROUBLE = {"fault", "problem", "struggle", "alas", "meet", "emerge"}
 _TITLES = {
@@ -56,6 +57,8 @@ def grounded(scene: Scene) -> Iterator[Report]:
             yield report
             continue
         before, after = text[:at], text[at + len(report.thing) :]
+        if report.kind in ("todo", "doing") and _is_aside(_lead(before), after):
+            continue
         trusted = report.confidence >= trusted_from and report.sentence.speaker == "assistant"
         if trusted or _borne_out(report, before, after):
             yield _labelled(report, before)
@@ -93,9 +96,20 @@ def _borne_out(report: Report, before: str, after: str) -> bool:
     if FINITE.search(_RELATIVE.sub("", thing)):
         return False
     if kind == "todo":
-        cued = _classes(_SUBJECT.sub("", framing)) & _LEFT or UNDONE.search(framing)
+        cues = _classes(_SUBJECT.sub("", framing)) & _LEFT
+        # "X will be slower" foretells, and only "I will" promises.
+        cued = cues - {"will"} or (cues and "we" in _classes(lead)) or UNDONE.search(framing)
         return bool(cued) and not tells_deed(lead + thing)
     return kind != "doing" or bool(BEGUN.search(lead + thing) or "start" in _classes(framing))
+
+
+def _is_aside(lead: str, after: str) -> bool:
+    """The clause describes something, or tells what was let be, and puts off no work."""
+    return (
+        bool(_ASIDE.fullmatch(lead))
+        and not _classes(after) & _LEFT
+        and "must" not in _classes(lead)
+    )
 
 
 def _cuts_phrase(after: str) -> bool:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from tokenmizer_lsp.extract.sentences import Sentence
-from tokenmizer_lsp.extract.statements.deeds import BEGUN, GAVE_UP, UNDONE, tells_deed
+from tokenmizer_lsp.extract.statements.deeds import BEGUN, GAVE_UP, UNDONE, clauses, tells_deed
 from tokenmizer_lsp.extract.statements.exchanges import request_status, responds, stance, thread
 from tokenmizer_lsp.extract.statements.grounds import grounded
 from tokenmizer_lsp.extract.statements.likeness import alike, refers, topic
@@ -144,7 +144,8 @@ def _narrated_outcome(scene: Scene, request: Request) -> str | None:
         for report in grounded(scene)
         if report.sentence.speaker == "assistant" and report.kind in _STATUS
     ]
-    if status != "completed" and (named := [each for each in told if _concerns(each, request)]):
+    named = [report for report in told if _concerns(report, request)]
+    if named and status not in ("completed", "cancelled"):
         return _STATUS[named[-1].kind] if status or named[-1].thing else None
     # A reply that names unfinished work in its own words makes the task itself.
     renamed = status == "pending" and any(report.thing for report in told)
@@ -179,8 +180,9 @@ def _narrated(scene: Scene) -> Iterator[Fact]:
         elif report.thing:
             yield _task(scene, _label(report), status, sentence, report.confidence)
     for sentence in closing(scene.turn)[:2]:
-        if tells_deed(sentence.plain) and _names_finished_work(sentence):
-            yield _change(scene, sentence.plain, "completed", sentence)
+        deeds = ", ".join(filter(tells_deed, clauses(sentence.plain)))
+        if topic(deeds) and _names_finished_work(sentence):
+            yield _change(scene, deeds, "completed", sentence)
 
 
 def _done_next(scene: Scene, work: str) -> bool:
