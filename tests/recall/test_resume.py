@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 
@@ -300,3 +301,11 @@ def test_a_request_whose_check_still_fails_is_not_done(shop, closing, state):
         f"Fix the discount codes ({state})",
         "",
     )
+
+
+def test_an_aider_request_is_done_once_its_edits_are_applied(shop):
+    ask(shop, "ingest", paths=[str(Path(__file__).parents[1] / "fixtures/transcripts/aider.md")])
+    assert line(block(shop), "Last request").endswith("(done)")
+    assert {task["status"] for task in ask(shop, "search", types=["task"])["nodes"]} == {
+        "completed"
+    }

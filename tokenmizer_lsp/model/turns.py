@@ -29,6 +29,11 @@ class Turn:
         body = self.events[0].body
         return body if isinstance(body, Prompt) else None
 
+    @property
+    def ends_with_its_edits(self) -> bool:
+        """Aider gives its one reply first and then applies it, so no report is to be waited for."""
+        return self.events[0].assistant == "aider"
+
 
 @dataclass(frozen=True, slots=True)
 class Window:

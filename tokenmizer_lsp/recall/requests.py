@@ -259,7 +259,9 @@ def _follow(step: Step, turn: Turn) -> None:
     if settled and not worked:
         return
     opening, ending = (closing[0].plain, closing[-1].plain) if closing else ("", "")
-    if not ends_in_words or _UNDER_WAY.match(ending) or _GAVE_UP.search(opening):
+    if edited and turn.ends_with_its_edits:
+        step.state = "done"
+    elif not ends_in_words or _UNDER_WAY.match(ending) or _GAVE_UP.search(opening):
         step.state = "unfinished"
     else:
         finished = _FINISHED.match(opening) and (not _is_talk(turn) or tells_deed(opening))

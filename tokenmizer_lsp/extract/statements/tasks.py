@@ -230,6 +230,8 @@ def _meant(scene: Scene, report: Report) -> str:
 
 
 def _carried_out(turn: Turn) -> bool:
+    if turn.ends_with_its_edits:
+        return bool(edited([turn]))
     reply = closing(turn)
     if not reply or not edited([turn]) or reply[-1].plain.endswith(":"):
         return False
