@@ -8,11 +8,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.support.processes import children_of, running
 from tests.support.server import PROGRAM, Editor, cli, eventually
 from tests.support.transcripts import Claude
+from tokenmizer_lsp.rpc import client
 from tokenmizer_lsp.rpc.client import socket_path
 
 
@@ -99,3 +101,17 @@ def test_the_daemon_answers_json_rpc_to_its_owner_and_exits_when_idle(shop):
         assert not os.path.exists(path)
     finally:
         daemon.kill()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="has no socket")
+def test_a_call_on_the_socket_leaves_nothing_open(shop):
+    Claude(shop).user("Add discount codes")
+    with Editor(shop) as editor:
+        editor.command("ingest")
+        process = psutil.Process(editor.process.pid)
+        eventually(lambda: editor.command("status")["socket"])
+        before = process.num_fds()
+        for _ in range(40):
+            assert "discount" in client.call(str(shop), "resume", {})["text"]
+        # The threads that answer the editor each open the store once, whenever they first run.
+        eventually(lambda: process.num_fds() < before + 20, 5)

@@ -6,6 +6,7 @@ import argparse
 import os
 import re
 import sys
+from functools import partial
 from typing import Any
 
 from tokenmizer_lsp.commands.table import COMMANDS, Parameter
@@ -17,7 +18,11 @@ _SENTENCES = ("query", "text")
 
 def verb_parser(verb: str, description: str, *, json: bool = False) -> argparse.ArgumentParser:
     """A parser with the options that verbs share."""
-    parser = argparse.ArgumentParser(prog=f"tokenmizer-lsp {verb}", description=description)
+    # Asking for the terminal's width would load shutil, which is a tenth of a whole call.
+    layout = partial(argparse.HelpFormatter, width=80)
+    parser = argparse.ArgumentParser(
+        prog=f"tokenmizer-lsp {verb}", description=description, formatter_class=layout
+    )
     parser.add_argument(
         "--workspace", metavar="DIR", type=_folder, default=".", help="default: this folder"
     )

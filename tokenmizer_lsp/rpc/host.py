@@ -28,7 +28,7 @@ class Host:
 
     def __init__(self, folder: str, editor_settings: Mapping[str, Any] | None = None) -> None:
         self.memory = Memory(folder, editor_settings)
-        self.listener = Listener(self.memory.checkout.root, self.run)
+        self.listener = Listener(self.memory.checkout.root, self.run, self.memory.store.close)
         self.usable = False
         """Whether the memory is turned on and its store has opened."""
         self._editor_settings = editor_settings

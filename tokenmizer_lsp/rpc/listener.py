@@ -34,10 +34,13 @@ def error_of(error: Exception) -> tuple[int, str]:
 class Listener:
     """Of several servers for one checkout, the one that holds the lock listens."""
 
-    def __init__(self, root: str, run: Callable[[str, object], Result]) -> None:
+    def __init__(
+        self, root: str, run: Callable[[str, object], Result], release: Callable[[], None]
+    ) -> None:
+        """Each connection has a thread, which calls `release` as it ends."""
         self.path = client.socket_path(root)
         self.last_used = time.monotonic()
-        self._run = run
+        self._run, self._release = run, release
         self._socket: socket.socket | None = None
         self._lock = -1
 
@@ -85,6 +88,12 @@ class Listener:
                 threading.Thread(target=self._serve, args=(connection,), daemon=True).start()
 
     def _serve(self, connection: socket.socket) -> None:
+        try:
+            self._converse(connection)
+        finally:
+            self._release()
+
+    def _converse(self, connection: socket.socket) -> None:
         with suppress(OSError), connection, connection.makefile("rb") as lines:
             while line := lines.readline(MAX_REQUEST_BYTES + 1):
                 self.last_used = time.monotonic()
