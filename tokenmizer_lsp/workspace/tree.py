@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tokenmizer_lsp.text.decoding import decode
+from tokenmizer_lsp.text.decoding import decode, with_line_feeds
 from tokenmizer_lsp.workspace import log_file, paths, renames
 from tokenmizer_lsp.workspace.ignored import IgnoredFolders
 from tokenmizer_lsp.workspace.renames import Move, Renames
@@ -20,10 +20,6 @@ MAX_FILE_BYTES = 2_000_000
 MAX_LISTED_FILES = 300_000
 _SURVEY_LIFE_S = 120
 _PATIENCE_S = 3.0
-
-
-def with_line_feeds(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 @dataclass(slots=True)

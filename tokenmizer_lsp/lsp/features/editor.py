@@ -9,8 +9,8 @@ from urllib.parse import quote
 from lsprotocol import types
 
 from tokenmizer_lsp.commands.memory import Memory
+from tokenmizer_lsp.text.decoding import with_line_feeds
 from tokenmizer_lsp.workspace import paths
-from tokenmizer_lsp.workspace.tree import with_line_feeds
 
 if TYPE_CHECKING:
     from tokenmizer_lsp.lsp.server import Server

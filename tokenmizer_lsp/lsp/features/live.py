@@ -17,10 +17,10 @@ from tokenmizer_lsp.errors import UserError
 from tokenmizer_lsp.lsp.features.editor import SOURCE, Editor, Located
 from tokenmizer_lsp.lsp.features.hover import LISTING_PATIENCE_S
 from tokenmizer_lsp.model.facts import Node
+from tokenmizer_lsp.text.decoding import with_line_feeds
 from tokenmizer_lsp.text.display import clip
 from tokenmizer_lsp.text.secrets import mask
 from tokenmizer_lsp.workspace.live import MAX_ERRORS_PER_FILE, LiveError, same_error
-from tokenmizer_lsp.workspace.tree import with_line_feeds
 
 _SETTLE_S = 1.0
 """Servers clear their diagnostics for a moment while they check again."""
