@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from tokenmizer_lsp.settings import schemas
+from tokenmizer_lsp.base.settings import schemas
 
 MANIFEST = Path(__file__).with_name("package.json")
 

@@ -19,11 +19,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from tokenmizer_lsp.assistants.registry import reader_for
+from tokenmizer_lsp.base.errors import UserError
+from tokenmizer_lsp.base.events import Edit, Hunk
 from tokenmizer_lsp.commands.handlers.code_lookup import Lookup
 from tokenmizer_lsp.commands.memory import Memory
-from tokenmizer_lsp.errors import UserError
-from tokenmizer_lsp.model.events import Edit, Hunk
-from tokenmizer_lsp.transcripts.registry import reader_for
 from tokenmizer_lsp.workspace import paths
 
 _DISTINCTIVE_CHARS = 20

@@ -13,10 +13,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tokenmizer_lsp.errors import UserError
+from tokenmizer_lsp.base.decoding import decode
+from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.llm.embeddings import Embedder
 from tokenmizer_lsp.llm.near_match import THRESHOLD, cosine, difference
-from tokenmizer_lsp.text.decoding import decode
 
 _THRESHOLDS = sorted({0.80, 0.85, 0.90, THRESHOLD, 0.95, 0.98})
 

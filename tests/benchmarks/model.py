@@ -18,16 +18,16 @@ from pathlib import Path
 
 import msgspec
 
+from tokenmizer_lsp.base.decoding import decode
+from tokenmizer_lsp.base.display import counted, printable
+from tokenmizer_lsp.base.errors import UserError
+from tokenmizer_lsp.base.settings import Settings
 from tokenmizer_lsp.commands.handlers.model import cost_text
 from tokenmizer_lsp.commands.memory import Memory
-from tokenmizer_lsp.errors import UserError
 from tokenmizer_lsp.llm.client import Client
 from tokenmizer_lsp.llm.enrichment import enrich
 from tokenmizer_lsp.llm.ledger import Ledger, Spending
 from tokenmizer_lsp.llm.reading import Reader, due_turns
-from tokenmizer_lsp.settings import Settings
-from tokenmizer_lsp.text.decoding import decode
-from tokenmizer_lsp.text.display import counted, printable
 
 
 class Label(msgspec.Struct):

@@ -18,13 +18,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from unittest import mock
 
+from tokenmizer_lsp.base.decoding import decode
+from tokenmizer_lsp.base.errors import UserError
+from tokenmizer_lsp.base.tokens import count_tokens
 from tokenmizer_lsp.commands.handlers.recall import resume
 from tokenmizer_lsp.commands.memory import Memory
-from tokenmizer_lsp.errors import UserError
+from tokenmizer_lsp.prose.words import terms
 from tokenmizer_lsp.recall.resume import LEVEL_TOKENS
-from tokenmizer_lsp.text.decoding import decode
-from tokenmizer_lsp.text.tokens import count_tokens
-from tokenmizer_lsp.text.words import terms
 
 KINDS = {
     "open tasks": "pending_tasks",

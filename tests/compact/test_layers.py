@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 from tests.support.memory import ask
 from tests.support.server import cli
+from tokenmizer_lsp.base.errors import BadArgument
+from tokenmizer_lsp.base.tokens import count_tokens
 from tokenmizer_lsp.compact.analyze import analyze_file
 from tokenmizer_lsp.compact.layers import prose
 from tokenmizer_lsp.compact.layers.comments import without_comments
@@ -16,8 +18,6 @@ from tokenmizer_lsp.compact.layers.mail import mail_digest
 from tokenmizer_lsp.compact.layers.neural import drop_words
 from tokenmizer_lsp.compact.layers.pipeline import Options, compress_text
 from tokenmizer_lsp.compact.rules import built_in_rules
-from tokenmizer_lsp.errors import BadArgument
-from tokenmizer_lsp.text.tokens import count_tokens
 
 SENTENCE = "The discount is worked out in whole cents before the tax is added to the cart."
 CODE = f'''def note():

@@ -5,9 +5,9 @@ from itertools import product
 
 import pytest
 
+from tokenmizer_lsp.base.tokens import count_tokens
 from tokenmizer_lsp.compact.layers.pipeline import Options, compress_text
 from tokenmizer_lsp.compact.rules import built_in_rules
-from tokenmizer_lsp.text.tokens import count_tokens
 
 pytestmark = pytest.mark.skipif(
     "TOKENMIZER_TEST_NEURAL" not in os.environ,

@@ -7,11 +7,11 @@ import pytest
 
 from tests.support.memory import ask
 from tests.support.server import cli
+from tokenmizer_lsp.base.errors import BadArgument, UserError
 from tokenmizer_lsp.commands.handlers.compaction import savings
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.compact import ledger
 from tokenmizer_lsp.compact.service import compact_for_host
-from tokenmizer_lsp.errors import BadArgument, UserError
 
 OUTPUT = "".join(f"stored batch {at} of the orders\n" for at in range(300))
 SECRET = "ghp_" + "Zk3vQ9xL2mN8pR4tW7yB1cD6fH0jS5aE2uGq"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.server import cli
-from tokenmizer_lsp import locations
+from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.compact import engine
 from tokenmizer_lsp.compact.classify import choose
 from tokenmizer_lsp.compact.fixtures import fixture_problems

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from tests.compatibility.story import live_through, node_id
 from tests.support.server import Editor, cli
-from tokenmizer_lsp.assistants.mcp_tools import TOOLS
+from tokenmizer_lsp.base.facts import EDGE_TYPES, NODE_TYPES
+from tokenmizer_lsp.base.settings import schemas
 from tokenmizer_lsp.cli.main import VERBS
 from tokenmizer_lsp.commands.table import COMMANDS
-from tokenmizer_lsp.model.facts import EDGE_TYPES, NODE_TYPES
-from tokenmizer_lsp.settings import schemas
+from tokenmizer_lsp.mcp.tools import TOOLS
 
 ROOT = Path(__file__).parents[2]
 RELEASED = Path(__file__).with_name("interface.txt")

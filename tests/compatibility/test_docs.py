@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from tokenmizer_lsp.base.settings import schemas
 from tokenmizer_lsp.cli.main import VERBS
 from tokenmizer_lsp.commands.table import COMMANDS
-from tokenmizer_lsp.settings import schemas
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -6,7 +6,7 @@ import pytest
 
 from tests.editors.browser import WAIT_MS, chromium, expect, loopback_only, screenshot
 from tests.editors.shop_story import make_shop
-from tests.exports.documents import HOSTILE, hostile_document, large_document
+from tests.recall.exports.documents import HOSTILE, hostile_document, large_document
 from tests.support.memory import ask
 from tokenmizer_lsp.recall.exports.document import graph_document
 from tokenmizer_lsp.recall.exports.page import to_page

@@ -16,11 +16,11 @@ from tests.support.programs import require
 from tests.support.server import eventually
 from tests.support.transcripts import Claude
 from tokenmizer_lsp import __version__
+from tokenmizer_lsp.assistants.registry import READERS
+from tokenmizer_lsp.base.display import assistant_name
+from tokenmizer_lsp.base.settings import schemas
 from tokenmizer_lsp.commands.table import COMMANDS
 from tokenmizer_lsp.rpc.client import call
-from tokenmizer_lsp.settings import schemas
-from tokenmizer_lsp.text.display import assistant_name
-from tokenmizer_lsp.transcripts.registry import READERS
 
 pytestmark = pytest.mark.xdist_group("vscode")
 

@@ -3,10 +3,10 @@
 import json
 from pathlib import Path
 
+from tests.base.test_secrets import PIECES
 from tests.fuzz.mutation import joined
 from tests.support import recordings
-from tests.text.test_secrets import PIECES
-from tokenmizer_lsp import locations
+from tokenmizer_lsp.base import locations
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 _RULES = Path(locations.bundled("rules"))

@@ -10,26 +10,26 @@ from typing import NamedTuple
 
 import msgspec
 
+from tests.assistants.reading import read
 from tests.fuzz import seeds
 from tests.fuzz.mutation import PACKAGE, SEPARATOR, words_in
 from tests.support.recordings import examine
-from tests.transcripts.reading import read
+from tokenmizer_lsp.assistants.parsing.fields import scrubbed
+from tokenmizer_lsp.assistants.records import RecordReader
+from tokenmizer_lsp.base.errors import UserError
+from tokenmizer_lsp.base.events import Command, Hunk
+from tokenmizer_lsp.base.secrets import MASK, mask
+from tokenmizer_lsp.checks import checks_in, covers, shell
 from tokenmizer_lsp.commands import dispatch
 from tokenmizer_lsp.commands.memory import Memory
-from tokenmizer_lsp.compact import classify, shell
+from tokenmizer_lsp.compact import classify
 from tokenmizer_lsp.compact.engine import compact_output, reduce_output
 from tokenmizer_lsp.compact.journal import for_journal
 from tokenmizer_lsp.compact.layers.pipeline import Options, compress_text
 from tokenmizer_lsp.compact.patterns import TooSlow
 from tokenmizer_lsp.compact.rule_format import InvalidRule, parse_rule
 from tokenmizer_lsp.compact.rules import built_in_rules, problems_in
-from tokenmizer_lsp.errors import UserError
-from tokenmizer_lsp.extract.checks import checks_in, covers
 from tokenmizer_lsp.extract.outline import outline
-from tokenmizer_lsp.model.events import Command, Hunk
-from tokenmizer_lsp.text.secrets import MASK, mask
-from tokenmizer_lsp.transcripts.fields import scrubbed
-from tokenmizer_lsp.transcripts.records import RecordReader
 
 
 def transcript(folder, name, content):
@@ -178,19 +178,19 @@ class Target(NamedTuple):
         self.check(folder, *[""] * (count - len(fields)), *fields)
 
 
-_SHELL = ("compact/shell.py", "compact/wrappers.py", "extract/checks/*.py")
+_SHELL = ("checks/*.py",)
 TARGETS = {
     target.check.__name__: target
     for target in (
-        Target(transcript, seeds.transcripts, ("transcripts/*.py",)),
-        Target(record, seeds.records, ("transcripts/records.py",)),
+        Target(transcript, seeds.transcripts, ("assistants/*.py", "assistants/parsing/*.py")),
+        Target(record, seeds.records, ("assistants/records.py",)),
         Target(command_line, seeds.command_lines, (*_SHELL, "compact/classify.py")),
-        Target(failures, seeds.runs, (*_SHELL, "extract/failures/*.py", "extract/shell_files.py")),
-        Target(secrets, seeds.secrets, ("text/secrets.py",)),
+        Target(failures, seeds.runs, (*_SHELL, "checks/failures/*.py")),
+        Target(secrets, seeds.secrets, ("base/secrets.py",)),
         Target(compaction, seeds.runs, ("compact/*.py",)),
         Target(layers, seeds.documents, ("compact/layers/*.py", "compact/json_digest.py")),
         Target(rule, seeds.rules, ("compact/rule_format.py", "compact/patterns.py")),
         Target(edit, seeds.edits, ("extract/outline.py", "extract/manifests.py")),
-        Target(pipeline, seeds.transcripts, ("extract/**/*.py", "transcripts/tools.py")),
+        Target(pipeline, seeds.transcripts, ("extract/**/*.py", "assistants/parsing/tools.py")),
     )
 }

@@ -6,13 +6,13 @@ import unicodedata
 
 import pytest
 
+from tests.assistants.reading import read, write_json
 from tests.fuzz.seeds import FIXTURES
 from tests.support.server import cli
-from tests.transcripts.reading import read, write_json
+from tokenmizer_lsp.assistants.records import RecordReader
+from tokenmizer_lsp.base.events import Prompt
+from tokenmizer_lsp.base.settings import load_settings
 from tokenmizer_lsp.compact.rules import load_rules
-from tokenmizer_lsp.model.events import Prompt
-from tokenmizer_lsp.settings import load_settings
-from tokenmizer_lsp.transcripts.records import RecordReader
 
 WAYS = {
     "bom": lambda text: text.encode("utf-8-sig"),

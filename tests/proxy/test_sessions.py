@@ -9,11 +9,11 @@ from tests.proxy.running import assistant, user
 from tests.support.memory import ask, statuses
 from tests.support.provider import call, says
 from tests.support.server import Editor, eventually
+from tokenmizer_lsp.base.tokens import count_tokens
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.llm.conversations import conversation_path
 from tokenmizer_lsp.proxy.requests import ChatRequest
 from tokenmizer_lsp.proxy.sessions import Sessions
-from tokenmizer_lsp.text.tokens import count_tokens
 
 pytestmark = pytest.mark.xdist_group("proxy")
 

@@ -5,7 +5,7 @@ import pytest
 from tests.benchmarks import tiers
 from tests.support.memory import ask
 from tests.support.transcripts import Claude, Codex
-from tokenmizer_lsp.errors import BadArgument, UserError
+from tokenmizer_lsp.base.errors import BadArgument, UserError
 
 
 @pytest.fixture

@@ -5,10 +5,10 @@ import pytest
 
 from tests.support.memory import ask
 from tests.support.transcripts import DISCOUNT, Claude, Codex, git, key_error
+from tokenmizer_lsp.base.errors import BadArgument
+from tokenmizer_lsp.base.tokens import count_tokens
 from tokenmizer_lsp.commands import dispatch
 from tokenmizer_lsp.commands.memory import Memory
-from tokenmizer_lsp.errors import BadArgument
-from tokenmizer_lsp.text.tokens import count_tokens
 from tokenmizer_lsp.workspace.live import LiveError
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.memory import ask
 from tests.support.transcripts import Claude, Codex
-from tokenmizer_lsp.errors import BadArgument
+from tokenmizer_lsp.base.errors import BadArgument
 
 REDIS = "Decision: Redis for the session store, because it expires keys by itself."
 SQLITE = (

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from tokenmizer_lsp.extract.failures import examined
-from tokenmizer_lsp.model.events import Command
+from tokenmizer_lsp.base.events import Command
+from tokenmizer_lsp.checks.failures import examined
 from tokenmizer_lsp.workspace.paths import relative
 
 FOLDER = Path(__file__).parents[1] / "fixtures" / "failures"

@@ -1,1 +1,1 @@
-"""Hooks, MCP and their installation in each assistant."""
+"""One module for each assistant: its folders, its reader, its hooks and how to reopen a session."""

@@ -9,8 +9,8 @@ import sys
 from functools import partial
 from typing import Any
 
+from tokenmizer_lsp.base.errors import BadArgument, UserError
 from tokenmizer_lsp.commands.table import COMMANDS, Parameter
-from tokenmizer_lsp.errors import BadArgument, UserError
 
 _PATHS = ("uri", "path", "cwd")
 _SENTENCES = ("query", "text")

@@ -6,12 +6,12 @@ import json
 import sys
 from contextlib import suppress
 
+from tokenmizer_lsp.base.display import printable
+from tokenmizer_lsp.base.errors import BadArgument, UserError
 from tokenmizer_lsp.cli.arguments import command_argument, command_parser, unplaced_line
 from tokenmizer_lsp.cli.main import EXIT_NOTHING_FOUND, VERBS
 from tokenmizer_lsp.commands.table import COMMANDS, Result
-from tokenmizer_lsp.errors import BadArgument, UserError
 from tokenmizer_lsp.rpc import client
-from tokenmizer_lsp.text.display import printable
 from tokenmizer_lsp.workspace.identity import find_checkout
 
 
@@ -45,7 +45,7 @@ def main(name: str, argv: list[str]) -> int:
 def call(folder: str, name: str, argument: object) -> Result:
     with suppress(client.NoServer):
         return client.call(find_checkout(folder).root, name, argument)
-    from tokenmizer_lsp.cli.alone import run_alone
+    from tokenmizer_lsp.cli.in_process import run_alone
 
     return run_alone(folder, name, argument)
 

@@ -6,18 +6,18 @@ import json
 import os
 from typing import Any
 
-from tokenmizer_lsp import locations
-from tokenmizer_lsp.assistants.health import health, health_lines
-from tokenmizer_lsp.assistants.protocol import ASSISTANTS
+from tokenmizer_lsp.assistants.registry import READERS
+from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.base.display import assistant_name, counted, printable
+from tokenmizer_lsp.base.errors import UserError
+from tokenmizer_lsp.base.tokens import vocabulary_folder
 from tokenmizer_lsp.cli.arguments import verb_parser
 from tokenmizer_lsp.cli.command import call
 from tokenmizer_lsp.cli.main import EXIT_FAILED, VERBS
 from tokenmizer_lsp.commands.memory import Memory
-from tokenmizer_lsp.errors import UserError
+from tokenmizer_lsp.hooks.health import health, health_lines
+from tokenmizer_lsp.hooks.protocol import ASSISTANTS
 from tokenmizer_lsp.ingest.discovery import Discovery
-from tokenmizer_lsp.text.display import assistant_name, counted, printable
-from tokenmizer_lsp.text.tokens import vocabulary_folder
-from tokenmizer_lsp.transcripts.registry import READERS
 
 
 def main(argv: list[str]) -> int:

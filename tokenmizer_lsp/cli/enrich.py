@@ -8,8 +8,9 @@ import sys
 from dataclasses import asdict
 from datetime import datetime
 
-from tokenmizer_lsp.cli.alone import progress_bar
+from tokenmizer_lsp.base.display import counted, printable
 from tokenmizer_lsp.cli.arguments import verb_parser
+from tokenmizer_lsp.cli.in_process import progress_bar
 from tokenmizer_lsp.cli.main import EXIT_FAILED, VERBS
 from tokenmizer_lsp.commands import dispatch
 from tokenmizer_lsp.commands.handlers.model import cost_text, require_model
@@ -19,7 +20,6 @@ from tokenmizer_lsp.llm.enrichment import Estimate, Outcome, enrich, estimate
 from tokenmizer_lsp.llm.ledger import Ledger, Spending
 from tokenmizer_lsp.llm.reading import Reader, due_turns
 from tokenmizer_lsp.store.recovery import guarded
-from tokenmizer_lsp.text.display import counted, printable
 
 
 def main(argv: list[str]) -> int:

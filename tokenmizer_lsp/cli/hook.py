@@ -12,8 +12,8 @@ import sys
 import time
 from contextlib import suppress
 
-from tokenmizer_lsp.assistants.hooks import Hook
-from tokenmizer_lsp.assistants.protocol import ASSISTANTS, MAX_INPUT_BYTES
+from tokenmizer_lsp.hooks.answer import Hook
+from tokenmizer_lsp.hooks.protocol import ASSISTANTS, MAX_INPUT_BYTES
 
 _DEADLINE_S = 1.0
 _ENDING_S = 0.07

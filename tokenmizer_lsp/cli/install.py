@@ -5,14 +5,14 @@ from __future__ import annotations
 import argparse
 from difflib import unified_diff
 
-from tokenmizer_lsp.assistants.health import APPROVAL
-from tokenmizer_lsp.assistants.installation import Installation
-from tokenmizer_lsp.assistants.protocol import ASSISTANTS, CODEX
-from tokenmizer_lsp.assistants.setups import CAN_REPLACE_OUTPUT
+from tokenmizer_lsp.base.display import assistant_name, printable
+from tokenmizer_lsp.base.errors import BadArgument
+from tokenmizer_lsp.base.secrets import mask
 from tokenmizer_lsp.cli.main import VERBS
-from tokenmizer_lsp.errors import BadArgument
-from tokenmizer_lsp.text.display import assistant_name, printable
-from tokenmizer_lsp.text.secrets import mask
+from tokenmizer_lsp.hooks.health import APPROVAL
+from tokenmizer_lsp.hooks.installation import Installation
+from tokenmizer_lsp.hooks.protocol import ASSISTANTS, CODEX
+from tokenmizer_lsp.hooks.setups import CAN_REPLACE_OUTPUT
 
 _MAX_DIFF_LINE_CHARS = 2_000
 

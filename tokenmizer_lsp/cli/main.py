@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from tokenmizer_lsp import __version__
-from tokenmizer_lsp.errors import BadArgument, UserError
+from tokenmizer_lsp.base.errors import BadArgument, UserError
 
 EXIT_NOTHING_FOUND, EXIT_USAGE, EXIT_FAILED, EXIT_INTERRUPTED = 1, 2, 3, 130
 
@@ -40,7 +40,7 @@ def main() -> NoReturn:
         status = _run(sys.argv[1:])
         sys.stdout.flush()
     except UserError as error:
-        from tokenmizer_lsp.text.display import printable
+        from tokenmizer_lsp.base.display import printable
 
         print(f"tokenmizer-lsp: {printable(str(error))}", file=sys.stderr)
         status = EXIT_USAGE if isinstance(error, BadArgument) else EXIT_FAILED

@@ -6,9 +6,9 @@ import asyncio
 import gc
 import os
 
-from tokenmizer_lsp.assistants.protocol import ASSISTANTS
 from tokenmizer_lsp.cli.arguments import verb_parser
 from tokenmizer_lsp.cli.main import VERBS
+from tokenmizer_lsp.hooks.protocol import ASSISTANTS
 
 
 def main(argv: list[str]) -> int:
@@ -19,7 +19,7 @@ def main(argv: list[str]) -> int:
     given = parser.parse_args(argv)
     # The SDK makes hundreds of models as it is imported, and none of them is garbage.
     gc.disable()
-    from tokenmizer_lsp.assistants.mcp_server import serve
+    from tokenmizer_lsp.mcp.server import serve
 
     gc.freeze()
     gc.enable()

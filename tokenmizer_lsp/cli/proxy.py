@@ -10,11 +10,11 @@ import socket
 import sys
 from urllib.parse import urlsplit
 
+from tokenmizer_lsp.base.display import printable
+from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.cli.arguments import verb_parser
 from tokenmizer_lsp.cli.main import VERBS
 from tokenmizer_lsp.commands.memory import Memory
-from tokenmizer_lsp.errors import UserError
-from tokenmizer_lsp.text.display import printable
 
 DEFAULT_PORT = 8377
 TOKEN_VARIABLE = "TOKENMIZER_LSP_PROXY_TOKEN"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import stat
 
-from tokenmizer_lsp.compact.wrappers import SHELLS
+from tokenmizer_lsp.checks.wrappers import SHELLS
 
 _MAX_ANCESTORS = 20
 

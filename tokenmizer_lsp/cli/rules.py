@@ -9,17 +9,17 @@ import shlex
 import sys
 from pathlib import Path
 
-from tokenmizer_lsp import locations
+from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.base.display import counted, one_line, printable
+from tokenmizer_lsp.base.errors import UserError
+from tokenmizer_lsp.checks import shell
 from tokenmizer_lsp.commands.table import Result
-from tokenmizer_lsp.compact import shell
 from tokenmizer_lsp.compact.analyze import read_file
 from tokenmizer_lsp.compact.classify import choose, ranked_rules, reason_to_leave
 from tokenmizer_lsp.compact.engine import compact_output
 from tokenmizer_lsp.compact.fixtures import fixture_files, fixture_problems
 from tokenmizer_lsp.compact.patterns import TooSlow
 from tokenmizer_lsp.compact.rules import BUILT_IN, RuleSet, built_in_rules, load_rules, rule_folders
-from tokenmizer_lsp.errors import UserError
-from tokenmizer_lsp.text.display import counted, one_line, printable
 from tokenmizer_lsp.workspace.identity import find_checkout
 
 _REASONS = {

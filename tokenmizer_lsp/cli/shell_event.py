@@ -11,9 +11,9 @@ import sys
 import time
 from contextlib import suppress
 
-from tokenmizer_lsp import locations
+from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.base.errors import BadArgument, UserError
 from tokenmizer_lsp.commands.table import MAX_TEXT_CHARS, Result
-from tokenmizer_lsp.errors import BadArgument, UserError
 from tokenmizer_lsp.rpc import client
 from tokenmizer_lsp.workspace.identity import Checkout, find_checkout
 
@@ -46,7 +46,7 @@ def _ask(checkout: Checkout, name: str, argument: dict[str, str]) -> Result:
         with suppress(UserError, TimeoutError):
             with suppress(client.NoServer):
                 return client.call(checkout.root, name, argument, _PATIENCE_S)
-            from tokenmizer_lsp.cli.alone import run_alone
+            from tokenmizer_lsp.cli.in_process import run_alone
 
             result = run_alone(checkout.root, name, argument)
             client.start_daemon(checkout.root)

@@ -7,7 +7,7 @@ import os
 import shlex
 import sys
 
-from tokenmizer_lsp import locations
+from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.cli.arguments import flag
 from tokenmizer_lsp.cli.main import VERBS
 from tokenmizer_lsp.cli.shell_event import state_folder

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from tokenmizer_lsp.assistants.installation import Installation
+from tokenmizer_lsp.base.display import assistant_name
 from tokenmizer_lsp.cli.install import apply, setup_parser
-from tokenmizer_lsp.text.display import assistant_name
+from tokenmizer_lsp.hooks.installation import Installation
 
 
 def main(argv: list[str]) -> int:

@@ -18,15 +18,15 @@ from pathlib import Path
 from types import FrameType
 from typing import IO
 
-from tokenmizer_lsp import locations
+from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.base.display import one_line
+from tokenmizer_lsp.base.errors import UserError
+from tokenmizer_lsp.base.settings import load_settings
 from tokenmizer_lsp.cli.reader_of_output import is_read_by_person_or_assistant
 from tokenmizer_lsp.compact.bounded import CHUNK_SIZE, Collector
 from tokenmizer_lsp.compact.classify import reason_to_leave
 from tokenmizer_lsp.compact.engine import status_line
 from tokenmizer_lsp.compact.service import compact_and_keep
-from tokenmizer_lsp.errors import UserError
-from tokenmizer_lsp.settings import load_settings
-from tokenmizer_lsp.text.display import one_line
 from tokenmizer_lsp.workspace.identity import find_checkout
 
 _FORWARDED = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.commands.handlers import (
     checkpoints,
     code,
@@ -19,7 +20,6 @@ from tokenmizer_lsp.commands.handlers import (
 )
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import COMMANDS, Result, checked
-from tokenmizer_lsp.errors import UserError
 from tokenmizer_lsp.store.recovery import guarded
 
 _HANDLERS: tuple[Callable[..., Result], ...] = (

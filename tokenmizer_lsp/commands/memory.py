@@ -9,17 +9,17 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from tokenmizer_lsp import locations
-from tokenmizer_lsp.errors import BadArgument, UserError
+from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.base.display import iso
+from tokenmizer_lsp.base.errors import BadArgument, UserError
+from tokenmizer_lsp.base.events import Event
+from tokenmizer_lsp.base.facts import Evidence, Node, Session
+from tokenmizer_lsp.base.settings import load_settings
 from tokenmizer_lsp.graph.nodes import aged
 from tokenmizer_lsp.ingest.importer import Importer, Progress, Report
 from tokenmizer_lsp.ingest.placing import Exclusions
-from tokenmizer_lsp.model.events import Event
-from tokenmizer_lsp.model.facts import Evidence, Node, Session
-from tokenmizer_lsp.settings import load_settings
 from tokenmizer_lsp.store.corrections import Corrections, marking
 from tokenmizer_lsp.store.store import Store
-from tokenmizer_lsp.text.display import iso
 from tokenmizer_lsp.workspace.identity import find_checkout
 from tokenmizer_lsp.workspace.live import LiveDiagnostics
 from tokenmizer_lsp.workspace.tree import Tree

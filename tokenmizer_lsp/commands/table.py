@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from tokenmizer_lsp.errors import BadArgument
+from tokenmizer_lsp.base.errors import BadArgument
 
 Result = dict[str, Any]
 """JSON. Every result but a JSON export has `text`, the same answer for a person to read."""

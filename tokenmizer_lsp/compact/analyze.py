@@ -6,14 +6,14 @@ import os
 from pathlib import Path
 from typing import Any
 
+from tokenmizer_lsp.base.display import printable
+from tokenmizer_lsp.base.errors import BadArgument
+from tokenmizer_lsp.base.secrets import mask
+from tokenmizer_lsp.base.tokens import count_tokens
 from tokenmizer_lsp.compact.bounded import MAX_HELD_CHARS, is_binary, read_bounded
 from tokenmizer_lsp.compact.layers.excerpts import excerpts
 from tokenmizer_lsp.compact.layers.pipeline import DIGEST_TOKENS, Options, compress_text
 from tokenmizer_lsp.compact.rules import built_in_rules
-from tokenmizer_lsp.errors import BadArgument
-from tokenmizer_lsp.text.display import printable
-from tokenmizer_lsp.text.secrets import mask
-from tokenmizer_lsp.text.tokens import count_tokens
 
 MAX_FILE_BYTES = 1_000_000_000
 LEAST_BUDGET_TOKENS = 20

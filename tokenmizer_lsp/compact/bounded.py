@@ -6,10 +6,10 @@ import codecs
 from collections import deque
 from typing import IO
 
+from tokenmizer_lsp.base.decoding import decode, encoding_of
+from tokenmizer_lsp.base.display import printable
 from tokenmizer_lsp.compact import signals
 from tokenmizer_lsp.compact.cuts import characters_cut, lines_cut, lines_stood_for, shortened
-from tokenmizer_lsp.text.decoding import decode, encoding_of
-from tokenmizer_lsp.text.display import printable
 
 MAX_HELD_CHARS = 15_000_000
 CHUNK_SIZE = 1 << 18

@@ -6,10 +6,10 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from tokenmizer_lsp.compact import shell
+from tokenmizer_lsp.checks import shell
+from tokenmizer_lsp.checks.shell import ShellCommand
+from tokenmizer_lsp.checks.wrappers import Argv, program_name
 from tokenmizer_lsp.compact.rule_format import FALLBACK_ID, Rule
-from tokenmizer_lsp.compact.shell import ShellCommand
-from tokenmizer_lsp.compact.wrappers import Argv, program_name
 
 CHECKS = ("test", "lint")
 """The families of rules for programs whose whole purpose is their failures and totals."""

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from tokenmizer_lsp.base.display import counted
 from tokenmizer_lsp.compact.signals import failure_within
-from tokenmizer_lsp.text.display import counted
 
 LINES_CUT = re.compile(r"\[… ([\d,]{1,15}) lines? omitted(?:: [^\]]*)?\]")
 

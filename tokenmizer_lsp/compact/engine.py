@@ -9,6 +9,7 @@ import time
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from tokenmizer_lsp.base.display import one_line
 from tokenmizer_lsp.compact.bounded import bounded
 from tokenmizer_lsp.compact.classify import CHECKS, Choice, choose, reason_to_leave
 from tokenmizer_lsp.compact.cuts import characters_cut, lines_cut
@@ -18,7 +19,6 @@ from tokenmizer_lsp.compact.names import name_index
 from tokenmizer_lsp.compact.rule_format import Rule, Window
 from tokenmizer_lsp.compact.selection import Selection
 from tokenmizer_lsp.compact.signals import FAILURE
-from tokenmizer_lsp.text.display import one_line
 
 MAX_RESULT_CHARS = 24_000
 PATTERN_SECONDS = 1.0

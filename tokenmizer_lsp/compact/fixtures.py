@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from tokenmizer_lsp.base.decoding import decode
 from tokenmizer_lsp.compact.classify import choose
 from tokenmizer_lsp.compact.engine import MAX_RESULT_CHARS, reduce_output
 from tokenmizer_lsp.compact.patterns import TooSlow
 from tokenmizer_lsp.compact.rule_format import Rule
 from tokenmizer_lsp.compact.rules import FIXTURE_SUFFIX, json_files
-from tokenmizer_lsp.text.decoding import decode
 
 
 def fixture_files(folder: str) -> list[str]:

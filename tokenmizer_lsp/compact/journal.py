@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from tokenmizer_lsp.base.display import printable
 from tokenmizer_lsp.compact.bounded import bounded
 from tokenmizer_lsp.compact.classify import choose, reason_to_leave
 from tokenmizer_lsp.compact.engine import reduce_output, within
 from tokenmizer_lsp.compact.rules import built_in_rules
-from tokenmizer_lsp.text.display import printable
 
 _MAX_EXAMINED_CHARS = 100_000
 _LEAST_ROOM_FOR_RULES = 200

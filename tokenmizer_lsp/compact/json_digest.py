@@ -8,7 +8,7 @@ from typing import Any
 
 from tokenmizer_lsp.compact import signals
 from tokenmizer_lsp.compact.cuts import shortened
-from tokenmizer_lsp.text.words import terms
+from tokenmizer_lsp.prose.words import terms
 
 # Items of a list, keys of an object, characters of a string and depth, from lenient to harsh.
 _LIMITS = (

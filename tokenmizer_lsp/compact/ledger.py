@@ -9,7 +9,7 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
-from tokenmizer_lsp import locations
+from tokenmizer_lsp.base import locations
 
 HOST_MAX_CHARS = 30_000
 """What an assistant is taken to show of one output, when it does not say."""

@@ -6,10 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from tokenmizer_lsp.base.display import printable
 from tokenmizer_lsp.compact import signals
 from tokenmizer_lsp.compact.rule_format import Rule, Section
 from tokenmizer_lsp.compact.signals import FAILURE
-from tokenmizer_lsp.text.display import printable
 
 _RULED = re.compile(r"([-=_*#━─═⎯·.])\1{11,}")
 _PADDING = re.compile(r"(?<=\S) {3,}")

@@ -8,8 +8,8 @@ import time
 from contextlib import suppress
 from hashlib import blake2b
 
-from tokenmizer_lsp import locations
-from tokenmizer_lsp.errors import BadArgument, UserError
+from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.base.errors import BadArgument, UserError
 
 MAX_TOTAL_BYTES = 200_000_000
 Folder = str | os.PathLike[str]

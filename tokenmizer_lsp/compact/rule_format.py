@@ -6,8 +6,8 @@ import json
 import math
 from typing import Any, NamedTuple
 
+from tokenmizer_lsp.base.display import one_line
 from tokenmizer_lsp.compact.patterns import Patterns
-from tokenmizer_lsp.text.display import one_line
 
 FALLBACK_ID = "generic/fallback"
 MAX_RULE_BYTES = 100_000

@@ -10,9 +10,9 @@ from functools import cache, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from tokenmizer_lsp import locations
+from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.base.decoding import decode
 from tokenmizer_lsp.compact.rule_format import MAX_RULE_BYTES, InvalidRule, Rule, parse_rule
-from tokenmizer_lsp.text.decoding import decode
 
 BUILT_IN = "built-in"
 FIXTURE_SUFFIX = ".fixture.json"

@@ -9,12 +9,12 @@ import logging
 import re
 from typing import NamedTuple
 
+from tokenmizer_lsp.base.secrets import mask
 from tokenmizer_lsp.compact import ledger, originals
 from tokenmizer_lsp.compact.bounded import MAX_HELD_CHARS, bounded
 from tokenmizer_lsp.compact.engine import MAX_RESULT_CHARS, compact_output, reason_to_keep
 from tokenmizer_lsp.compact.patterns import TooSlow
 from tokenmizer_lsp.compact.rules import Folder, built_in_rules, load_rules, set_aside
-from tokenmizer_lsp.text.secrets import mask
 
 _FOOTER = "[Whole output: tokenmizer-lsp original {}]"
 _HAS_FOOTER = re.compile(r"^\[Whole output: tokenmizer-lsp original \w+\]$", re.MULTILINE)

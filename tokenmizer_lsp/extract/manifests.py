@@ -11,8 +11,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from tokenmizer_lsp.compact.shell import ShellCommand
-from tokenmizer_lsp.model.events import Hunk
+from tokenmizer_lsp.base.events import Hunk
+from tokenmizer_lsp.checks.shell import ShellCommand
 
 _MAX_LINES = 600
 _VERSION = r"[\^~<>=!]{0,2}v?\d[\w.+*-]{0,60}"

@@ -11,8 +11,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+from tokenmizer_lsp.base.events import Hunk
 from tokenmizer_lsp.extract.manifests import declared_in_manifest, is_manifest
-from tokenmizer_lsp.model.events import Hunk
 
 MAX_NAMES = 12
 _MAX_PER_KIND = {"api": 3, "schema": 4, "endpoint": 6, "variable": 3, "import": 6}

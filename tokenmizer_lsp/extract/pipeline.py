@@ -6,14 +6,14 @@ import logging
 from collections.abc import Callable
 from typing import TypeVar, cast
 
+from tokenmizer_lsp.base.events import Event, Statement
+from tokenmizer_lsp.base.facts import NODE_TYPES, Evidence, Fact, NodeType, Passage
+from tokenmizer_lsp.base.turns import Window
 from tokenmizer_lsp.extract.decisions import FIRM, decide
 from tokenmizer_lsp.extract.statements import stated_facts
 from tokenmizer_lsp.extract.statements.plain_facts import with_value
 from tokenmizer_lsp.extract.tools import tool_facts
-from tokenmizer_lsp.model.events import Event, Statement
-from tokenmizer_lsp.model.facts import NODE_TYPES, Evidence, Fact, NodeType, Passage
-from tokenmizer_lsp.model.turns import Window
-from tokenmizer_lsp.text.words import wording_key
+from tokenmizer_lsp.prose.words import wording_key
 
 T = TypeVar("T")
 _log = logging.getLogger(__name__)

@@ -10,11 +10,11 @@ from itertools import combinations
 from msgspec.structs import replace
 from rapidfuzz import fuzz
 
+from tokenmizer_lsp.base.facts import MAX_RATIONALE_CHARS, Fact, Relation
 from tokenmizer_lsp.extract.decisions.alternatives import Sides, content, sides
 from tokenmizer_lsp.extract.decisions.opposition import MAX_CHOICE_TERMS, numbers, opposition
 from tokenmizer_lsp.extract.decisions.selection import FIRM
 from tokenmizer_lsp.graph.match_keys import held, named
-from tokenmizer_lsp.model.facts import MAX_RATIONALE_CHARS, Fact, Relation
 
 ADMITTED = FIRM
 """A group that is less sure than this is no node, and retires nothing."""

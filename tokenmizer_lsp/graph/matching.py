@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from tokenmizer_lsp.base.facts import Fact, Relation
 from tokenmizer_lsp.graph import decisions, statements
 from tokenmizer_lsp.graph.match_keys import held, named
-from tokenmizer_lsp.model.facts import Fact, Relation
 
 REPLACEABLE = frozenset({"decision", "environment", "dependency", "concept"})
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from tokenmizer_lsp.base.events import stable_id
+from tokenmizer_lsp.base.facts import STALE_AFTER_S, Fact, Node, Relation
 from tokenmizer_lsp.graph import decisions
 from tokenmizer_lsp.graph.validator import MAX_FILES
-from tokenmizer_lsp.model.events import stable_id
-from tokenmizer_lsp.model.facts import STALE_AFTER_S, Fact, Node, Relation
 
 MAX_ROUTINE_EVIDENCE = 4
 """A file or a check comes up again and again. Its node cites the first time and the latest few."""

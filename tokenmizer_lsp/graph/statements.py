@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from tokenmizer_lsp.base.facts import Fact, Relation
 from tokenmizer_lsp.extract.statements.likeness import alike, refers, topic
 from tokenmizer_lsp.extract.statements.quantities import bare_number, canonical
 from tokenmizer_lsp.extract.statements.scene import STATED
 from tokenmizer_lsp.extract.statements.subjects import Subject
 from tokenmizer_lsp.extract.statements.values import speaks_of_change
 from tokenmizer_lsp.graph.match_keys import held, named
-from tokenmizer_lsp.model.facts import Fact, Relation
 
 MAX_KEYS = 8
 _OPEN = ("pending", "in_progress", "failed", "open")

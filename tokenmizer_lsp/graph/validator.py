@@ -6,14 +6,14 @@ import re
 
 from msgspec.structs import replace
 
-from tokenmizer_lsp.model.facts import (
+from tokenmizer_lsp.base.display import clip, printable
+from tokenmizer_lsp.base.facts import (
     MAX_LABEL_CHARS,
     MAX_QUOTE_CHARS,
     MAX_RATIONALE_CHARS,
     Fact,
 )
-from tokenmizer_lsp.text.display import clip, printable
-from tokenmizer_lsp.text.words import terms
+from tokenmizer_lsp.prose.words import terms
 
 MAX_FILES = 8
 _DEBRIS = re.compile(r"```|^\s*[|{}]|</?(?:system|tool|command|function)[-_]\w+>")

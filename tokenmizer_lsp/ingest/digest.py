@@ -7,12 +7,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from tokenmizer_lsp.compact.journal import for_journal
-from tokenmizer_lsp.extract.checks import may_check
-from tokenmizer_lsp.extract.failures import examined
-from tokenmizer_lsp.extract.outline import outline
-from tokenmizer_lsp.ingest.placing import Place
-from tokenmizer_lsp.model.events import (
+from tokenmizer_lsp.base.events import (
     Answer,
     Body,
     Command,
@@ -28,7 +23,12 @@ from tokenmizer_lsp.model.events import (
     Statement,
     Todo,
 )
-from tokenmizer_lsp.text.secrets import mask
+from tokenmizer_lsp.base.secrets import mask
+from tokenmizer_lsp.checks import may_check
+from tokenmizer_lsp.checks.failures import examined
+from tokenmizer_lsp.compact.journal import for_journal
+from tokenmizer_lsp.extract.outline import outline
+from tokenmizer_lsp.ingest.placing import Place
 from tokenmizer_lsp.workspace.anchors import fingerprint
 
 MAX_PROSE_CHARS = 100_000

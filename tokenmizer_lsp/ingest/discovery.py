@@ -6,12 +6,12 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from tokenmizer_lsp.errors import UserError
-from tokenmizer_lsp.settings import Settings
+from tokenmizer_lsp.assistants.parsing.reader import Host, Reader
+from tokenmizer_lsp.assistants.records import RecordReader
+from tokenmizer_lsp.assistants.registry import READERS, reader_for
+from tokenmizer_lsp.base.errors import UserError
+from tokenmizer_lsp.base.settings import Settings
 from tokenmizer_lsp.store.sources import Source
-from tokenmizer_lsp.transcripts.reader import Host, Reader
-from tokenmizer_lsp.transcripts.records import RecordReader
-from tokenmizer_lsp.transcripts.registry import READERS, reader_for
 from tokenmizer_lsp.workspace.identity import Checkout
 
 Found = tuple[Reader, Path]

@@ -9,12 +9,13 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tokenmizer_lsp.errors import UserError
+from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Reader
+from tokenmizer_lsp.base.errors import UserError
+from tokenmizer_lsp.base.events import Event, Problem
+from tokenmizer_lsp.base.settings import Settings
 from tokenmizer_lsp.ingest.digest import digest
 from tokenmizer_lsp.ingest.discovery import Discovery, signature
 from tokenmizer_lsp.ingest.placing import Exclusions, Places
-from tokenmizer_lsp.model.events import Event, Problem
-from tokenmizer_lsp.settings import Settings
 from tokenmizer_lsp.store import schema
 from tokenmizer_lsp.store.corrections import Corrections
 from tokenmizer_lsp.store.model_statements import AGENT
@@ -28,7 +29,6 @@ from tokenmizer_lsp.store.sources import (
     stored_sources,
 )
 from tokenmizer_lsp.store.store import Store
-from tokenmizer_lsp.transcripts.reader import Batch, Belongs, Cursor, Reader
 from tokenmizer_lsp.workspace.identity import Checkout
 from tokenmizer_lsp.workspace.tree import Tree
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from tokenmizer_lsp.settings import Settings
+from tokenmizer_lsp.base.settings import Settings
 from tokenmizer_lsp.store.database import Database
 from tokenmizer_lsp.workspace import paths
 from tokenmizer_lsp.workspace.identity import Checkout, git_checkout, is_inside_project

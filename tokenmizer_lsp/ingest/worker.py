@@ -19,14 +19,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Any
 
-from tokenmizer_lsp import locations
+from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.base.errors import UserError
+from tokenmizer_lsp.base.settings import Settings
 from tokenmizer_lsp.compact.originals import remove_expired
-from tokenmizer_lsp.errors import UserError
 from tokenmizer_lsp.ingest.discovery import signature
 from tokenmizer_lsp.ingest.importer import Importer, Report
 from tokenmizer_lsp.ingest.transcript_watch import TranscriptWatcher
 from tokenmizer_lsp.ingest.workspace_watch import WorkspaceWatcher
-from tokenmizer_lsp.settings import Settings
 from tokenmizer_lsp.store.recovery import guarded
 from tokenmizer_lsp.store.store import Store
 from tokenmizer_lsp.workspace.identity import find_checkout

@@ -15,15 +15,15 @@ import threading
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tokenmizer_lsp.errors import UserError
+from tokenmizer_lsp.base.display import assistant_name, clip
+from tokenmizer_lsp.base.errors import UserError
+from tokenmizer_lsp.base.settings import Settings
 from tokenmizer_lsp.llm.cache import Cache, digest
 from tokenmizer_lsp.llm.client import Client
 from tokenmizer_lsp.llm.failures import ModelError, without_secrets
 from tokenmizer_lsp.llm.ledger import Ledger
-from tokenmizer_lsp.settings import Settings
 from tokenmizer_lsp.store.recovery import guarded
 from tokenmizer_lsp.store.store import Store
-from tokenmizer_lsp.text.display import assistant_name, clip
 
 INSTRUCTIONS = """\
 Answer a developer's question about their project from the numbered records, and from nothing \

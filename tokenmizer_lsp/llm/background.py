@@ -11,12 +11,12 @@ from pathlib import Path
 
 import pathspec
 
-from tokenmizer_lsp.errors import UserError
+from tokenmizer_lsp.base.errors import UserError
+from tokenmizer_lsp.base.settings import Settings
 from tokenmizer_lsp.llm.client import Client
 from tokenmizer_lsp.llm.failures import OF_THE_INPUT, ModelError
 from tokenmizer_lsp.llm.ledger import Ledger
 from tokenmizer_lsp.llm.reading import Reader, due_turns
-from tokenmizer_lsp.settings import Settings
 from tokenmizer_lsp.store.recovery import guarded
 from tokenmizer_lsp.store.store import Store
 

@@ -14,7 +14,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from tokenmizer_lsp import locations
+from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.llm.failures import without_secrets
 from tokenmizer_lsp.llm.near_match import THRESHOLD, cosine, difference
 

@@ -9,12 +9,12 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from tokenmizer_lsp.base.display import clip
+from tokenmizer_lsp.base.settings import Settings
+from tokenmizer_lsp.base.tokens import count_tokens
 from tokenmizer_lsp.llm.failures import TRANSIENT, ModelError, without_secrets
 from tokenmizer_lsp.llm.ledger import Ledger
 from tokenmizer_lsp.llm.library import litellm, price, refusal_in, server_options
-from tokenmizer_lsp.settings import Settings
-from tokenmizer_lsp.text.display import clip
-from tokenmizer_lsp.text.tokens import count_tokens
 
 Messages = list[dict[str, str]]
 

@@ -7,7 +7,7 @@ import os
 from array import array
 from typing import Any
 
-from tokenmizer_lsp.errors import UserError
+from tokenmizer_lsp.base.errors import UserError
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 _WEIGHTS, _TOKENIZER = "onnx/model_quantized.onnx", "tokenizer.json"

@@ -6,8 +6,8 @@ import os
 import re
 from typing import Literal
 
-from tokenmizer_lsp.errors import UserError
-from tokenmizer_lsp.text.secrets import MASK, mask
+from tokenmizer_lsp.base.errors import UserError
+from tokenmizer_lsp.base.secrets import MASK, mask
 
 Kind = Literal[
     "key", "rate", "timeout", "unavailable", "refused", "budget", "too long", "cut off", "invalid"

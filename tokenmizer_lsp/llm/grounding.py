@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tokenmizer_lsp.base.display import clip, one_line
+from tokenmizer_lsp.base.events import Edit, Event, Statement, stable_id
+from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS, MAX_RATIONALE_CHARS, Fact, Node
+from tokenmizer_lsp.base.secrets import mask
 from tokenmizer_lsp.extract.decisions.opposition import opposition
-from tokenmizer_lsp.extract.sentences import plain
 from tokenmizer_lsp.llm.prompt import Finding, Line
-from tokenmizer_lsp.model.events import Edit, Event, Statement, stable_id
-from tokenmizer_lsp.model.facts import MAX_LABEL_CHARS, MAX_RATIONALE_CHARS, Fact, Node
+from tokenmizer_lsp.prose.sentences import plain
+from tokenmizer_lsp.prose.words import terms, wording_key
 from tokenmizer_lsp.store.codec import FACTS
 from tokenmizer_lsp.store.model_statements import AGENT, bare_words
 from tokenmizer_lsp.store.store import Store
-from tokenmizer_lsp.text.display import clip, one_line
-from tokenmizer_lsp.text.secrets import mask
-from tokenmizer_lsp.text.words import terms, wording_key
 
 CONFIDENCE = 0.8
 """Of a fact that the model alone found. Enough to be a node, with room for agreement to add."""

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from itertools import combinations
 from operator import mul
 
-from tokenmizer_lsp.text.words import STOP_WORDS, stem
+from tokenmizer_lsp.prose.words import STOP_WORDS, stem
 
 THRESHOLD = 0.90
 """The least cosine. `python -m tests.benchmarks.cache` shows what other values do."""

@@ -12,12 +12,12 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from tokenmizer_lsp.extract.sentences import Sentence, split
+from tokenmizer_lsp.base.display import clip, one_line
+from tokenmizer_lsp.base.events import Answer, Command, Edit, Event, Plan, Prompt, Prose, Speaker
+from tokenmizer_lsp.base.facts import Node
+from tokenmizer_lsp.base.turns import Turn
 from tokenmizer_lsp.llm.failures import ModelError
-from tokenmizer_lsp.model.events import Answer, Command, Edit, Event, Plan, Prompt, Prose, Speaker
-from tokenmizer_lsp.model.facts import Node
-from tokenmizer_lsp.model.turns import Turn
-from tokenmizer_lsp.text.display import clip, one_line
+from tokenmizer_lsp.prose.sentences import Sentence, split
 
 INSTRUCTIONS = """\
 You keep the memory of a software project. You are shown one turn of a conversation between a \

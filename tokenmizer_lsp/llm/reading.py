@@ -7,19 +7,19 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from tokenmizer_lsp.base.events import Event
+from tokenmizer_lsp.base.facts import Node
+from tokenmizer_lsp.base.tokens import count_tokens
 from tokenmizer_lsp.llm import grounding, prompt
 from tokenmizer_lsp.llm.client import Client
 from tokenmizer_lsp.llm.failures import OF_THE_INPUT, ModelError
 from tokenmizer_lsp.llm.grounding import Found
 from tokenmizer_lsp.llm.ledger import Ledger
 from tokenmizer_lsp.llm.prompt import Line
-from tokenmizer_lsp.model.events import Event
-from tokenmizer_lsp.model.facts import Node
+from tokenmizer_lsp.prose.words import terms
 from tokenmizer_lsp.recall.index import shown_terms
 from tokenmizer_lsp.store.model_statements import AGENT
 from tokenmizer_lsp.store.store import Store
-from tokenmizer_lsp.text.tokens import count_tokens
-from tokenmizer_lsp.text.words import terms
 
 QUIET_S = 120.0
 """A session's last turn is finished once nothing has been added to it for this long."""

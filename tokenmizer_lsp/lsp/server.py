@@ -17,8 +17,8 @@ from pygls.io_ import StdoutWriter
 from pygls.lsp.server import LanguageServer
 
 from tokenmizer_lsp import __version__
+from tokenmizer_lsp.base.errors import BadArgument, UserError
 from tokenmizer_lsp.commands.table import COMMANDS, Result
-from tokenmizer_lsp.errors import BadArgument, UserError
 from tokenmizer_lsp.lsp import features, framing
 from tokenmizer_lsp.workspace.identity import find_checkout
 from tokenmizer_lsp.workspace.paths import from_uri

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
+from tokenmizer_lsp.base.display import printable
 from tokenmizer_lsp.lsp import features
 from tokenmizer_lsp.rpc.host import Host
-from tokenmizer_lsp.text.display import printable
 
 if TYPE_CHECKING:
     from tokenmizer_lsp.lsp.server import Server

@@ -10,10 +10,10 @@ from typing import Any
 
 import aiohttp
 
+from tokenmizer_lsp.base.display import clip
 from tokenmizer_lsp.llm.failures import without_own_keys, without_secrets
 from tokenmizer_lsp.llm.library import Refusal, compatible_options, litellm, refusal_in
 from tokenmizer_lsp.proxy.requests import ApiError, ChatRequest, Json
-from tokenmizer_lsp.text.display import clip
 
 TIMEOUT_S = 600
 # Under `openai/`, litellm refuses or rewrites the fields of a model whose name it knows.

@@ -18,8 +18,8 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from tokenmizer_lsp import __version__
+from tokenmizer_lsp.base.errors import BadArgument, UserError
 from tokenmizer_lsp.commands.memory import Memory
-from tokenmizer_lsp.errors import BadArgument, UserError
 from tokenmizer_lsp.llm.library import litellm
 from tokenmizer_lsp.proxy.provider import Provider
 from tokenmizer_lsp.proxy.replies import assembled, chunks_of, completion_of

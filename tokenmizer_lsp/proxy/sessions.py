@@ -9,15 +9,17 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Generic, TypeVar
 
+from tokenmizer_lsp.assistants.chat import Chat
+from tokenmizer_lsp.base.errors import UserError
+from tokenmizer_lsp.base.events import stable_id
+from tokenmizer_lsp.base.tokens import count_tokens
 from tokenmizer_lsp.commands import dispatch
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.compact.service import compact_and_keep
-from tokenmizer_lsp.errors import UserError
 from tokenmizer_lsp.llm.cache import Cache, Embed, Hit, digest
 from tokenmizer_lsp.llm.conversations import conversation_path
 from tokenmizer_lsp.llm.embeddings import Embedder
 from tokenmizer_lsp.llm.library import listed
-from tokenmizer_lsp.model.events import stable_id
 from tokenmizer_lsp.proxy import window
 from tokenmizer_lsp.proxy.requests import INSTRUCTING, ChatRequest, Json
 from tokenmizer_lsp.proxy.transcript import Transcript, mark_of
@@ -25,8 +27,6 @@ from tokenmizer_lsp.proxy.window import View
 from tokenmizer_lsp.recall.resume import LEVEL_TOKENS
 from tokenmizer_lsp.store import checkpoints
 from tokenmizer_lsp.store.recovery import guarded
-from tokenmizer_lsp.text.tokens import count_tokens
-from tokenmizer_lsp.transcripts.chat import Chat
 
 T = TypeVar("T")
 

@@ -10,13 +10,13 @@ import json
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 
+from tokenmizer_lsp.assistants.parsing.fields import Malformed
+from tokenmizer_lsp.assistants.parsing.messages import calls_in, results_in
+from tokenmizer_lsp.assistants.parsing.tools import command_line, is_shell
+from tokenmizer_lsp.base.events import Record, stable_id
+from tokenmizer_lsp.base.tokens import TokenCounter
 from tokenmizer_lsp.compact.layers.history import RECENT_MESSAGES, compress_history
-from tokenmizer_lsp.model.events import Record, stable_id
 from tokenmizer_lsp.proxy.requests import INSTRUCTING, RESULTS, Json, text_of
-from tokenmizer_lsp.text.tokens import TokenCounter
-from tokenmizer_lsp.transcripts.fields import Malformed
-from tokenmizer_lsp.transcripts.messages import calls_in, results_in
-from tokenmizer_lsp.transcripts.tools import command_line, is_shell
 
 Compact = Callable[[str, str, int | None], str]
 """From a command, its output and its exit code, to what should stand for the output."""

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from tokenmizer_lsp.model.facts import Node
+from tokenmizer_lsp.base.display import assistant_name, clip, counted, day, markdown_text, one_line
+from tokenmizer_lsp.base.facts import Node
+from tokenmizer_lsp.prose.words import terms
 from tokenmizer_lsp.recall.story import Story
-from tokenmizer_lsp.text.display import assistant_name, clip, counted, day, markdown_text, one_line
-from tokenmizer_lsp.text.words import terms
 
 MAX_DECISIONS = 3
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
-from tokenmizer_lsp.compact.shell import ShellCommand, commands
-from tokenmizer_lsp.model.events import Command, Edit
-from tokenmizer_lsp.model.turns import Turn
+from tokenmizer_lsp.base.events import Command, Edit
+from tokenmizer_lsp.base.turns import Turn
+from tokenmizer_lsp.checks.shell import ShellCommand, commands
 
 _COMMITTED = re.compile(r"^\[(\S+) (?:[^\]\n]{1,40} )?([0-9a-f]{7,40})\] (.+)$", re.MULTILINE)
 _PULL_REQUEST = re.compile(r"/(?:pull|merge_requests)/(\d+)\b")

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
+from tokenmizer_lsp.base.display import clip, one_line
+from tokenmizer_lsp.prose.words import STOP_WORDS, terms
 from tokenmizer_lsp.recall.vocabulary import ROUTINE
-from tokenmizer_lsp.text.display import clip, one_line
-from tokenmizer_lsp.text.words import STOP_WORDS, terms
 
 _OPENING = re.compile(
     r"(?:(?:ok(?:ay)?|yes|yeah|yep|so|and|also|now|then|great|perfect|good|thanks|done|please"

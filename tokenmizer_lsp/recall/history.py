@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from tokenmizer_lsp.extract.sentences import plain
-from tokenmizer_lsp.model.facts import Evidence, Node
-from tokenmizer_lsp.model.view import Graph
+from tokenmizer_lsp.base.facts import Evidence, Node
+from tokenmizer_lsp.base.view import Graph
+from tokenmizer_lsp.prose.sentences import plain
+from tokenmizer_lsp.prose.words import terms
 from tokenmizer_lsp.recall.index import Index
 from tokenmizer_lsp.recall.vocabulary import ASKING, PLAIN
-from tokenmizer_lsp.text.words import terms
 
 _MAX_CHAIN = 50
 _CANDIDATES = 6

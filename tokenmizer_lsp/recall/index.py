@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
 
-from tokenmizer_lsp.model.facts import Node, Passage
-from tokenmizer_lsp.text.words import terms
+from tokenmizer_lsp.base.facts import Node, Passage
+from tokenmizer_lsp.prose.words import terms
 
 _MAX_CONTEXT_TERMS = 30
 

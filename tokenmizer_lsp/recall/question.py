@@ -10,9 +10,9 @@ from typing import Literal
 
 from rapidfuzz.distance import OSA
 
+from tokenmizer_lsp.prose.words import terms
 from tokenmizer_lsp.recall.index import Index, Wanted
 from tokenmizer_lsp.recall.vocabulary import ASKING, PLAIN, SYNONYMS, relatives
-from tokenmizer_lsp.text.words import terms
 
 Kind = Literal["reason", "amount", "duration", "name", "other"]
 

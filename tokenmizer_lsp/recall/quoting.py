@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tokenmizer_lsp.extract.sentences import plain
-from tokenmizer_lsp.model.events import stable_id
-from tokenmizer_lsp.model.facts import (
+from tokenmizer_lsp.base.display import clip, one_line
+from tokenmizer_lsp.base.events import stable_id
+from tokenmizer_lsp.base.facts import (
     MAX_LABEL_CHARS,
     MAX_QUOTE_CHARS,
     MAX_RATIONALE_CHARS,
@@ -14,9 +14,9 @@ from tokenmizer_lsp.model.facts import (
     Node,
     Passage,
 )
-from tokenmizer_lsp.model.view import Graph
+from tokenmizer_lsp.base.view import Graph
+from tokenmizer_lsp.prose.sentences import plain
 from tokenmizer_lsp.recall.history import Replacements
-from tokenmizer_lsp.text.display import clip, one_line
 
 
 def quote(passages: Sequence[Passage], graph: Graph, replacements: Replacements) -> Node | None:

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Literal
 
-from tokenmizer_lsp.extract.sentences import Sentence, split
+from tokenmizer_lsp.base.events import Answer, Command, Edit, Event, Plan, Prompt, Prose
+from tokenmizer_lsp.base.turns import Turn
 from tokenmizer_lsp.extract.statements.deeds import tells_deed
 from tokenmizer_lsp.extract.statements.exchanges import confirms, persists, stance
 from tokenmizer_lsp.extract.statements.requests import CANCELLING, only_informs, purpose, requests
-from tokenmizer_lsp.model.events import Answer, Command, Edit, Event, Plan, Prompt, Prose
-from tokenmizer_lsp.model.turns import Turn
+from tokenmizer_lsp.prose.sentences import Sentence, split
 from tokenmizer_lsp.recall.gist import substance, tidy
 from tokenmizer_lsp.recall.vocabulary import PROGRESS
 

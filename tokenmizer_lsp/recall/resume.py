@@ -6,19 +6,19 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tokenmizer_lsp.model.facts import Node, Session
-from tokenmizer_lsp.model.turns import Turn
-from tokenmizer_lsp.model.view import Graph
+from tokenmizer_lsp.base.display import assistant_name, clip, day
+from tokenmizer_lsp.base.facts import Node, Session
+from tokenmizer_lsp.base.tokens import TokenCounter
+from tokenmizer_lsp.base.turns import Turn
+from tokenmizer_lsp.base.view import Graph
 from tokenmizer_lsp.recall import sections
-from tokenmizer_lsp.recall.fitting import Item, fit
 from tokenmizer_lsp.recall.history import Replacements
 from tokenmizer_lsp.recall.index import Index
 from tokenmizer_lsp.recall.requests import Step, steps
 from tokenmizer_lsp.recall.resume_knowledge import knowledge_items
 from tokenmizer_lsp.recall.resume_work import Work, work_items
 from tokenmizer_lsp.recall.scope import Present, Scope, current_scope, session_scope
-from tokenmizer_lsp.text.display import assistant_name, clip, day
-from tokenmizer_lsp.text.tokens import TokenCounter
+from tokenmizer_lsp.recall.token_budget import Item, fit
 from tokenmizer_lsp.workspace.live import LiveError
 
 LEVEL_TOKENS = {"critical": 100, "standard": 300, "full": 600}

@@ -9,14 +9,14 @@ from itertools import product
 
 from msgspec import structs
 
-from tokenmizer_lsp.model.facts import Node, Session
-from tokenmizer_lsp.model.view import Graph
+from tokenmizer_lsp.base.display import clip
+from tokenmizer_lsp.base.facts import Node, Session
+from tokenmizer_lsp.base.view import Graph
 from tokenmizer_lsp.recall import sections
-from tokenmizer_lsp.recall.fitting import Item, Section
 from tokenmizer_lsp.recall.gist import shorten, substance, tidy
 from tokenmizer_lsp.recall.history import successor
 from tokenmizer_lsp.recall.scope import Present
-from tokenmizer_lsp.text.display import clip
+from tokenmizer_lsp.recall.token_budget import Item, Section
 
 _IN_FORCE = ("active", "contested")
 _FACT_TYPES = ("environment", "dependency", "project", "concept")

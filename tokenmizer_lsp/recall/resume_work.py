@@ -7,19 +7,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
+from tokenmizer_lsp.base.display import assistant_name, day, one_line
+from tokenmizer_lsp.base.events import Event, Todo
+from tokenmizer_lsp.base.facts import Evidence, Node, Session
+from tokenmizer_lsp.base.turns import Turn
+from tokenmizer_lsp.base.view import Graph
 from tokenmizer_lsp.extract.statements.requests import is_enquiry
-from tokenmizer_lsp.model.events import Event, Todo
-from tokenmizer_lsp.model.facts import Evidence, Node, Session
-from tokenmizer_lsp.model.turns import Turn
-from tokenmizer_lsp.model.view import Graph
 from tokenmizer_lsp.recall import sections
 from tokenmizer_lsp.recall.delivery import Delivery, delivery
-from tokenmizer_lsp.recall.fitting import Item, Section
 from tokenmizer_lsp.recall.gist import shorten, substance, tidy
 from tokenmizer_lsp.recall.history import Replacements
 from tokenmizer_lsp.recall.requests import Step, is_lasting, names_loose_end, reports_deed
 from tokenmizer_lsp.recall.scope import Present, Scope, open_tasks, unresolved_errors
-from tokenmizer_lsp.text.display import assistant_name, day, one_line
+from tokenmizer_lsp.recall.token_budget import Item, Section
 from tokenmizer_lsp.workspace.live import LiveError
 
 _MAX_LISTED = 20

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from tokenmizer_lsp.extract.sentences import plain
-from tokenmizer_lsp.model.facts import MAX_LABEL_CHARS, MAX_RATIONALE_CHARS, Node, Passage
-from tokenmizer_lsp.model.view import Graph
+from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS, MAX_RATIONALE_CHARS, Node, Passage
+from tokenmizer_lsp.base.view import Graph
+from tokenmizer_lsp.prose.sentences import plain
+from tokenmizer_lsp.prose.words import terms
 from tokenmizer_lsp.recall.index import Block, Index, background_terms, shown_terms
 from tokenmizer_lsp.recall.question import Question
-from tokenmizer_lsp.text.words import terms
 
 _NODES_READ = 24
 _BLOCKS_READ = 20

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from tokenmizer_lsp.model.facts import STALE_AFTER_S, Node, Session
-from tokenmizer_lsp.model.view import Graph
+from tokenmizer_lsp.base.facts import STALE_AFTER_S, Node, Session
+from tokenmizer_lsp.base.view import Graph
 
 Present = Callable[[Node], Node]
 """Gives a node as it stands today: its files by their present names, an old error unverified."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tokenmizer_lsp.model.facts import Node
+from tokenmizer_lsp.base.facts import Node
 from tokenmizer_lsp.recall.index import Index
 from tokenmizer_lsp.recall.question import read_question
 from tokenmizer_lsp.recall.retrieval import coverage, matching_nodes

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tokenmizer_lsp.recall.fitting import Section
+from tokenmizer_lsp.recall.token_budget import Section
 
 HEADER = Section("", " · ")
 REQUEST = Section("Last request")

@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from tokenmizer_lsp.extract.sentences import Sentence, plain, split
-from tokenmizer_lsp.model.events import Edit, Event, Plan, Prompt, Prose
-from tokenmizer_lsp.model.facts import MAX_RATIONALE_CHARS, Node
-from tokenmizer_lsp.model.turns import Turn
-from tokenmizer_lsp.text.display import clip
-from tokenmizer_lsp.text.words import terms
+from tokenmizer_lsp.base.display import clip
+from tokenmizer_lsp.base.events import Edit, Event, Plan, Prompt, Prose
+from tokenmizer_lsp.base.facts import MAX_RATIONALE_CHARS, Node
+from tokenmizer_lsp.base.turns import Turn
+from tokenmizer_lsp.prose.sentences import Sentence, plain, split
+from tokenmizer_lsp.prose.words import terms
 
 TURNS_SEARCHED = 3
 _MAX_REQUEST_CHARS = 140

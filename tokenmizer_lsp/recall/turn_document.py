@@ -5,10 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from tokenmizer_lsp.model import events
-from tokenmizer_lsp.model.events import Event
-from tokenmizer_lsp.model.turns import Turn
-from tokenmizer_lsp.text.display import (
+from tokenmizer_lsp.base import events
+from tokenmizer_lsp.base.display import (
     assistant_name,
     clip,
     day,
@@ -17,6 +15,8 @@ from tokenmizer_lsp.text.display import (
     one_line,
     printable,
 )
+from tokenmizer_lsp.base.events import Event
+from tokenmizer_lsp.base.turns import Turn
 
 _MAX_OUTPUT_LINES = 20
 _BACKTICKS = re.compile(r"`+")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tokenmizer_lsp.text.words import stem, terms
+from tokenmizer_lsp.prose.words import stem, terms
 
 ASKING = frozenset(
     terms(

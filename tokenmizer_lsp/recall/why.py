@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from tokenmizer_lsp.extract.sentences import plain
-from tokenmizer_lsp.model.facts import STALE_AFTER_S, Node
-from tokenmizer_lsp.model.view import Graph
+from tokenmizer_lsp.base.facts import STALE_AFTER_S, Node
+from tokenmizer_lsp.base.view import Graph
+from tokenmizer_lsp.prose.sentences import plain
+from tokenmizer_lsp.prose.words import terms
 from tokenmizer_lsp.recall import history
-from tokenmizer_lsp.recall.evidence import on_record
+from tokenmizer_lsp.recall.abstention import on_record
 from tokenmizer_lsp.recall.index import Index, shown_terms
 from tokenmizer_lsp.recall.question import Question
 from tokenmizer_lsp.recall.quoting import quote
@@ -18,7 +19,6 @@ from tokenmizer_lsp.recall.retrieval import (
     matching_passages,
     neighbouring_decisions,
 )
-from tokenmizer_lsp.text.words import terms
 
 MAX_ANSWERS = 3
 _MAX_HISTORY = 5

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tokenmizer_lsp.extract.sentences import plain
-from tokenmizer_lsp.model.facts import Node
+from tokenmizer_lsp.base.display import assistant_name, clip, day, one_line
+from tokenmizer_lsp.base.facts import Node
+from tokenmizer_lsp.prose.sentences import plain
 from tokenmizer_lsp.recall.question import Question
-from tokenmizer_lsp.text.display import assistant_name, clip, day, one_line
 
 _HISTORY = {"superseded": "Replaced", "invalidated": "Withdrawn"}
 _STATES = {"active": "current", "contested": "contested: another decision disagrees"}

@@ -8,8 +8,8 @@ import socket
 import stat
 from typing import Any
 
-from tokenmizer_lsp import locations
-from tokenmizer_lsp.errors import BadArgument, UserError
+from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.base.errors import BadArgument, UserError
 from tokenmizer_lsp.workspace.identity import socket_path as socket_path
 
 PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, BAD_ARGUMENT = -32700, -32600, -32601, -32602

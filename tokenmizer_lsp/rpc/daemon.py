@@ -6,8 +6,8 @@ import signal
 import sys
 import time
 
+from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.commands.handlers.status import turned_off
-from tokenmizer_lsp.errors import UserError
 from tokenmizer_lsp.rpc.host import Host
 
 

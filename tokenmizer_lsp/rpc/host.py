@@ -8,16 +8,16 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from tokenmizer_lsp import locations
+from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.base.errors import UserError
+from tokenmizer_lsp.base.settings import PROJECT_FILE
 from tokenmizer_lsp.commands import dispatch
 from tokenmizer_lsp.commands.handlers.checkpoints import checkpoint_full_contexts
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
-from tokenmizer_lsp.errors import UserError
 from tokenmizer_lsp.ingest.discovery import signature
 from tokenmizer_lsp.rpc.listener import Listener
 from tokenmizer_lsp.rpc.worker_client import Message, WorkerClient
-from tokenmizer_lsp.settings import PROJECT_FILE
 from tokenmizer_lsp.store.recovery import guarded
 
 _NEWS_FOR_S = 3600

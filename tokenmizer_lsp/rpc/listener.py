@@ -13,9 +13,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from tokenmizer_lsp import locations
+from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.base.errors import BadArgument, UserError
 from tokenmizer_lsp.commands.table import COMMANDS, Result
-from tokenmizer_lsp.errors import BadArgument, UserError
 from tokenmizer_lsp.rpc import client
 
 MAX_REQUEST_BYTES = 64_000_000

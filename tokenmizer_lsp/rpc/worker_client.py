@@ -13,9 +13,9 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
 
-from tokenmizer_lsp.errors import UserError
+from tokenmizer_lsp.base.errors import UserError
+from tokenmizer_lsp.base.settings import Settings
 from tokenmizer_lsp.ingest.importer import Report
-from tokenmizer_lsp.settings import Settings
 
 Message = dict[str, Any]
 _HEALTHY_AFTER_S = 60

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import msgspec
 
-from tokenmizer_lsp.model.events import Record
+from tokenmizer_lsp.base.events import Record
 from tokenmizer_lsp.store.codec import Codec
 from tokenmizer_lsp.store.store import Store
 

@@ -8,8 +8,8 @@ from typing import Generic, TypeVar
 import msgspec
 import zstandard
 
-from tokenmizer_lsp.model.events import Body
-from tokenmizer_lsp.model.facts import Fact, Node
+from tokenmizer_lsp.base.events import Body
+from tokenmizer_lsp.base.facts import Fact, Node
 
 T = TypeVar("T")
 

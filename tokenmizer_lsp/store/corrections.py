@@ -15,16 +15,16 @@ from typing import Literal
 
 import msgspec
 
-from tokenmizer_lsp.locations import open_private
-from tokenmizer_lsp.model.events import Event, Record
-from tokenmizer_lsp.model.facts import Fact
+from tokenmizer_lsp.base.decoding import decode
+from tokenmizer_lsp.base.events import Event, Record
+from tokenmizer_lsp.base.facts import Fact
+from tokenmizer_lsp.base.locations import open_private
 from tokenmizer_lsp.store import model_statements, search
 from tokenmizer_lsp.store.derivation import Derivation
 from tokenmizer_lsp.store.erasure import Eraser, Erasure
 from tokenmizer_lsp.store.journal import EVENT_ROWS, JournalWriter, event_of
 from tokenmizer_lsp.store.keys import mark_targets
 from tokenmizer_lsp.store.store import Store
-from tokenmizer_lsp.text.decoding import decode
 
 FILE_NAME = "corrections.jsonl"
 SET_ASIDE_FOLDER = "damaged"

@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from tokenmizer_lsp import locations
-from tokenmizer_lsp.errors import UserError
+from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.store import schema
 
 FILE_NAME = "memory.db"

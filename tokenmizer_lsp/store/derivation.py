@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from tokenmizer_lsp.base.events import NOT_CONVERSATIONS, stable_id
+from tokenmizer_lsp.base.facts import Fact
+from tokenmizer_lsp.base.turns import TURNS_AFTER, TURNS_BEFORE, Window, split_turns, windows
 from tokenmizer_lsp.extract.pipeline import extract
 from tokenmizer_lsp.graph.match_keys import counterpart
 from tokenmizer_lsp.graph.matching import match_keys, relate
 from tokenmizer_lsp.graph.validator import validated
-from tokenmizer_lsp.model.events import NOT_CONVERSATIONS, stable_id
-from tokenmizer_lsp.model.facts import Fact
-from tokenmizer_lsp.model.turns import TURNS_AFTER, TURNS_BEFORE, Window, split_turns, windows
 from tokenmizer_lsp.store import model_statements, search
 from tokenmizer_lsp.store.codec import FACTS, PAYLOADS
 from tokenmizer_lsp.store.database import Database

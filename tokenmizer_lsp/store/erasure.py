@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from tokenmizer_lsp.model.events import Command, Edit, Event, Read, Record, Statement, stable_id
+from tokenmizer_lsp.base.events import Command, Edit, Event, Read, Record, Statement, stable_id
 from tokenmizer_lsp.store.database import Database
 
 # Fields that hold one of a fixed set of values, or an id.

@@ -9,12 +9,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from tokenmizer_lsp.base.facts import Fact, Node, Relation
 from tokenmizer_lsp.graph.nodes import Neighbour, affirmed_at, among, corrected, merged
-from tokenmizer_lsp.model.facts import Fact, Node, Relation
 from tokenmizer_lsp.store import search
 from tokenmizer_lsp.store.codec import FACTS, NODES
 from tokenmizer_lsp.store.database import Database
-from tokenmizer_lsp.store.failing import Failing
+from tokenmizer_lsp.store.error_status import Failing
 from tokenmizer_lsp.store.keys import CHANGE, key_number, mark_targets
 
 _RECENT_FACTS = 12

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from tokenmizer_lsp.model.events import Command, Edit, Event, Rewind, Statement, Usage
+from tokenmizer_lsp.base.events import Command, Edit, Event, Rewind, Statement, Usage
 from tokenmizer_lsp.store.codec import PAYLOADS
 from tokenmizer_lsp.store.database import Database
 from tokenmizer_lsp.store.erasure import Eraser

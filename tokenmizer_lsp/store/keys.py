@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 from hashlib import blake2b
 
-from tokenmizer_lsp.model.facts import Fact
+from tokenmizer_lsp.base.facts import Fact
 
 RUN, CHANGE = 1, 2
 """The `role` of a fact that bears on errors: a run of a check, or a change to a file."""

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 
-from tokenmizer_lsp.model.events import Answer, Event, Plan, Prompt, Prose, Statement
-from tokenmizer_lsp.model.facts import Evidence
+from tokenmizer_lsp.base.events import Answer, Event, Plan, Prompt, Prose, Statement
+from tokenmizer_lsp.base.facts import Evidence
 from tokenmizer_lsp.store.database import Database
 from tokenmizer_lsp.store.journal import EVENT_ROWS, Position, event_of
 

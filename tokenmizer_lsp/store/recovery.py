@@ -12,9 +12,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tokenmizer_lsp import locations
-from tokenmizer_lsp.errors import UserError
-from tokenmizer_lsp.model.events import Event
+from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.base.errors import UserError
+from tokenmizer_lsp.base.events import Event
 from tokenmizer_lsp.store import schema
 from tokenmizer_lsp.store.codec import DamagedRecord
 from tokenmizer_lsp.store.corrections import (

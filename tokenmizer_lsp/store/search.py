@@ -14,10 +14,10 @@ from itertools import groupby
 
 import msgspec
 
-from tokenmizer_lsp.model.events import Speaker
-from tokenmizer_lsp.model.facts import Node, Passage
+from tokenmizer_lsp.base.events import Speaker
+from tokenmizer_lsp.base.facts import Node, Passage
+from tokenmizer_lsp.prose.words import terms
 from tokenmizer_lsp.recall.index import Block, Wanted, background_terms, shown_terms
-from tokenmizer_lsp.text.words import terms
 
 _OPTIONS = "words, content='', detail=none, columnsize=0, tokenize=\"ascii tokenchars '.'\""
 SCHEMA = f"""

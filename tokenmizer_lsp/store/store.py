@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
-from tokenmizer_lsp.model.events import Event, Prompt, Usage
-from tokenmizer_lsp.model.facts import Edge, Fact, Node, Session
-from tokenmizer_lsp.model.turns import Turn, split_turns
+from tokenmizer_lsp.base.events import Event, Prompt, Usage
+from tokenmizer_lsp.base.facts import Edge, Fact, Node, Session
+from tokenmizer_lsp.base.turns import Turn, split_turns
 from tokenmizer_lsp.store import journal
 from tokenmizer_lsp.store.codec import FACTS, NODES
 from tokenmizer_lsp.store.database import Database

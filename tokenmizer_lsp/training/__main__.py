@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from tokenmizer_lsp.errors import UserError
+from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.extract.decisions.model import WEIGHTS_PATH, Weights
 from tokenmizer_lsp.training.corpus import LABELS_PATH, Session, read_corpus
 from tokenmizer_lsp.training.measures import checks, facts_of, nodes_of

@@ -10,14 +10,14 @@ from pathlib import Path
 
 import msgspec
 
-from tokenmizer_lsp.errors import UserError
+from tokenmizer_lsp.assistants.registry import reader_for
+from tokenmizer_lsp.base.errors import UserError
+from tokenmizer_lsp.base.events import Event, stable_id
+from tokenmizer_lsp.base.settings import Settings
+from tokenmizer_lsp.base.turns import Turn, split_turns
 from tokenmizer_lsp.extract.decisions.remarks import Remark
 from tokenmizer_lsp.ingest.digest import digest
 from tokenmizer_lsp.ingest.placing import Exclusions, Place
-from tokenmizer_lsp.model.events import Event, stable_id
-from tokenmizer_lsp.model.turns import Turn, split_turns
-from tokenmizer_lsp.settings import Settings
-from tokenmizer_lsp.transcripts.registry import reader_for
 
 LABELS_PATH = Path(__file__).with_name("labels.tsv")
 

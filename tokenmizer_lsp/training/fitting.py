@@ -11,14 +11,14 @@ from msgspec.structs import replace
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from tokenmizer_lsp.errors import UserError
+from tokenmizer_lsp.base.errors import UserError
+from tokenmizer_lsp.base.turns import windows
 from tokenmizer_lsp.extract.decisions.candidates import label_features
 from tokenmizer_lsp.extract.decisions.dialogue import Dialogue
 from tokenmizer_lsp.extract.decisions.model import Linear, Weights
 from tokenmizer_lsp.extract.decisions.phrasing import phrasing
 from tokenmizer_lsp.extract.decisions.reasons import neighbours
 from tokenmizer_lsp.extract.decisions.remarks import Remark, remarks
-from tokenmizer_lsp.model.turns import windows
 from tokenmizer_lsp.training.corpus import Session
 from tokenmizer_lsp.training.invented import invented
 from tokenmizer_lsp.training.measures import holds

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
+from tokenmizer_lsp.base.events import Body, Edit, Event, Prompt, Prose
+from tokenmizer_lsp.base.turns import Turn
 from tokenmizer_lsp.extract.decisions.remarks import Remark, remarks
-from tokenmizer_lsp.model.events import Body, Edit, Event, Prompt, Prose
-from tokenmizer_lsp.model.turns import Turn
 
 SENTENCES_PATH = Path(__file__).with_name("sentences.txt")
 

@@ -7,14 +7,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+from tokenmizer_lsp.base.facts import Fact, Node
+from tokenmizer_lsp.base.turns import windows
 from tokenmizer_lsp.extract.decisions import decide
 from tokenmizer_lsp.extract.decisions.model import Weights
 from tokenmizer_lsp.graph.match_keys import counterpart
 from tokenmizer_lsp.graph.matching import match_keys, relate
 from tokenmizer_lsp.graph.nodes import Neighbour, affirmed_at, among, merged
 from tokenmizer_lsp.graph.validator import validated
-from tokenmizer_lsp.model.facts import Fact, Node
-from tokenmizer_lsp.model.turns import windows
 from tokenmizer_lsp.training.corpus import Decision, Session
 
 Check = tuple[str, bool, str]

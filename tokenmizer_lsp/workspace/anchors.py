@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from zlib import crc32
 
-from tokenmizer_lsp.model.events import Hunk
+from tokenmizer_lsp.base.events import Hunk
 
 HEAD_BYTES = 12
 HEAD_MASK = 0x7FFF

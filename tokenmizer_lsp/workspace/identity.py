@@ -7,7 +7,7 @@ import sys
 from hashlib import blake2b
 from typing import NamedTuple
 
-from tokenmizer_lsp import locations
+from tokenmizer_lsp.base import locations
 
 _MAX_SOCKET_PATH_BYTES = 100
 

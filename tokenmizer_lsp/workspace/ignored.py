@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tokenmizer_lsp.text.decoding import decode
+from tokenmizer_lsp.base.decoding import decode
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec

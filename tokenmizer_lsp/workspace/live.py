@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tokenmizer_lsp.text.words import terms
+from tokenmizer_lsp.prose.words import terms
 
 MAX_ERRORS_PER_FILE = 100
 _MAX_COMPARED_CHARS = 400

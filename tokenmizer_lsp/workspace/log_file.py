@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tokenmizer_lsp import locations
+from tokenmizer_lsp.base import locations
 
 Row = Sequence[Any]
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tokenmizer_lsp.text.decoding import decode, with_line_feeds
+from tokenmizer_lsp.base.decoding import decode, with_line_feeds
 from tokenmizer_lsp.workspace import log_file, paths, renames
 from tokenmizer_lsp.workspace.ignored import IgnoredFolders
 from tokenmizer_lsp.workspace.renames import Move, Renames

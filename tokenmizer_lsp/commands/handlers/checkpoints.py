@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict
 
+from tokenmizer_lsp.base.display import assistant_name, iso
+from tokenmizer_lsp.base.errors import BadArgument
+from tokenmizer_lsp.base.events import Usage
 from tokenmizer_lsp.commands.handlers.recall import resume
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
-from tokenmizer_lsp.errors import BadArgument
-from tokenmizer_lsp.model.events import Usage
 from tokenmizer_lsp.recall.resume import LEVEL_TOKENS
 from tokenmizer_lsp.store import checkpoints as stored
 from tokenmizer_lsp.store.corrections import new_id
-from tokenmizer_lsp.text.display import assistant_name, iso
 
 _USUAL_WINDOW, _LARGE_WINDOW = 200_000, 1_000_000
 _ACTIVE_S = 3600

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from tokenmizer_lsp.base.display import assistant_name, clip, counted, day, iso, one_line
+from tokenmizer_lsp.base.errors import BadArgument, UserError
+from tokenmizer_lsp.base.facts import Node
 from tokenmizer_lsp.commands.handlers.code_lookup import CURRENT_DECISIONS, Lookup, Place
 from tokenmizer_lsp.commands.table import Result
-from tokenmizer_lsp.errors import BadArgument, UserError
-from tokenmizer_lsp.model.facts import Node
 from tokenmizer_lsp.recall import cards, story, turn_document
 from tokenmizer_lsp.recall.story import Story
-from tokenmizer_lsp.text.display import assistant_name, clip, counted, day, iso, one_line
 
 if TYPE_CHECKING:
     from tokenmizer_lsp.commands.memory import Memory

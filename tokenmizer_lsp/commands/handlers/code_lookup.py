@@ -12,19 +12,19 @@ from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
 
+from tokenmizer_lsp.base.events import Edit, Event, Frame
+from tokenmizer_lsp.base.facts import Node
+from tokenmizer_lsp.base.turns import Turn
 from tokenmizer_lsp.graph.nodes import aged
-from tokenmizer_lsp.model.events import Edit, Event, Frame
-from tokenmizer_lsp.model.facts import Node
-from tokenmizer_lsp.model.turns import Turn
+from tokenmizer_lsp.prose.words import terms
 from tokenmizer_lsp.recall import story
 from tokenmizer_lsp.recall.cards import Card, EarlierFix, Style, Subject
 from tokenmizer_lsp.recall.index import Wanted
 from tokenmizer_lsp.recall.story import Story
 from tokenmizer_lsp.store.search import SearchIndex
-from tokenmizer_lsp.text.words import terms
 from tokenmizer_lsp.workspace.authorship import Authorship
+from tokenmizer_lsp.workspace.line_tracking import Lines, Marks
 from tokenmizer_lsp.workspace.live import same_error
-from tokenmizer_lsp.workspace.marks import Lines, Marks
 from tokenmizer_lsp.workspace.references import reference_at
 
 if TYPE_CHECKING:

@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from tokenmizer_lsp.base.display import counted
+from tokenmizer_lsp.base.errors import BadArgument
+from tokenmizer_lsp.base.secrets import mask
+from tokenmizer_lsp.base.tokens import count_tokens
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.compact import ledger, originals
 from tokenmizer_lsp.compact.analyze import read_file
@@ -11,10 +15,6 @@ from tokenmizer_lsp.compact.layers.pipeline import Options, compress_text
 from tokenmizer_lsp.compact.patterns import TooSlow
 from tokenmizer_lsp.compact.rules import built_in_rules, load_rules, set_aside
 from tokenmizer_lsp.compact.service import compact_and_keep
-from tokenmizer_lsp.errors import BadArgument
-from tokenmizer_lsp.text.display import counted
-from tokenmizer_lsp.text.secrets import mask
-from tokenmizer_lsp.text.tokens import count_tokens
 from tokenmizer_lsp.workspace.paths import from_uri
 
 if TYPE_CHECKING:

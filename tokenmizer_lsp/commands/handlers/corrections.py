@@ -5,17 +5,17 @@ from __future__ import annotations
 import shutil
 import time
 
+from tokenmizer_lsp.base.display import counted, one_line
+from tokenmizer_lsp.base.errors import BadArgument
+from tokenmizer_lsp.base.events import Event, Speaker, Statement, stable_id
+from tokenmizer_lsp.base.facts import Node
+from tokenmizer_lsp.base.secrets import mask
 from tokenmizer_lsp.commands.handlers.code_lookup import Lookup
 from tokenmizer_lsp.commands.handlers.model import forget_copies
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
-from tokenmizer_lsp.errors import BadArgument
 from tokenmizer_lsp.graph.matching import REPLACEABLE
-from tokenmizer_lsp.model.events import Event, Speaker, Statement, stable_id
-from tokenmizer_lsp.model.facts import Node
 from tokenmizer_lsp.store.corrections import Forget, Note, forgetting, marking, new_id
-from tokenmizer_lsp.text.display import counted, one_line
-from tokenmizer_lsp.text.secrets import mask
 
 # Folders and files beside the store that may hold copies of remembered text, or of paths.
 _COPIES = ("documents", "originals", "answers")

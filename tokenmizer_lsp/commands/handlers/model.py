@@ -6,14 +6,14 @@ from collections.abc import Iterable
 
 from msgspec.structs import asdict
 
-from tokenmizer_lsp import locations
+from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.base.display import counted, iso
+from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
-from tokenmizer_lsp.errors import UserError
 from tokenmizer_lsp.llm import conversations
 from tokenmizer_lsp.llm.failures import ModelError
 from tokenmizer_lsp.llm.ledger import Ledger, Spending
-from tokenmizer_lsp.text.display import counted, iso
 
 
 def require_model(memory: Memory) -> None:

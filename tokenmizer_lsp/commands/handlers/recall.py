@@ -7,10 +7,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime, timedelta
 
+from tokenmizer_lsp.base.display import assistant_name, clip, counted, day, iso
+from tokenmizer_lsp.base.errors import BadArgument
+from tokenmizer_lsp.base.facts import NODE_TYPES, RETIRED, Node, Session
+from tokenmizer_lsp.base.tokens import count_tokens
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
-from tokenmizer_lsp.errors import BadArgument
-from tokenmizer_lsp.model.facts import NODE_TYPES, RETIRED, Node, Session
 from tokenmizer_lsp.recall import scope, wording
 from tokenmizer_lsp.recall.question import read_question
 from tokenmizer_lsp.recall.requests import steps
@@ -18,8 +20,6 @@ from tokenmizer_lsp.recall.resume import LEVEL_TOKENS, Situation, resume_block
 from tokenmizer_lsp.recall.search import find_nodes
 from tokenmizer_lsp.recall.why import answer
 from tokenmizer_lsp.store.search import SearchIndex
-from tokenmizer_lsp.text.display import assistant_name, clip, counted, day, iso
-from tokenmizer_lsp.text.tokens import count_tokens
 
 _NOTHING_YET = (
     "Nothing is remembered about this project yet. It fills as you work here with an assistant; "

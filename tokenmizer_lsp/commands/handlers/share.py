@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
+from tokenmizer_lsp.assistants.records import FOLDERS
+from tokenmizer_lsp.base.display import iso, markdown_text
+from tokenmizer_lsp.base.errors import BadArgument
+from tokenmizer_lsp.base.facts import Node
+from tokenmizer_lsp.base.secrets import mask
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
-from tokenmizer_lsp.errors import BadArgument
-from tokenmizer_lsp.model.facts import Node
-from tokenmizer_lsp.text.display import iso, markdown_text
-from tokenmizer_lsp.text.secrets import mask
-from tokenmizer_lsp.transcripts.records import FOLDERS
 
 _NAME_WORDS = 7
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import asdict
 
+from tokenmizer_lsp.base.display import counted
 from tokenmizer_lsp.commands.handlers.status import has_forgotten
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.store import recovery
-from tokenmizer_lsp.text.display import counted
 from tokenmizer_lsp.workspace.paths import from_uri
 
 

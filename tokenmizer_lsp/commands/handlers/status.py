@@ -7,7 +7,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from tokenmizer_lsp import __version__, locations
+from tokenmizer_lsp import __version__
+from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.base.display import assistant_name, counted
 from tokenmizer_lsp.commands.handlers import model
 from tokenmizer_lsp.commands.handlers.compaction import savings
 from tokenmizer_lsp.commands.memory import Memory
@@ -15,7 +17,6 @@ from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.compact.rules import load_rules
 from tokenmizer_lsp.store.corrections import Forget
 from tokenmizer_lsp.store.sources import Source, stored_sources
-from tokenmizer_lsp.text.display import assistant_name, counted
 from tokenmizer_lsp.workspace.identity import socket_path
 
 _BIG_BYTES = 200_000

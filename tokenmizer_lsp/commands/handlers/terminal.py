@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from tokenmizer_lsp.base.display import counted
+from tokenmizer_lsp.base.events import Command, Event, stable_id
+from tokenmizer_lsp.base.secrets import mask
+from tokenmizer_lsp.base.turns import Turn, Window
+from tokenmizer_lsp.checks.failures import examined
+from tokenmizer_lsp.checks.shell import commands
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
-from tokenmizer_lsp.compact.shell import commands
-from tokenmizer_lsp.extract.failures import examined
 from tokenmizer_lsp.extract.pipeline import extract
 from tokenmizer_lsp.graph.errors import outcome
-from tokenmizer_lsp.model.events import Command, Event, stable_id
-from tokenmizer_lsp.model.turns import Turn, Window
-from tokenmizer_lsp.text.display import counted
-from tokenmizer_lsp.text.secrets import mask
 
 
 def passed(memory: Memory, *, command: str, cwd: str = "") -> Result:

@@ -7,9 +7,9 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
+from tokenmizer_lsp.base.display import counted
 from tokenmizer_lsp.compact.cuts import shortened
-from tokenmizer_lsp.text.display import counted
-from tokenmizer_lsp.text.words import terms
+from tokenmizer_lsp.prose.words import terms
 
 _OUTLINE = re.compile(
     r"#{1,6} |\s{0,4}(?:(?:export|pub|public|private|async|default|static) )*"

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from tokenmizer_lsp.base.tokens import TokenCounter
 from tokenmizer_lsp.compact.layers import prose
-from tokenmizer_lsp.text.tokens import TokenCounter
 
 Message = dict[str, Any]
 RECENT_MESSAGES = 3

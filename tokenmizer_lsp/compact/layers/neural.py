@@ -12,10 +12,10 @@ from functools import cache
 from itertools import compress, groupby
 from typing import Any
 
+from tokenmizer_lsp.base.errors import UserError
+from tokenmizer_lsp.base.tokens import count_tokens
 from tokenmizer_lsp.compact.cuts import lines_cut
 from tokenmizer_lsp.compact.layers import prose
-from tokenmizer_lsp.errors import UserError
-from tokenmizer_lsp.text.tokens import count_tokens
 
 WORD_MODEL = "microsoft/llmlingua-2-bert-base-multilingual-cased-meetingbank"
 PARAGRAPH_MODEL = "distilbert/distilgpt2"

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from tokenmizer_lsp.base.tokens import TokenCounter
 from tokenmizer_lsp.compact import signals
 from tokenmizer_lsp.compact.classify import Choice
 from tokenmizer_lsp.compact.engine import MAX_RESULT_CHARS, reason_to_keep, reduce_output
@@ -16,7 +17,6 @@ from tokenmizer_lsp.compact.layers import comments, mail, neural, prose, tables
 from tokenmizer_lsp.compact.layers.excerpts import excerpts, matching_lines
 from tokenmizer_lsp.compact.layers.history import compress_history
 from tokenmizer_lsp.compact.rule_format import FALLBACK_ID, Rule
-from tokenmizer_lsp.text.tokens import TokenCounter
 
 DIGEST_TOKENS = 1_000
 _MAX_PROSE_CHARS = 1_000_000

@@ -9,9 +9,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from tokenmizer_lsp.base.display import clip, counted
 from tokenmizer_lsp.compact.cuts import shortened
-from tokenmizer_lsp.text.display import clip, counted
-from tokenmizer_lsp.text.words import terms
+from tokenmizer_lsp.prose.words import terms
 
 _MAX_DISTINCT = 1_000
 _MAX_COLUMNS = 200

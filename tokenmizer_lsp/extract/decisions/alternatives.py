@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from tokenmizer_lsp.extract.decisions.lexicon import verb
-from tokenmizer_lsp.text.words import terms
+from tokenmizer_lsp.prose.words import terms
 
 
 class Contrast(NamedTuple):

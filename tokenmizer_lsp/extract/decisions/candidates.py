@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from itertools import chain
 
+from tokenmizer_lsp.base.turns import Turn
 from tokenmizer_lsp.extract.decisions.cues import cues
 from tokenmizer_lsp.extract.decisions.doubts import doubt
 from tokenmizer_lsp.extract.decisions.model import Weights
@@ -13,7 +14,6 @@ from tokenmizer_lsp.extract.decisions.remarks import Remark, remarks
 from tokenmizer_lsp.extract.decisions.reversal import goes_back
 from tokenmizer_lsp.extract.decisions.shape import shape
 from tokenmizer_lsp.extract.decisions.stance import option_of
-from tokenmizer_lsp.model.turns import Turn
 
 # These are log-odds.
 IDLE = -4.0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tokenmizer_lsp.base.events import Plan
 from tokenmizer_lsp.extract.decisions.alternatives import content, sides
 from tokenmizer_lsp.extract.decisions.cues import cues
 from tokenmizer_lsp.extract.decisions.dialogue import Dialogue
@@ -11,7 +12,6 @@ from tokenmizer_lsp.extract.decisions.remarks import Remark, remarks
 from tokenmizer_lsp.extract.decisions.shape import shape
 from tokenmizer_lsp.extract.decisions.stance import option_of
 from tokenmizer_lsp.extract.decisions.work import touched
-from tokenmizer_lsp.model.events import Plan
 
 DECLARED = 0.99
 PLAIN = 0.8

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from tokenmizer_lsp.base.turns import Window
 from tokenmizer_lsp.extract.decisions.alternatives import sides
 from tokenmizer_lsp.extract.decisions.candidates import candidates, offers_a_choice
 from tokenmizer_lsp.extract.decisions.lexicon import GENERAL_VERBS
@@ -23,7 +24,6 @@ from tokenmizer_lsp.extract.decisions.reversal import (
 from tokenmizer_lsp.extract.decisions.shape import shape
 from tokenmizer_lsp.extract.decisions.stance import option_of, stance
 from tokenmizer_lsp.extract.decisions.work import touched
-from tokenmizer_lsp.model.turns import Window
 
 LEAST_REVERSING = -1.0
 """The least log-odds of a remark that can end another."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from tokenmizer_lsp.base.facts import Evidence, Fact, Passage
+from tokenmizer_lsp.base.turns import Window
 from tokenmizer_lsp.extract.decisions.alternatives import sides
 from tokenmizer_lsp.extract.decisions.certainty import certainty
 from tokenmizer_lsp.extract.decisions.cues import cues
@@ -13,8 +15,6 @@ from tokenmizer_lsp.extract.decisions.selection import FIRM, Judged, Selected, s
 from tokenmizer_lsp.extract.decisions.stance import option_of
 from tokenmizer_lsp.extract.decisions.wording import in_answer_to
 from tokenmizer_lsp.extract.decisions.work import files_concerned
-from tokenmizer_lsp.model.facts import Evidence, Fact, Passage
-from tokenmizer_lsp.model.turns import Window
 
 LEAST_CONFIDENCE = 0.2
 """A remark that is less likely than this to be a decision is a passage only."""

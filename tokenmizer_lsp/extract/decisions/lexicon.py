@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from tokenmizer_lsp.text.words import stem
+from tokenmizer_lsp.prose.words import stem
 
 _VERBS = {
     "choose": """use choose pick select opt adopt prefer settle decide standardize standardise

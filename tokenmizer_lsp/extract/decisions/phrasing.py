@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from functools import cache, lru_cache
 
+from tokenmizer_lsp.base.events import Edit
+from tokenmizer_lsp.base.turns import Turn
 from tokenmizer_lsp.extract.decisions.lexicon import Word, words_of
 from tokenmizer_lsp.extract.decisions.remarks import Remark, remarks
-from tokenmizer_lsp.model.events import Edit
-from tokenmizer_lsp.model.turns import Turn
 
 _FILLERS = frozenset(
     {"yes", "now", "then", "so", "and", "but", ",", "—", "please", "just", "actually"}

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Iterator
 
+from tokenmizer_lsp.base.turns import Turn
 from tokenmizer_lsp.extract.decisions.framing import bare
 from tokenmizer_lsp.extract.decisions.lexicon import verb
 from tokenmizer_lsp.extract.decisions.model import Linear, Weights
@@ -13,7 +14,6 @@ from tokenmizer_lsp.extract.decisions.phrasing import phrasing
 from tokenmizer_lsp.extract.decisions.remarks import Remark, remarks
 from tokenmizer_lsp.extract.decisions.shape import shape
 from tokenmizer_lsp.extract.decisions.wording import without_places
-from tokenmizer_lsp.model.turns import Turn
 
 BEFORE, AFTER = 6, 4
 STATED = 0.6

@@ -7,7 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
-from tokenmizer_lsp.compact.shell import commands
+from tokenmizer_lsp.base.events import Answer, Command, Event, Plan, Prompt
+from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS
+from tokenmizer_lsp.base.turns import Turn
+from tokenmizer_lsp.checks.shell import commands
 from tokenmizer_lsp.extract.decisions.lexicon import (
     TOKEN,
     Word,
@@ -17,11 +20,8 @@ from tokenmizer_lsp.extract.decisions.lexicon import (
     words_of,
 )
 from tokenmizer_lsp.extract.decisions.wording import Wording, answered, wording
-from tokenmizer_lsp.extract.sentences import Sentence, plain, sentences, split
-from tokenmizer_lsp.model.events import Answer, Command, Event, Plan, Prompt
-from tokenmizer_lsp.model.facts import MAX_LABEL_CHARS
-from tokenmizer_lsp.model.turns import Turn
-from tokenmizer_lsp.text.words import terms
+from tokenmizer_lsp.prose.sentences import Sentence, plain, sentences, split
+from tokenmizer_lsp.prose.words import terms
 
 Source = Literal["prompt", "prose", "plan", "answer", "commit"]
 

@@ -16,7 +16,7 @@ from tokenmizer_lsp.extract.decisions.cues import cues
 from tokenmizer_lsp.extract.decisions.lexicon import is_name, word
 from tokenmizer_lsp.extract.decisions.opposition import MAX_CHOICE_TERMS, serve_other_ends
 from tokenmizer_lsp.extract.decisions.remarks import Remark
-from tokenmizer_lsp.text.words import terms
+from tokenmizer_lsp.prose.words import terms
 
 LEAST_SHARE = 0.5
 """Of the weight of what is turned down, the share that the earlier label must have affirmed."""

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Literal, NamedTuple
 
-from tokenmizer_lsp.extract.sentences import Sentence, sentences
-from tokenmizer_lsp.model.turns import Turn
+from tokenmizer_lsp.base.turns import Turn
+from tokenmizer_lsp.prose.sentences import Sentence, sentences
 
 
 class Stance(NamedTuple):

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from tokenmizer_lsp.base.display import clip
+from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS
 from tokenmizer_lsp.extract.decisions.alternatives import content
 from tokenmizer_lsp.extract.decisions.framing import SPEAKER, bare, imperative
 from tokenmizer_lsp.extract.decisions.lexicon import is_name, verb, word
-from tokenmizer_lsp.model.facts import MAX_LABEL_CHARS
-from tokenmizer_lsp.text.display import clip
 
 
 class Wording(NamedTuple):

@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from tokenmizer_lsp.base.events import Edit
+from tokenmizer_lsp.base.turns import Turn, Window
 from tokenmizer_lsp.extract.decisions.remarks import Remark
 from tokenmizer_lsp.extract.statements.paths import paths_in
-from tokenmizer_lsp.model.events import Edit
-from tokenmizer_lsp.model.turns import Turn, Window
-from tokenmizer_lsp.text.words import terms
+from tokenmizer_lsp.prose.words import terms
 
 MAX_FILES = 5
 

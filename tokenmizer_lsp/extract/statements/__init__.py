@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from tokenmizer_lsp.base.facts import Fact
+from tokenmizer_lsp.base.turns import Window
 from tokenmizer_lsp.extract.statements.choices import choice_facts
 from tokenmizer_lsp.extract.statements.faults import error_facts
 from tokenmizer_lsp.extract.statements.mentions import file_facts
@@ -11,8 +13,6 @@ from tokenmizer_lsp.extract.statements.plain_facts import plain_facts
 from tokenmizer_lsp.extract.statements.requests import goal_facts
 from tokenmizer_lsp.extract.statements.scene import Scene
 from tokenmizer_lsp.extract.statements.tasks import task_facts
-from tokenmizer_lsp.model.facts import Fact
-from tokenmizer_lsp.model.turns import Window
 
 _STATE = re.compile(r" (?:is|are|runs|listens) ")
 _EXTRACTORS = (goal_facts, task_facts, error_facts, file_facts, choice_facts)

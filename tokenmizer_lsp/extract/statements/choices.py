@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from tokenmizer_lsp.base.facts import Fact
 from tokenmizer_lsp.extract.statements.reports import (
     Report,
     announces_goal,
@@ -14,8 +15,7 @@ from tokenmizer_lsp.extract.statements.reports import (
 )
 from tokenmizer_lsp.extract.statements.requests import requests
 from tokenmizer_lsp.extract.statements.scene import Scene, asked, closing, evidence
-from tokenmizer_lsp.model.facts import Fact
-from tokenmizer_lsp.text.words import terms
+from tokenmizer_lsp.prose.words import terms
 
 MAX_ASSENT_CHARS = 60
 _TENTATIVE = re.compile(

@@ -8,7 +8,7 @@ from functools import lru_cache
 from tokenmizer_lsp.extract.statements.lexicon import IMPERATIVES, inflection, word_class
 from tokenmizer_lsp.extract.statements.likeness import stems
 from tokenmizer_lsp.extract.statements.requests import without_prelude
-from tokenmizer_lsp.text.words import stem
+from tokenmizer_lsp.prose.words import stem
 
 BEGUN = re.compile(
     r"(?i)^(?:(?:ok|okay|sure|now|next)\W+)*(?:(?:i've |i have |i )?(?:started|beg[au]n)|starting"

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Literal
 
+from tokenmizer_lsp.base.events import Prose
+from tokenmizer_lsp.base.turns import TURNS_AFTER, Turn
 from tokenmizer_lsp.extract.statements.deeds import BEGUN, GAVE_UP, UNDONE, tells_deed
 from tokenmizer_lsp.extract.statements.lexicon import FAILING, word_class
 from tokenmizer_lsp.extract.statements.likeness import topic
@@ -17,8 +19,6 @@ from tokenmizer_lsp.extract.statements.requests import (
     without_prelude,
 )
 from tokenmizer_lsp.extract.statements.scene import Scene, asked, closing
-from tokenmizer_lsp.model.events import Prose
-from tokenmizer_lsp.model.turns import TURNS_AFTER, Turn
 
 Stance = Literal["done", "partly", "promised", "asking", "failed", "talk"]
 """What a reply does about the matter in hand. `talk` is advice, an answer or anything else."""

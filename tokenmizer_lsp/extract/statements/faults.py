@@ -5,6 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from tokenmizer_lsp.base.events import Command
+from tokenmizer_lsp.base.facts import Fact
+from tokenmizer_lsp.base.turns import Turn
 from tokenmizer_lsp.extract.statements.exchanges import responds, trouble_status
 from tokenmizer_lsp.extract.statements.grounds import grounded
 from tokenmizer_lsp.extract.statements.lexicon import FAILING
@@ -13,9 +16,6 @@ from tokenmizer_lsp.extract.statements.paths import paths_in
 from tokenmizer_lsp.extract.statements.reports import SURE, Report, only_paths, reports, reports_in
 from tokenmizer_lsp.extract.statements.requests import requests, tidied, without_prelude
 from tokenmizer_lsp.extract.statements.scene import Scene, asked, closing, edited, evidence
-from tokenmizer_lsp.model.events import Command
-from tokenmizer_lsp.model.facts import Fact
-from tokenmizer_lsp.model.turns import Turn
 
 _MENDED = re.compile(
     r"(?i)\b(?:fixed|resolved|solved|(?:works|working|passes|passing) now|now (?:works|passes))\b"

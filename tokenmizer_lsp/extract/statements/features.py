@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tokenmizer_lsp.extract.statements.lexicon import inflection, word_class
 from tokenmizer_lsp.extract.statements.paths import as_path
-from tokenmizer_lsp.text.words import STOP_WORDS, stem
+from tokenmizer_lsp.prose.words import STOP_WORDS, stem
 
 _TOKEN = re.compile(
     r"\w+(?=n't\b)|n't\b|'(?:s|re|m|ve|ll|d)\b|[./]?\w+(?:[-./]\w+)*(?:\(\))?%?|[^\w\s]", re.I

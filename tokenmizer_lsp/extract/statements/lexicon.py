@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from tokenmizer_lsp.text.words import stem
+from tokenmizer_lsp.prose.words import stem
 
 _CLASSES = {
     "finish": """finish complete done ship land merge deliver deploy release accomplish achieve

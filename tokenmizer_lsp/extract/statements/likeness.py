@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from tokenmizer_lsp.text.words import stem, terms
+from tokenmizer_lsp.prose.words import stem, terms
 
 
 def stems(words: str) -> frozenset[str]:

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from tokenmizer_lsp.extract.sentences import Sentence, sentences
+from tokenmizer_lsp.base.facts import Fact, Link
+from tokenmizer_lsp.base.turns import Turn
 from tokenmizer_lsp.extract.statements.quantities import bare_number, canonical
 from tokenmizer_lsp.extract.statements.scene import Scene, capitalised, closing, evidence
 from tokenmizer_lsp.extract.statements.subjects import Subject
@@ -17,9 +18,8 @@ from tokenmizer_lsp.extract.statements.values import (
     speaks_of_change,
     values_in,
 )
-from tokenmizer_lsp.model.facts import Fact, Link
-from tokenmizer_lsp.model.turns import Turn
-from tokenmizer_lsp.text.words import terms
+from tokenmizer_lsp.prose.sentences import Sentence, sentences
+from tokenmizer_lsp.prose.words import terms
 
 MAX_SENTENCES = 60
 _FIRM = 0.5

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from tokenmizer_lsp.extract.sentences import Sentence, sentences
+from tokenmizer_lsp.base.turns import Turn
 from tokenmizer_lsp.extract.statements.likeness import alike, refers, topic
 from tokenmizer_lsp.extract.statements.model import Kind, Reading, shipped
 from tokenmizer_lsp.extract.statements.paths import paths_in
 from tokenmizer_lsp.extract.statements.requests import purpose, redirection, requests, tidied
 from tokenmizer_lsp.extract.statements.scene import Scene, asked, closing
-from tokenmizer_lsp.model.turns import Turn
+from tokenmizer_lsp.prose.sentences import Sentence, sentences
 
 LIKELY = 0.4
 FAIRLY_SURE = 0.55

@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tokenmizer_lsp.extract.sentences import Sentence
+from tokenmizer_lsp.base.display import clip
+from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS, Fact, Link
+from tokenmizer_lsp.base.turns import Turn
 from tokenmizer_lsp.extract.statements.lexicon import FAILING, IMPERATIVES
 from tokenmizer_lsp.extract.statements.likeness import stems, topic
 from tokenmizer_lsp.extract.statements.scene import Scene, asked, capitalised, evidence
 from tokenmizer_lsp.extract.statements.values import states_value
-from tokenmizer_lsp.model.facts import MAX_LABEL_CHARS, Fact, Link
-from tokenmizer_lsp.model.turns import Turn
-from tokenmizer_lsp.text.display import clip
+from tokenmizer_lsp.prose.sentences import Sentence
 
 MAX_SENTENCES = 8
 GOAL_WITHIN_TURNS = 6

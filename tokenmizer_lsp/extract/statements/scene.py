@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from tokenmizer_lsp.extract.sentences import Sentence, sentences
+from tokenmizer_lsp.base.events import Command, Compaction, Edit, Prompt, Prose, Rewind
+from tokenmizer_lsp.base.facts import Evidence
+from tokenmizer_lsp.base.turns import Turn, Window
 from tokenmizer_lsp.extract.statements.likeness import label_terms
-from tokenmizer_lsp.model.events import Command, Compaction, Edit, Prompt, Prose, Rewind
-from tokenmizer_lsp.model.facts import Evidence
-from tokenmizer_lsp.model.turns import Turn, Window
+from tokenmizer_lsp.prose.sentences import Sentence, sentences
 
 STATED = "said:"
 """Opens the key of a task or an error that comes from prose."""

@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from tokenmizer_lsp.extract.statements.likeness import stems
-from tokenmizer_lsp.text.words import stem, terms
+from tokenmizer_lsp.prose.words import stem, terms
 
 # In order of precedence: a "time limit of 3 retries" is about retries.
 _ATTRIBUTES = {

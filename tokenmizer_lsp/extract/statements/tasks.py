@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from tokenmizer_lsp.extract.sentences import Sentence
+from tokenmizer_lsp.base.events import Todo
+from tokenmizer_lsp.base.facts import Fact, Link
+from tokenmizer_lsp.base.turns import TURNS_AFTER, Turn
 from tokenmizer_lsp.extract.statements.deeds import BEGUN, GAVE_UP, UNDONE, clauses, tells_deed
 from tokenmizer_lsp.extract.statements.exchanges import request_status, responds, stance, thread
 from tokenmizer_lsp.extract.statements.grounds import grounded
@@ -33,10 +35,8 @@ from tokenmizer_lsp.extract.statements.scene import (
     is_brief,
     ran,
 )
-from tokenmizer_lsp.model.events import Todo
-from tokenmizer_lsp.model.facts import Fact, Link
-from tokenmizer_lsp.model.turns import TURNS_AFTER, Turn
-from tokenmizer_lsp.text.words import STOP_WORDS
+from tokenmizer_lsp.prose.sentences import Sentence
+from tokenmizer_lsp.prose.words import STOP_WORDS
 
 MAX_REQUESTS = 6
 MAX_LEFTOVERS = 5

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tokenmizer_lsp.extract.statements.likeness import stems
 from tokenmizer_lsp.extract.statements.quantities import RATE, UNIT, VALUE
 from tokenmizer_lsp.extract.statements.subjects import CHANGING, Subject, subject_of
-from tokenmizer_lsp.text.words import stem
+from tokenmizer_lsp.prose.words import stem
 
 MAX_SENTENCE_CHARS = 260
 

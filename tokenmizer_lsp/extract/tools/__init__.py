@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from tokenmizer_lsp.base.facts import Fact
+from tokenmizer_lsp.base.turns import Window
 from tokenmizer_lsp.extract.tools.declarations import declared_facts
 from tokenmizer_lsp.extract.tools.files import file_facts
 from tokenmizer_lsp.extract.tools.runs import run_facts
 from tokenmizer_lsp.extract.tools.work import work_facts
-from tokenmizer_lsp.model.facts import Fact
-from tokenmizer_lsp.model.turns import Window
 
 
 def tool_facts(window: Window) -> list[Fact]:

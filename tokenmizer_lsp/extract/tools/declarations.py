@@ -6,12 +6,12 @@ import posixpath
 from collections.abc import Iterator
 from typing import cast
 
-from tokenmizer_lsp.compact.shell import commands
+from tokenmizer_lsp.base.display import clip
+from tokenmizer_lsp.base.events import Command, Edit, Event
+from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS, Evidence, Fact, Link, NodeType
+from tokenmizer_lsp.base.turns import Window
+from tokenmizer_lsp.checks.shell import commands
 from tokenmizer_lsp.extract.manifests import installed_by
-from tokenmizer_lsp.model.events import Command, Edit, Event
-from tokenmizer_lsp.model.facts import MAX_LABEL_CHARS, Evidence, Fact, Link, NodeType
-from tokenmizer_lsp.model.turns import Window
-from tokenmizer_lsp.text.display import clip
 
 _MAX_INTERFACES = 8
 _INSTALL_WORDS = (" add ", " install ", " i ", " get ", " require ", " remove ", " uninstall ")

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from tokenmizer_lsp.extract.checks.coverage import concerns, disproves
+from tokenmizer_lsp.base.events import Check, Command, Edit, Event, Failure, Read
+from tokenmizer_lsp.base.facts import Evidence, Fact, Link
+from tokenmizer_lsp.base.turns import Turn, Window
+from tokenmizer_lsp.checks.coverage import concerns, disproves
 from tokenmizer_lsp.extract.tools.runs import error_key, failures_of
 from tokenmizer_lsp.extract.tools.work import IN_PROJECT, with_task
-from tokenmizer_lsp.model.events import Check, Command, Edit, Event, Failure, Read
-from tokenmizer_lsp.model.facts import Evidence, Fact, Link
-from tokenmizer_lsp.model.turns import Turn, Window
 
 MOVED_TO = "Moved to "
 _MAX_READS = 12

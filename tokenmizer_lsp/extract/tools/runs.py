@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from tokenmizer_lsp.extract.checks.table import ONLY, PART, PROGRAM, RUNNER, TOOLS, WITH
-from tokenmizer_lsp.extract.failures.report import UNEXPLAINED
+from tokenmizer_lsp.base.display import clip
+from tokenmizer_lsp.base.events import Check, Command, Event, Failure, Run, stable_id
+from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS, Evidence, Fact, Link
+from tokenmizer_lsp.base.turns import Window
+from tokenmizer_lsp.checks.failures.report import UNEXPLAINED
+from tokenmizer_lsp.checks.table import ONLY, PART, PROGRAM, RUNNER, TOOLS, WITH
 from tokenmizer_lsp.extract.tools.work import with_task
-from tokenmizer_lsp.model.events import Check, Command, Event, Failure, Run, stable_id
-from tokenmizer_lsp.model.facts import MAX_LABEL_CHARS, Evidence, Fact, Link
-from tokenmizer_lsp.model.turns import Window
-from tokenmizer_lsp.text.display import clip
 
 COMPLETE = "complete"
 """The `value` of a failed run that listed all its failures. Its `files` are then all of theirs."""

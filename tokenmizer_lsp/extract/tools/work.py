@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tokenmizer_lsp.model.events import Delegation, Event, Todo
-from tokenmizer_lsp.model.facts import MAX_LABEL_CHARS, MAX_QUOTE_CHARS, Evidence, Fact, Link
-from tokenmizer_lsp.model.turns import Window
-from tokenmizer_lsp.text.display import assistant_name, clip
+from tokenmizer_lsp.base.display import assistant_name, clip
+from tokenmizer_lsp.base.events import Delegation, Event, Todo
+from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS, MAX_QUOTE_CHARS, Evidence, Fact, Link
+from tokenmizer_lsp.base.turns import Window
 
 IN_PROJECT = Link("part_of", "project", "project")
 _NOT_AGENTS = frozenset({"terminal", "note", "record"})

@@ -8,12 +8,12 @@ from typing import Any
 
 from lsprotocol import types
 
+from tokenmizer_lsp.base.display import clip
 from tokenmizer_lsp.commands.handlers.code_lookup import Lookup
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.lsp.features.editor import Editor
 from tokenmizer_lsp.lsp.features.hover import LISTING_PATIENCE_S
 from tokenmizer_lsp.recall import cards
-from tokenmizer_lsp.text.display import clip
 
 _TITLE_CHARS = 60
 _MAX_COMMENT_LINES = 6

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
+from tokenmizer_lsp.base.display import one_line
 from tokenmizer_lsp.commands.handlers.code import error_source
 from tokenmizer_lsp.commands.handlers.code_lookup import Lookup, Place, PlacedError
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.lsp.features.editor import SOURCE, Editor, Located
 from tokenmizer_lsp.lsp.features.live import LiveLinks
-from tokenmizer_lsp.text.display import one_line
 
 MAX_FILES = 25
 MAX_PER_FILE = 10

@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 from lsprotocol import types
 
+from tokenmizer_lsp.base.decoding import with_line_feeds
 from tokenmizer_lsp.commands.memory import Memory
-from tokenmizer_lsp.text.decoding import with_line_feeds
 from tokenmizer_lsp.workspace import paths
 
 if TYPE_CHECKING:

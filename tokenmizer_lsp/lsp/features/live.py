@@ -11,15 +11,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from tokenmizer_lsp.base.decoding import with_line_feeds
+from tokenmizer_lsp.base.display import clip
+from tokenmizer_lsp.base.errors import UserError
+from tokenmizer_lsp.base.facts import Node
+from tokenmizer_lsp.base.secrets import mask
 from tokenmizer_lsp.commands.handlers.code_lookup import Lookup, PlacedError
 from tokenmizer_lsp.commands.memory import Memory
-from tokenmizer_lsp.errors import UserError
 from tokenmizer_lsp.lsp.features.editor import SOURCE, Editor, Located
 from tokenmizer_lsp.lsp.features.hover import LISTING_PATIENCE_S
-from tokenmizer_lsp.model.facts import Node
-from tokenmizer_lsp.text.decoding import with_line_feeds
-from tokenmizer_lsp.text.display import clip
-from tokenmizer_lsp.text.secrets import mask
 from tokenmizer_lsp.workspace.live import MAX_ERRORS_PER_FILE, LiveError, same_error
 
 _SETTLE_S = 1.0

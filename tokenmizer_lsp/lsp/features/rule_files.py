@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from lsprotocol import types
 
+from tokenmizer_lsp.base.display import one_line
 from tokenmizer_lsp.lsp.features.editor import SOURCE, Editor
-from tokenmizer_lsp.text.display import one_line
 from tokenmizer_lsp.workspace import paths
 
 

@@ -11,12 +11,12 @@ from pathlib import Path
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from tokenmizer_lsp import locations
+from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.base.display import printable
+from tokenmizer_lsp.base.events import stable_id
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.lsp.features.editor import Editor
-from tokenmizer_lsp.model.events import stable_id
-from tokenmizer_lsp.text.display import printable
 
 DOCUMENTS_FOLDER = "documents"
 _MAX_DOCUMENTS = 20

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
+from tokenmizer_lsp.base.display import one_line
 from tokenmizer_lsp.commands.handlers.code_lookup import CURRENT_DECISIONS, Lookup, Place
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.lsp.features.editor import Editor
 from tokenmizer_lsp.lsp.features.hover import LISTING_PATIENCE_S
-from tokenmizer_lsp.text.display import one_line
-from tokenmizer_lsp.text.words import terms
+from tokenmizer_lsp.prose.words import terms
 
 _MAX_SYMBOLS = 50
 _MAX_CANDIDATES = 200

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, TypedDict
 
-from tokenmizer_lsp.model.facts import Edge
+from tokenmizer_lsp.base.facts import Edge
 
 PublicNode = dict[str, Any]
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
-from tokenmizer_lsp.model.facts import RETIRED
+from tokenmizer_lsp.base.display import assistant_name, day, markdown_text, one_line
+from tokenmizer_lsp.base.facts import RETIRED
 from tokenmizer_lsp.recall.exports.document import TYPE_HEADINGS, Document, PublicNode
-from tokenmizer_lsp.text.display import assistant_name, day, markdown_text, one_line
 
 _MAX_FILES = 5
 _WORD = re.compile(r"\w+")

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from tokenmizer_lsp.model.facts import RETIRED
+from tokenmizer_lsp.base.display import clip
+from tokenmizer_lsp.base.facts import RETIRED
 from tokenmizer_lsp.recall.exports.document import Document, PublicNode
-from tokenmizer_lsp.text.display import clip
 
 # By default Mermaid refuses a diagram of over 500 edges or 50,000 characters.
 MAX_NODES = 120

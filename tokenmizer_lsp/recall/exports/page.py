@@ -10,10 +10,10 @@ from functools import cache
 from importlib import metadata, resources
 from string import Template
 
-from tokenmizer_lsp.errors import UserError
-from tokenmizer_lsp.model.facts import RETIRED
+from tokenmizer_lsp.base.display import assistant_name, one_line
+from tokenmizer_lsp.base.errors import UserError
+from tokenmizer_lsp.base.facts import RETIRED
 from tokenmizer_lsp.recall.exports.document import TYPE_HEADINGS, Document
-from tokenmizer_lsp.text.display import assistant_name, one_line
 
 _SCRIPTS = (
     "memory.js",

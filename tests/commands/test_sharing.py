@@ -1,0 +1,113 @@
+"""A team's memory, through git."""
+
+import pytest
+
+from tests.support.memory import ask, nodes, statuses
+from tests.support.server import Editor, eventually
+from tests.support.transcripts import DISCOUNT, Claude, git
+from tokenmizer_lsp.base.errors import UserError
+
+NYGARD = """# 2. Use PostgreSQL for orders
+
+Date: 2024-03-01
+
+## Status
+
+{status}
+
+## Context
+
+Orders need transactions. We looked at three databases.
+
+## Decision
+
+We will keep orders in PostgreSQL, through `shop/discount.py`.
+"""
+MADR = """---
+status: "accepted"
+---
+# Queue for background jobs
+
+## Context and Problem Statement
+
+Which queue?
+
+## Decision Outcome
+
+Chosen option: "RabbitMQ", because the team
+already runs it.
+"""
+
+
+def test_two_clones_share_a_decision_through_a_push_and_a_pull(shop, tmp_path):
+    origin, theirs = tmp_path / "origin.git", tmp_path / "theirs"
+    git(tmp_path, "clone", "-q", "--bare", shop, origin)
+    git(tmp_path, "clone", "-q", origin, theirs)
+
+    def publish(node):
+        (written,) = ask(shop, "share", ids=[node["id"]])["written"]
+        git(shop, "add", "-A")
+        git(shop, "commit", "-q", "-m", "Share a decision")
+        git(shop, "push", "-q", origin, "main")
+        git(theirs, "pull", "-q")
+        return (shop / written).read_text()
+
+    session = Claude(shop).user("My manager is hopeless, but add discount codes")
+    session.say("Decision: integer cents <b>for</b> total_cents, because floats drift.")
+    session.write("shop/discount.py", DISCOUNT)
+    (ours,) = nodes(shop, "decision")
+    assert git(shop, "status", "--porcelain") == ""
+
+    file = theirs / "shop/discount.py"
+    with Editor(theirs) as editor:
+        editor.open(file)
+        assert editor.hover(file) == ""
+        record = publish(ours)
+        assert "manager" not in record and "<b>" not in record
+        assert "floats drift" in eventually(lambda: editor.hover(file))
+    for clone in (shop, theirs):
+        assert [(n["label"], n["rationale"]) for n in nodes(clone, "decision")] == [
+            (ours["label"], "floats drift")
+        ]
+    assert ask(shop, "share", ids=[ours["id"]])["written"] == []
+
+    publish(ask(shop, "remember", text="Decimal objects everywhere", replaces=ours["id"]))
+    assert statuses(theirs, "decision") == {
+        "Decimal objects everywhere": "active",
+        ours["label"]: "superseded",
+    }
+
+
+def test_existing_records_are_read_as_they_stand(shop):
+    folder = shop / "doc/adr"
+    folder.mkdir(parents=True)
+    nygard = folder / "0002-postgres.md"
+    nygard.write_bytes(NYGARD.format(status="Accepted").replace("\n", "\r\n").encode("utf-8-sig"))
+    (folder / "0003-queue.md").write_text(MADR)
+    (folder / "adr-template.md").write_text(MADR.replace("RabbitMQ", "{option 1}"))
+    (folder / "README.md").write_text("# Decisions\n\nOne file each.\n")
+    queue, orders = nodes(shop, "decision")
+    assert (queue["label"], queue["rationale"]) == (
+        "Queue for background jobs: RabbitMQ",
+        "the team already runs it",
+    )
+    assert (orders["label"], orders["rationale"]) == (
+        "Use PostgreSQL for orders",
+        "Orders need transactions",
+    )
+    assert (orders["at"][:10], orders["files"][0]) == ("2024-03-01", "shop/discount.py")
+
+    (folder / "0003-queue.md").unlink()
+    nygard.write_text(NYGARD.format(status="Superseded by [5](0005.md)"))
+    assert statuses(shop, "decision") == {"Use PostgreSQL for orders": "superseded"}
+    nygard.write_text(NYGARD.format(status="Proposed"))
+    assert nodes(shop, "decision") == []
+
+
+def test_share_stays_inside_the_repository(shop, tmp_path):
+    note = ask(shop, "remember", text="Prices are integer cents")
+    with pytest.raises(UserError, match="folder must be"):
+        ask(shop, "share", ids=[note["id"]], folder="../elsewhere")
+    (shop / "docs").symlink_to(tmp_path, target_is_directory=True)
+    with pytest.raises(UserError, match="leads out of the repository"):
+        ask(shop, "share", ids=[note["id"]])

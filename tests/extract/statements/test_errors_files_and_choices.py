@@ -1,0 +1,81 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.extract.statements.chats import chat, newest, stated
+from tests.support.memory import statuses
+from tests.support.transcripts import Claude
+from tokenmizer_lsp.extract.statements.paths import paths_in
+
+
+def test_a_stated_error_is_open_until_it_is_said_to_be_fixed():
+    messages = ["The build fails on Windows.", "Let me look.", "Any luck?", "Fixed it."]
+    assert newest(chat(*messages[:2]), "error") == {"The build fails on Windows": "open"}
+    assert newest(chat(*messages), "error") == {"The build fails on Windows": "resolved"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "If the upload fails, retry it.",
+        "That could cause a deadlock in the planner.",
+        "Add error handling to the importer.",
+        "No errors so far.",
+        "Is there a memory leak in the planner?",
+        "The lock prevents a race between the two writers.",
+        "```\nThe build fails on Windows.\n```",
+    ],
+)
+def test_talk_about_failure_is_no_error(text):
+    assert newest(chat(text, text), "error") == {}
+
+
+def test_among_tool_records_a_complaint_does_not_outlive_the_edits(shop):
+    session = Claude(shop).user("Look around.").run("ls").say("A small shop.")
+    session.user("The checkout page crashes on empty carts.")
+    assert statuses(shop, "error") == {"The checkout page crashes on empty carts": "open"}
+    session.write("shop/cart.py", "EMPTY = ()\n").say("Fixed: an empty cart now totals zero.")
+    assert statuses(shop, "error") == {"The checkout page crashes on empty carts": "resolved"}
+
+
+@pytest.mark.parametrize(
+    ("text", "paths"),
+    [
+        ("See src/app.py:12, `go.mod` and the Dockerfile.", ["src/app.py", "go.mod", "Dockerfile"]),
+        ("In .github/ci.yml (and .env), src\\é.ts", [".github/ci.yml", ".env", "src/é.ts"]),
+        ("Node.js 20.1, Chart.js, e.g. and/or process.env or response.text", []),
+        ("https://example.com/a/b.py and example.com/index.html and src/*.py", []),
+    ],
+)
+def test_paths(text, paths):
+    assert paths_in(text) == paths
+
+
+def test_a_chat_says_which_files_were_edited():
+    events = chat("Look at docs/plan.md and /etc/app.conf", "I updated src/tides.py.")
+    assert newest(events, "file") == {"docs/plan.md": "mentioned", "src/tides.py": "edited"}
+
+
+@pytest.mark.parametrize(
+    ("reply", "taken"), [("Sure, let's do that.", True), ("No, that is too heavy.", False)]
+)
+def test_a_proposal_is_a_decision_only_if_accepted(reply, taken):
+    found = newest(chat("Hello", "Hello.", "How about Kafka for the tide feed?", reply), "decision")
+    assert found == ({"Kafka for the tide feed": "active"} if taken else {})
+
+
+@pytest.mark.parametrize("prompt", ["Pick a session store for the shop.", "Stop using Redis here."])
+def test_asking_for_a_choice_or_ending_one_makes_none(prompt):
+    assert newest(chat(prompt, "OK."), "decision") == {}
+
+
+WORDS = 'add cancel the it port is 8080 to from 1.2 ` " fixed still need , . ? : \n - a.py é and'
+
+
+@given(st.lists(st.lists(st.sampled_from(WORDS.split(" "))).map(" ".join), min_size=1, max_size=6))
+def test_every_fact_quotes_its_event(messages):
+    events = chat(*messages)
+    texts = {event.id: event.body.text for event in events}
+    facts = stated(events)
+    assert all(fact.evidence.quote in texts[fact.evidence.event] for fact in facts)
+    assert len({fact.id for fact in facts}) == len(facts)

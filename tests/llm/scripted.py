@@ -1,0 +1,54 @@
+"""The model pass in this process, through real litellm, against a scripted provider."""
+
+import json
+from pathlib import Path
+
+from tests.support.memory import ask
+from tests.support.provider import says
+from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.commands.memory import Memory
+from tokenmizer_lsp.llm.client import Client
+from tokenmizer_lsp.llm.enrichment import enrich
+from tokenmizer_lsp.llm.ledger import Ledger
+from tokenmizer_lsp.llm.reading import Reader, due_turns
+
+MODEL = "gpt-4o-mini"
+# Too plain for the local extractor to take for a decision.
+SAID = "The ledger lives in one parquet file per month, as that is what the auditors read."
+LABEL = "One parquet file per month for the ledger"
+DECLARED = "Decision: integer cents for prices, because floats drift."
+
+
+def configure(provider, **settings):
+    settings = {"model": MODEL, "modelApiBase": provider.url, **settings}
+    path = Path(locations.settings_file())
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(f"{name} = {json.dumps(value)}\n" for name, value in settings.items()))
+
+
+def fact(quote=SAID, label=LABEL, **fields):
+    return {"type": "decision", "quote": quote, "label": label, **fields}
+
+
+def as_json(*facts):
+    return json.dumps({"facts": facts})
+
+
+def finds(*facts, **options):
+    return says(as_json(*facts), **options)
+
+
+def read(folder, waits=None):
+    """What `enrich --yes` does, with each wait noted in `waits` and not slept."""
+    ask(folder, "ingest")
+    memory = Memory(folder)
+    client = Client(memory.settings, Ledger(memory.store), ([] if waits is None else waits).append)
+    try:
+        return enrich(Reader(memory.store, client), due_turns(memory.store, retry=True))
+    finally:
+        memory.store.close()
+
+
+def shown(request):
+    """What a request shows the model, beside the instructions."""
+    return request["messages"][1]["content"]

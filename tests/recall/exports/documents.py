@@ -1,0 +1,75 @@
+"""Made-up exports, for the cases that no short conversation gives: hostile text and sheer size."""
+
+import random
+
+from tokenmizer_lsp.base.display import iso
+from tokenmizer_lsp.base.facts import Edge
+from tokenmizer_lsp.recall.exports.document import graph_document
+
+START = 1_778_660_000
+HOSTILE = (
+    "</script><script>window.broken = true</script>",
+    '<!-- <script> <img src="x" onerror="window.broken = true">',
+    "[run](command:workbench.action.quit) ![](http://127.0.0.1/x.png) <b>*bold*</b> `code` &amp;",
+    '"]; click n0 call alert() %%{init: {"theme": "dark"}}%% fa:fa-bomb $$x$$ $library #quot;',
+    "1. naïve 日本語 \\ _ends_ with a backslash \\",
+)
+
+
+def node(node_id, label, type="decision", status="active", *, at=START, quote=None, **fields):
+    evidence = {
+        "assistant": fields.pop("assistant", "codex"),
+        "session": "0199c0de",
+        "speaker": "user",
+        "at": iso(at),
+        "quote": label if quote is None else quote,
+        "event": f"event-{node_id}",
+        "branch": "main",
+    }
+    lists = ("rejected", "replaces", "replacedBy", "conflictsWith")
+    return {
+        "id": node_id,
+        "type": type,
+        "label": label,
+        "status": status,
+        "rationale": None,
+        "files": [label] if type == "file" else [],
+        "at": iso(at),
+        "updatedAt": iso(at),
+        "pinned": False,
+        "rule": False,
+        "evidence": [evidence],
+        **{name: [] for name in lists},
+        **fields,
+    }
+
+
+def hostile_document():
+    nodes = [
+        node(f"d{n}", text, rationale=text, rejected=[text], files=[text], quote=f"So: {text}")
+        for n, text in enumerate(HOSTILE)
+    ]
+    return graph_document(nodes, [Edge("d0", "d1", "conflicts_with")])
+
+
+def large_document(size):
+    """Sessions of 25 nodes around a goal, each node linked to one or two of the session's files."""
+    chance = random.Random(1)
+    files = [
+        node(f"f{n}", f"src/part{n % 40}/module{n}.py", "file", "edited", at=START + n * 15_000)
+        for n in range(size // 5)
+    ]
+    nodes, edges = list(files), []
+    kinds = [("decision", "active"), ("task", "completed"), ("error", "resolved")]
+    for n in range(size - len(files)):
+        if n % 25 == 0:
+            (kind, status), goal = ("goal", "active"), f"n{n}"
+            touched = [*files[n // 4 : n // 4 + 6], chance.choice(files)]
+        else:
+            kind, status = chance.choice(kinds)
+            edges.append(Edge(f"n{n}", goal, "part_of"))
+        label = f"The {kind} numbered {n} in a long history"
+        nodes.append(node(f"n{n}", label, kind, status, at=START + n * 3_700))
+        for file in chance.choices(touched, k=chance.randint(1, 2)):
+            edges.append(Edge(f"n{n}", file["id"], "related_to"))
+    return graph_document(nodes, edges)

@@ -1,0 +1,1 @@
+"""What the assistants' readers share: tailing, tool calls, hunks and prompts."""

@@ -1,0 +1,52 @@
+"""Every reader, and which of them reads a given file."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from tokenmizer_lsp.assistants.aider import Aider
+from tokenmizer_lsp.assistants.chat import Chat
+from tokenmizer_lsp.assistants.claude_code import ClaudeCode
+from tokenmizer_lsp.assistants.cline import Cline
+from tokenmizer_lsp.assistants.codex import Codex
+from tokenmizer_lsp.assistants.copilot_chat import CopilotChat
+from tokenmizer_lsp.assistants.copilot_cli import CopilotCli
+from tokenmizer_lsp.assistants.cursor import CursorEditor
+from tokenmizer_lsp.assistants.gemini_cli import GeminiCli
+from tokenmizer_lsp.assistants.opencode import OpenCode
+from tokenmizer_lsp.assistants.parsing.reader import Reader
+from tokenmizer_lsp.assistants.parsing.streams import head_of
+from tokenmizer_lsp.assistants.parsing.tailing import array_as_lines
+from tokenmizer_lsp.base.errors import UserError
+
+_HEAD_BYTES = 1 << 20
+
+# The first that recognises a file reads it, so the loosest shapes come last.
+READERS: tuple[Reader, ...] = (
+    Aider(),
+    Codex(),
+    CopilotCli(),
+    GeminiCli(),
+    ClaudeCode(),
+    CopilotChat(),
+    OpenCode(),
+    CursorEditor(),
+    Cline(),
+    Chat(),
+)
+
+
+def reader_for(path: Path) -> Reader:
+    """The reader for this file, told from its content."""
+    try:
+        head = head_of(path, _HEAD_BYTES)
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror or error}.") from None
+    if not head.strip():
+        raise UserError(f"{path} is empty.")
+    heads = [head, *filter(None, [array_as_lines(head)])]
+    for reader in READERS:
+        if any(reader.recognises(path, each) for each in heads):
+            return reader
+    known = ", ".join(reader.assistant for reader in READERS)
+    raise UserError(f"{path} is not a transcript in a known format ({known}).")

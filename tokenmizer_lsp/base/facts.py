@@ -1,0 +1,168 @@
+"""Facts, each from one event, and the nodes that they merge into. All of this is derived."""
+
+from __future__ import annotations
+
+from typing import Literal, get_args
+
+from tokenmizer_lsp.base.events import Check as Check
+from tokenmizer_lsp.base.events import Event, Failure, Record, Speaker, stable_id
+
+NodeType = Literal[
+    "task", "file", "error", "test", "schema", "endpoint", "decision",
+    "dependency", "api", "goal", "environment", "project", "concept", "agent",
+]  # fmt: skip
+EdgeType = Literal[
+    "depends_on", "related_to", "implements", "fixes",
+    "blocks", "part_of", "supersedes", "conflicts_with",
+]  # fmt: skip
+NODE_TYPES: tuple[NodeType, ...] = get_args(NodeType)
+EDGE_TYPES: tuple[EdgeType, ...] = get_args(EdgeType)
+
+Relation = Literal["same", "supersedes", "invalidates", "conflicts"]
+"""What a newer fact is to an older one."""
+
+MAX_LABEL_CHARS = 160
+MAX_RATIONALE_CHARS = 240
+MAX_QUOTE_CHARS = 400
+STALE_AFTER_S = 14 * 86400
+
+RETIRED = frozenset({"superseded", "invalidated", "cancelled", "resolved", "deleted"})
+"""The one definition of what is no longer current: such a node is shown only as history."""
+
+
+class Evidence(Record, frozen=True):
+    event: str
+    assistant: str
+    session: str
+    speaker: Speaker
+    at: float
+    quote: str
+    """A verbatim stretch of one of the event's fields, so that `forget` can erase it there."""
+    order: int = 0
+    branch: str = ""
+
+    @classmethod
+    def of(cls, event: Event, speaker: Speaker, quote: str) -> Evidence:
+        return cls(
+            event.id, event.assistant, event.session, speaker, event.at,
+            quote, event.order, event.branch,
+        )  # fmt: skip
+
+
+class Link(Record, frozen=True):
+    """An edge from a fact's node to the node, if there is one, of the fact with this key."""
+
+    edge: EdgeType
+    type: NodeType
+    key: str
+
+
+class Fact(Record, frozen=True):
+    """What one event says about one thing."""
+
+    type: NodeType
+    key: str
+    """Facts of one type with the same key are one node. A file's key is its path."""
+    label: str
+    evidence: Evidence
+    status: str = "active"
+    """A status of the node's type. A `test` fact with a `check` is a run: passed or failed."""
+    confidence: float = 1.0
+    rationale: str = ""
+    files: tuple[str, ...] = ()
+    """Most relevant first."""
+    line: int = 0
+    """A line of the first file, from 1."""
+    rejected: tuple[str, ...] = ()
+    """The alternatives that a decision turned down or replaced."""
+    rule: bool = False
+    """A standing rule of the user's."""
+    subject: str = ""
+    value: str = ""
+    """With `subject`, a plain fact: a newer value for the same subject replaces this one."""
+    context: str = ""
+    """Words from around the quotation that help to match and find the fact. Never shown."""
+    failure: Failure | None = None
+    check: Check | None = None
+    links: tuple[Link, ...] = ()
+    replaces: tuple[str, ...] = ()
+    """Keys of the facts of this type that it is declared to replace."""
+    restates: tuple[str, ...] = ()
+    """Keys of the facts of this type that the dialogue shows it to say again in other words."""
+    rationale_confidence: float = 1.0
+    """How sure it is that the rationale is the reason for this fact."""
+
+    @property
+    def id(self) -> str:
+        return stable_id(self.evidence.event, self.type, self.key)
+
+    @property
+    def when(self) -> tuple[float, int, str, str]:
+        """A total order of the facts of one type, oldest first."""
+        return self.evidence.at, self.evidence.order, self.evidence.event, self.key
+
+
+class Passage(Record, frozen=True):
+    """A stretch of prose that can be quoted in answer to a question, though it is no node."""
+
+    text: str
+    event: str
+    speaker: Speaker
+    weight: float = 0.0
+    """From 0 to 1: how much it looks like a decision or a finding."""
+
+
+class Node(Record, frozen=True):
+    id: str
+    type: str
+    """A NodeType, or `passage`."""
+    label: str
+    status: str
+    at: float
+    """When it was first stated."""
+    updated_at: float
+    evidence: tuple[Evidence, ...]
+    """Oldest first."""
+    rationale: str = ""
+    files: tuple[str, ...] = ()
+    line: int = 0
+    confidence: float = 1.0
+    importance: float = 0.5
+    pinned: bool = False
+    rule: bool = False
+    rejected: tuple[str, ...] = ()
+    subject: str = ""
+    value: str = ""
+    context: str = ""
+    failure: Failure | None = None
+    check: Check | None = None
+    replaces: tuple[str, ...] = ()
+    """Ids of the nodes that this one retired."""
+    replaced_by: tuple[str, ...] = ()
+    conflicts_with: tuple[str, ...] = ()
+    resolved_at: float = 0
+    fixed_by: tuple[Evidence, ...] = ()
+    """For a resolved error: the edits between its last failure and the pass. Quotes are paths."""
+
+    @property
+    def current(self) -> bool:
+        return self.status not in RETIRED
+
+    @property
+    def latest(self) -> Evidence:
+        return self.evidence[-1]
+
+
+class Edge(Record, frozen=True):
+    source: str
+    target: str
+    type: EdgeType
+
+
+class Session(Record, frozen=True):
+    id: str
+    assistant: str
+    started_at: float
+    updated_at: float
+    branch: str = ""
+    turns: int = 0

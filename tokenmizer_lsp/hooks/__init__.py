@@ -1,0 +1,1 @@
+"""Answering the assistants' hooks, and installing them."""

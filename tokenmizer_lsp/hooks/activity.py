@@ -1,0 +1,63 @@
+"""Small notes that outlast a hook: when it last ran, its last fault, and who was told what."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from contextlib import suppress
+from typing import Any
+
+from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.workspace.identity import path_digest
+
+_SESSIONS_KEPT_S = 30 * 86400
+
+Note = dict[str, Any]
+
+
+def read_note(path: str) -> Note:
+    """Empty if it is missing or damaged."""
+    with suppress(OSError, ValueError), open(path, "rb") as file:
+        if isinstance(note := json.load(file), dict):
+            return note
+    return {}
+
+
+def write_note(path: str, note: Note) -> None:
+    """A full or read-only disk must not cost the caller its answer."""
+    draft = f"{path}.{os.urandom(4).hex()}"
+    try:
+        locations.make_private(os.path.dirname(path))
+        with open(draft, "w", encoding="ascii", opener=locations.open_private) as file:
+            json.dump(note, file)
+        os.replace(draft, path)
+    except OSError:
+        with suppress(OSError):
+            os.unlink(draft)
+
+
+def record(assistant: str, kind: str, **details: str) -> None:
+    """Note the latest `hook` run, hook `fault` or `mcp` connection of an assistant."""
+    write_note(_path(f"{assistant}.{kind}.json"), {"at": time.time(), **details})
+
+
+def latest(assistant: str, kind: str) -> Note:
+    note = read_note(_path(f"{assistant}.{kind}.json"))
+    return note if isinstance(note.get("at"), float) else {}
+
+
+def session_note(session: str) -> Note:
+    return read_note(_path("sessions", path_digest(session)))
+
+
+def note_session(session: str, **note: object) -> None:
+    write_note(_path("sessions", path_digest(session)), note)
+    with suppress(OSError), os.scandir(_path("sessions")) as entries:
+        for entry in entries:
+            if time.time() - entry.stat().st_mtime > _SESSIONS_KEPT_S:
+                os.unlink(entry)
+
+
+def _path(*names: str) -> str:
+    return os.path.join(locations.data_folder(), "assistants", *names)

@@ -1,0 +1,82 @@
+"""The little that a hook reads from and writes to a memory before, or without, opening it.
+
+Importing the store takes about half of a hook's second, and more on a busy machine.
+"""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from contextlib import closing, suppress
+from typing import Any
+
+from tokenmizer_lsp import __version__
+from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.hooks.activity import read_note, write_note
+from tokenmizer_lsp.workspace.identity import Checkout, path_digest
+
+_BUSY_TIMEOUT_S = 0.05
+
+
+def stamp(checkout: Checkout) -> list[object]:
+    """All that a resume block depends on. Take it before the settings or the graph are read."""
+    generation = _sql(checkout, "SELECT value FROM meta WHERE key = 'generation'")
+    return [__version__, generation, checkout.branch(), _settings_stamp(checkout)]
+
+
+def save_context(checkout: Checkout, made_at: list[object], context: str) -> None:
+    # Something may have been forgotten while the block was being made.
+    if made_at == stamp(checkout):
+        write_note(_context_path(checkout), {"stamp": made_at, "context": context})
+
+
+def saved_context(checkout: Checkout) -> str:
+    """What a new session was last given, if nothing that it depends on has changed since."""
+    note = read_note(_context_path(checkout))
+    return str(note.get("context", "")) if note and note.get("stamp") == stamp(checkout) else ""
+
+
+def is_surely_on(checkout: Checkout) -> bool:
+    """Whether no settings could turn the memory off, or a block was made under today's."""
+    if not any(_settings_stamp(checkout)):
+        return True
+    note = read_note(_context_path(checkout))
+    same_settings = list(note.get("stamp", ()))[-1:] == [_settings_stamp(checkout)]
+    return same_settings and "<tokenmizer-memory>" in str(note.get("context"))
+
+
+def note_window(checkout: Checkout, session: str, model: str, tokens: int) -> None:
+    """Tell the checkpoints how large this session's context is, and so that of its model's next."""
+    # Transcripts name a model without a suffix such as [1m].
+    for name in filter(None, (session, model.partition("[")[0])):
+        _sql(checkout, "INSERT OR REPLACE INTO meta VALUES (?, ?)", f"window {name}", tokens)
+
+
+def _context_path(checkout: Checkout) -> str:
+    # `forget` empties this folder.
+    folder = os.path.join(locations.repository_folder(checkout.repository_id), "answers")
+    return os.path.join(folder, f"session-start-{path_digest(checkout.root)}.json")
+
+
+def _settings_stamp(checkout: Checkout) -> list[int]:
+    project_file = os.path.join(checkout.root, ".tokenmizer.toml")
+    return [_modified(locations.settings_file()), _modified(project_file)]
+
+
+def _modified(path: str) -> int:
+    try:
+        return os.stat(path).st_mtime_ns
+    except OSError:
+        return 0
+
+
+def _sql(checkout: Checkout, statement: str, *arguments: object) -> Any:
+    path = os.path.join(locations.repository_folder(checkout.repository_id), "memory.db")
+    if os.path.exists(path):
+        with (
+            suppress(sqlite3.Error, UnicodeError),
+            closing(sqlite3.connect(path, _BUSY_TIMEOUT_S, isolation_level=None)) as db,
+        ):
+            row = db.execute(statement, arguments).fetchone()
+            return row[0] if row else None
+    return None

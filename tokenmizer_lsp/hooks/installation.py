@@ -1,0 +1,122 @@
+"""Adding our hooks and MCP server to an assistant's settings, finding them, and removing them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from tokenmizer_lsp.hooks import setups
+from tokenmizer_lsp.hooks.json_edit import Route
+from tokenmizer_lsp.hooks.protocol import COPILOT_CLI
+from tokenmizer_lsp.hooks.settings_file import SettingsFile
+from tokenmizer_lsp.hooks.setups import SERVER_NAME, Wanted
+
+# The whole command: a pipeline or a script that merely includes ours is the user's.
+_OUR_COMMAND = re.compile(
+    r"""(?:& )?(?P<program>(?:'[^']*+'|"[^"]*+"|[^\s'";&|])++)"""
+    r"(?P<module>(?: -P)? -m tokenmizer_lsp)? hook [a-z-]+(?: --defer| --deadline [\d.]+)*"
+)
+_OUR_PROGRAM = re.compile(r"""tokenmizer-lsp(?:\.exe)?['"]?$""")
+
+
+class Installation:
+    """Every file is read first and changed in memory, so a refusal leaves all of them alone."""
+
+    def __init__(self, assistant: str) -> None:
+        self.assistant = assistant
+        places = setups.places(assistant)
+        self._hooks = SettingsFile(places.hooks)
+        self._mcp = self._hooks if places.mcp == places.hooks else SettingsFile(places.mcp)
+        self._server: Route = (places.mcp_key, SERVER_NAME)
+
+    def changed_files(self) -> list[SettingsFile]:
+        return [file for file in dict.fromkeys((self._hooks, self._mcp)) if file.changed]
+
+    def hook_programs(self) -> list[str]:
+        """The program of each of our hooks, as it is quoted there."""
+        return [_program(self._hooks.get(route)) for route in self._our_hooks()]
+
+    def server_program(self) -> str:
+        return str(self._mcp.get([*self._server, "command"]) or "")
+
+    def hooks_are_off(self) -> bool:
+        get = self._hooks.get
+        return get(["disableAllHooks"]) is True or get(["hooksConfig", "enabled"]) is False
+
+    def install(self, *, compact_output: bool = False, deadline_s: float | None = None) -> None:
+        wanted = setups.wanted_hooks(
+            self.assistant, compact_output=compact_output, deadline_s=deadline_s
+        )
+        if self.assistant == COPILOT_CLI and "version" not in self._hooks.data:
+            self._hooks.put(["version"], 1)
+        # Ours are changed where they stand, since Codex trusts a hook by its position.
+        firsts = {route[1]: route for route in reversed(self._our_hooks())}
+        kept = [firsts.get(hook.event) for hook in wanted]
+        for route in reversed(self._our_hooks()):
+            if route not in kept:
+                self._remove_hook(route)
+        for hook in wanted:
+            self._put_hook(hook)
+        self._put_server()
+
+    def uninstall(self) -> None:
+        ours = self._our_hooks()
+        for route in reversed(ours):
+            self._remove_hook(route)
+        if ours and self.assistant == COPILOT_CLI and list(self._hooks.data) == ["version"]:
+            self._hooks.remove(["version"])
+        if self._mcp.get(self._server) is not None:
+            self._mcp.remove(self._server)
+
+    def _our_hooks(self) -> list[Route]:
+        return [route for route in self._all_hooks() if _program(self._hooks.get(route))]
+
+    def _all_hooks(self) -> Iterator[Route]:
+        events = self._hooks.get(["hooks"])
+        for event in events if isinstance(events, dict) else ():
+            for index in self._indexes(("hooks", event)):
+                group: Route = ("hooks", event, index)
+                yield group
+                yield from ((*group, "hooks", at) for at in self._indexes((*group, "hooks")))
+
+    def _indexes(self, route: Route) -> range:
+        found = self._hooks.get(route)
+        return range(len(found) if isinstance(found, list) else 0)
+
+    def _put_hook(self, hook: Wanted) -> None:
+        for route in self._our_hooks():
+            if route[1] == hook.event:
+                self._hooks.put(route, self._hooks.get(route) | hook.handler)
+                return
+        entry: dict[str, Any] = hook.handler
+        if self.assistant != COPILOT_CLI:
+            entry = ({"matcher": hook.matcher} if hook.matcher else {}) | {"hooks": [entry]}
+        event = ("hooks", hook.event)
+        self._hooks.put((*event, len(self._indexes(event))), entry)
+
+    def _remove_hook(self, route: Route) -> None:
+        alone_in_group = len(route) > 3 and len(self._indexes(route[:-1])) == 1
+        self._hooks.remove(route[:3] if alone_in_group else route)
+
+    def _put_server(self) -> None:
+        wanted, present = setups.wanted_server(self.assistant), self._mcp.get(self._server)
+        if not isinstance(present, dict):
+            self._mcp.put(self._server, wanted)
+            return
+        # The user may have narrowed the tools or added variables.
+        for key, value in wanted.items():
+            if key in ("command", "args") or key not in present:
+                self._mcp.put((*self._server, key), value)
+        for name, value in wanted.get("env", {}).items():
+            self._mcp.put((*self._server, "env", name), value)
+
+
+def _program(handler: object) -> str:
+    """Empty unless the hook is one of ours."""
+    if isinstance(handler, dict):
+        line = handler.get("command") or handler.get("bash") or handler.get("powershell")
+        found = _OUR_COMMAND.fullmatch(line) if isinstance(line, str) else None
+        if found and (found["module"] or _OUR_PROGRAM.search(found["program"])):
+            return found["program"]
+    return ""

@@ -1,0 +1,125 @@
+"""Running the MCP tools on one checkout: through its server if it has one, else in this process."""
+
+from __future__ import annotations
+
+import logging
+import os
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from tokenmizer_lsp.base.errors import BadArgument, UserError
+from tokenmizer_lsp.commands import dispatch
+from tokenmizer_lsp.commands.memory import Memory
+from tokenmizer_lsp.commands.table import Result, checked
+from tokenmizer_lsp.compact.analyze import analyze_file
+from tokenmizer_lsp.compact.ledger import HOST_MAX_CHARS, record_injection
+from tokenmizer_lsp.hooks import hook_cache as stored
+from tokenmizer_lsp.hooks.fence import fenced, session_context
+from tokenmizer_lsp.ingest.discovery import signature
+from tokenmizer_lsp.mcp.tools import checked_call
+from tokenmizer_lsp.rpc import client
+from tokenmizer_lsp.store.recovery import guarded
+
+_COMMAND_OF = {
+    "resume_session": "resume",
+    "why_decision": "why",
+    "search_memory": "search",
+    "file_history": "file",
+    "remember": "remember",
+    "checkpoint_session": "checkpoint",
+    "get_graph_stats": "status",
+}
+_SERVER_PATIENCE_S = 50
+_LOOK_EVERY_S, _SEARCH_EVERY_S = 2, 60
+_TRANSCRIPTS_FOLLOWED = 8
+_log = logging.getLogger(__name__)
+
+
+class Answers:
+    def __init__(self, folder: str) -> None:
+        self._memory = Memory(folder)
+
+    def text(self, tool: str, arguments: Mapping[str, Any]) -> str:
+        """Raises UserError for anything that the assistant or the user can put right."""
+        given = checked_call(tool, arguments)
+        self._memory.configure()
+        if tool == "analyze_file":
+            return self._digest(**given)
+        if tool == "get_original":
+            return self._original(**given)
+        command = "why" if tool == "file_history" and "line" in given else _COMMAND_OF[tool]
+        if "path" in given:
+            given["uri"] = os.path.join(self._memory.root, given.pop("path"))
+        if "line" in given:
+            given["line"] -= 1
+        if tool == "remember":
+            given["by"] = "assistant"
+        result = self._run(command, given)
+        text = result["text"]
+        if len(text) > HOST_MAX_CHARS:
+            text = text[:HOST_MAX_CHARS].rpartition("\n")[0] + "\n[Cut here: ask for less.]"
+        parts = (fenced(text) if text else "", result.get("explanation"), result.get("warning"))
+        answer = "\n".join(filter(None, parts))
+        if self._memory.enabled:
+            record_injection(self._memory.folder, answer)
+        return answer
+
+    def follow(self) -> NoReturn:
+        """Keep the memory current while the assistant runs, so that hooks have little left to do.
+
+        This is also what takes a checkpoint near the context limit when no editor is open.
+        """
+        followed: dict[str, str] = {}
+        search_at = 0.0
+        while True:
+            changed = any(signature(path) != seen for path, seen in followed.items())
+            if changed or time.monotonic() > search_at:
+                followed, search_at = {}, time.monotonic() + _SEARCH_EVERY_S
+                try:
+                    with suppress(UserError):
+                        followed = self._catch_up()
+                except Exception:
+                    _log.exception("catching up failed")
+            time.sleep(_LOOK_EVERY_S)
+
+    def _catch_up(self) -> dict[str, str]:
+        """Returns the latest transcripts, with their signatures."""
+        memory = self._memory
+        memory.configure()
+        self._run("summary", {})
+        if not stored.saved_context(memory.checkout):
+            made_at = stored.stamp(memory.checkout)
+            memory.configure()
+            block = self._run("resume", {})
+            context = session_context(block["text"], ask_for_decisions=block["askForDecisions"])
+            stored.save_context(memory.checkout, made_at, context)
+        importer = memory.importer()
+        latest = guarded(memory.store, lambda: importer.latest_sources(_TRANSCRIPTS_FOLLOWED))
+        return {str(path): seen for path, seen in latest.items()}
+
+    def _run(self, command: str, argument: dict[str, Any]) -> Result:
+        try:
+            return client.call(self._memory.checkout.root, command, argument, _SERVER_PATIENCE_S)
+        except TimeoutError:
+            raise UserError(f"the server did not answer in {_SERVER_PATIENCE_S} s") from None
+        except client.NoServer:
+            return dispatch.run(self._memory, command, argument, catch_up=True)
+
+    def _digest(self, path: str, budget: int | None = None, query: str = "") -> str:
+        checked("compact", {"uri": path, "budget": budget, "query": query})
+        digest = analyze_file(self._memory.root, path, budget, query)
+        hides = self._memory.store.hides_path
+        if hides and hides(digest["path"]):
+            raise BadArgument(f"path: {path} is excluded by the setting excludePaths")
+        sizes = f"{digest['tokensBefore']:,} tokens, shown in {digest['tokensAfter']:,}"
+        return f"{digest['path']} ({digest['kind']}, {sizes})\n{digest['text']}"
+
+    def _original(self, id: str, offset: int = 0) -> str:
+        text: str = self._run("original", {"id": id})["text"]
+        if offset > len(text):
+            raise BadArgument(f"offset: the output has only {len(text):,} characters")
+        end = offset + HOST_MAX_CHARS
+        more = f"\n[{len(text) - end:,} more characters: call again with offset {end}.]"
+        return text[offset:end] + (more if end < len(text) else "")

@@ -1,1 +1,0 @@
-"""The vocabulary: transcripts hold events, events yield facts, facts merge into nodes."""

@@ -1,1 +1,0 @@
-"""Small pure helpers for words, display, tokens and secrets."""

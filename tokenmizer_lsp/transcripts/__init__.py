@@ -1,1 +1,0 @@
-"""One reader per assistant: where its files are, and bytes to events."""
