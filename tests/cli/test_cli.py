@@ -7,12 +7,12 @@ import pytest
 from tests.support.server import cli
 from tests.support.transcripts import DISCOUNT, Claude, git
 from tokenmizer_lsp.cli.main import VERBS
-from tokenmizer_lsp.commands.dispatch import HANDLERS
+from tokenmizer_lsp.commands.dispatch import handler
 from tokenmizer_lsp.commands.table import COMMANDS
 
 
 def test_every_command_has_a_handler():
-    assert HANDLERS.keys() == COMMANDS.keys()
+    assert [handler(name).__name__ for name in COMMANDS] == list(COMMANDS)
 
 
 @pytest.mark.parametrize("verb", VERBS)

@@ -223,6 +223,11 @@ class Event(Record, frozen=True):
     branch: str = ""
 
 
+def edits_in(event: Event) -> tuple[Edit, ...]:
+    body = event.body
+    return body.changes if isinstance(body, Command) else (body,) if isinstance(body, Edit) else ()
+
+
 class Usage(Record, frozen=True):
     """How full a session's context was at one moment."""
 

@@ -21,6 +21,12 @@ EDGE_TYPES: tuple[EdgeType, ...] = get_args(EdgeType)
 Relation = Literal["same", "supersedes", "invalidates", "conflicts"]
 """What a newer fact is to an older one."""
 
+Grade = Literal["confirmed", "inferred"]
+"""A decision is confirmed by the user, by the dialogue's structure, or by a model that read it."""
+
+PromptKind = Literal["request", "question", "approval", "chore", "report", "injected"]
+"""A report is pasted output with no words of its own. Injected text was written by a program."""
+
 MAX_LABEL_CHARS = 160
 MAX_RATIONALE_CHARS = 240
 MAX_QUOTE_CHARS = 400
@@ -91,6 +97,9 @@ class Fact(Record, frozen=True):
     """Keys of the facts of this type that the dialogue shows it to say again in other words."""
     rationale_confidence: float = 1.0
     """How sure it is that the rationale is the reason for this fact."""
+    grade: Grade = "inferred"
+    edits: tuple[str, ...] = ()
+    """For a decision: the events whose edits carried it out, most relevant first."""
 
     @property
     def id(self) -> str:
@@ -109,7 +118,9 @@ class Passage(Record, frozen=True):
     event: str
     speaker: Speaker
     weight: float = 0.0
-    """From 0 to 1: how much it looks like a decision or a finding."""
+    """From 0 to 1: how likely it is to state a decision."""
+    reason: float = 0.0
+    """From 0 to 1: how likely it is to give a reason."""
 
 
 class Node(Record, frozen=True):
@@ -143,6 +154,9 @@ class Node(Record, frozen=True):
     resolved_at: float = 0
     fixed_by: tuple[Evidence, ...] = ()
     """For a resolved error: the edits between its last failure and the pass. Quotes are paths."""
+    grade: Grade = "inferred"
+    edits: tuple[str, ...] = ()
+    """For a decision: the events whose edits carried it out, most relevant first."""
 
     @property
     def current(self) -> bool:

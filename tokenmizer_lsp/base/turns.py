@@ -1,4 +1,4 @@
-"""Turns, and the bounded window of them that extraction may look at."""
+"""Turns, and the bounded runs of them that extraction may look at."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ from tokenmizer_lsp.base.events import Event, Prompt, Rewind
 TURNS_BEFORE = 2
 TURNS_AFTER = 2
 MAX_TURN_EVENTS = 200
+STRETCH_TURNS = 40
+STRETCH_EVENTS = 600
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +44,35 @@ class Window:
     before: tuple[Turn, ...]
     turn: Turn
     after: tuple[Turn, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Stretch:
+    """The turns whose prose is read together, with the turns before them as context.
+
+    Where a stretch ends depends only on what came before, so an append changes the last alone.
+    """
+
+    before: tuple[Turn, ...]
+    turns: tuple[Turn, ...]
+
+    @classmethod
+    def of(cls, run: Sequence[Window]) -> Stretch:
+        return cls(run[0].before, tuple(window.turn for window in run))
+
+
+def stretches(windows: Iterable[Window]) -> Iterator[list[Window]]:
+    """The windows of each stretch. The first window must open one."""
+    run: list[Window] = []
+    events = 0
+    for window in windows:
+        if len(run) == STRETCH_TURNS or events >= STRETCH_EVENTS:
+            yield run
+            run, events = [], 0
+        run.append(window)
+        events += len(window.turn.events)
+    if run:
+        yield run
 
 
 def split_turns(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Protocol
 
+from tokenmizer_lsp.base.changes import Change
 from tokenmizer_lsp.base.events import Event
 from tokenmizer_lsp.base.facts import Edge, Node, Session
 from tokenmizer_lsp.base.turns import Turn
@@ -51,3 +52,19 @@ class Graph(Protocol):
 
     def edits(self, paths: Sequence[str], limit: int | None = None) -> list[Event]:
         """The Edit events of these files, newest first."""
+
+    def changes(
+        self,
+        *,
+        id: str = "",
+        session: str = "",
+        files: Sequence[str] = (),
+        edits: Sequence[str] = (),
+        since: float | None = None,
+        until: float | None = None,
+        limit: int | None = None,
+    ) -> list[Change]:
+        """The changes that meet every condition given, newest first. `edits` are events' ids."""
+
+    def decisions_of(self, edits: Sequence[str]) -> list[Node]:
+        """The decisions that any of these events carried out."""

@@ -3,35 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from importlib import import_module
 
 from tokenmizer_lsp.base.errors import UserError
-from tokenmizer_lsp.commands.handlers import (
-    checkpoints,
-    code,
-    compaction,
-    corrections,
-    export,
-    model,
-    recall,
-    share,
-    sources,
-    status,
-    terminal,
-)
+from tokenmizer_lsp.commands.handlers import checkpoints, model, status
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import COMMANDS, Result, checked
 from tokenmizer_lsp.store.recovery import guarded
 
-_HANDLERS: tuple[Callable[..., Result], ...] = (
-    recall.resume, recall.why, recall.search, recall.sessions, recall.summary,
-    code.file, code.files, code.errors, code.turn,
-    corrections.remember, corrections.forget, corrections.pin, corrections.resolve,
-    sources.ingest, sources.backup, sources.restore,
-    checkpoints.checkpoint, checkpoints.checkpoints, compaction.compact, compaction.original,
-    share.share, terminal.passed, export.export, status.status,
-)  # fmt: skip
-HANDLERS = {handler.__name__: handler for handler in _HANDLERS}
 _WORK_WHEN_OFF = ("status", "compact", "original")
+
+
+def handler(name: str) -> Callable[..., Result]:
+    module = import_module(f"{__package__}.handlers.{COMMANDS[name].module}")
+    function: Callable[..., Result] = getattr(module, name)
+    return function
 
 
 def run(memory: Memory, name: str, argument: object = None, *, catch_up: bool = False) -> Result:
@@ -46,7 +32,7 @@ def run(memory: Memory, name: str, argument: object = None, *, catch_up: bool = 
 
     def answer() -> Result:
         warning = _catch_up(memory) if catch_up and COMMANDS[name].reads_memory else ""
-        result = HANDLERS[name](memory, **keywords)
+        result = handler(name)(memory, **keywords)
         if write:
             result = model.written_answer(memory, result, keywords.get("query", ""))
         if name == "resume":

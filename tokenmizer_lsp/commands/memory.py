@@ -139,6 +139,7 @@ class Memory:
             "importance": node.importance,
             "pinned": node.pinned,
             "rule": node.rule,
+            "grade": node.grade if node.type == "decision" else None,
             "rejected": list(node.rejected),
             "replaces": list(node.replaces),
             "replacedBy": list(node.replaced_by),

@@ -26,6 +26,8 @@ class Parameter(NamedTuple):
 
 
 class Spec(NamedTuple):
+    module: str
+    """The module of `handlers` that has a function with the command's name."""
     help: str
     parameters: tuple[Parameter, ...] = ()
     reads_memory: bool = True
@@ -41,6 +43,7 @@ _ID = Parameter("id", str, "a node's id", positional=True, required=True)
 
 COMMANDS: dict[str, Spec] = {
     "resume": Spec(
+        "recall",
         "what a new session needs in order to carry on",
         (
             _LEVEL,
@@ -50,6 +53,7 @@ COMMANDS: dict[str, Spec] = {
         ),
     ),
     "why": Spec(
+        "recall",
         "look up a decision, or the story of a file or line",
         (
             Parameter("query", str, "a question, PATH or PATH:LINE", positional=True),
@@ -59,6 +63,7 @@ COMMANDS: dict[str, Spec] = {
         ),
     ),
     "search": Spec(
+        "recall",
         "find nodes; with no query, list the newest",
         (
             Parameter("query", str, "words to look for", positional=True),
@@ -70,18 +75,21 @@ COMMANDS: dict[str, Spec] = {
         ),
     ),
     "file": Spec(
+        "code",
         "a file's decisions, errors and edits",
         (_URI._replace(positional=True, required=True),),
     ),
-    "files": Spec("the files that have decisions or open errors"),
-    "errors": Spec("the open errors, at their present places"),
+    "files": Spec("code", "the files that have decisions or open errors"),
+    "errors": Spec("code", "the open errors, at their present places"),
     "turn": Spec(
+        "code",
         "the turn of the conversation behind a node or an event",
         (_ID._replace(help="a node's or an event's id"),),
     ),
-    "sessions": Spec("the sessions that are remembered", (_LIMIT,)),
-    "summary": Spec("counts of decisions, open tasks and open errors, for a status line"),
+    "sessions": Spec("recall", "the sessions that are remembered", (_LIMIT,)),
+    "summary": Spec("recall", "counts of decisions, open tasks and open errors, for a status line"),
     "ingest": Spec(
+        "sources",
         "import transcripts; with no paths, all that is unread",
         (
             Parameter("paths", list, "transcripts, or folders of them", positional=True),
@@ -90,6 +98,7 @@ COMMANDS: dict[str, Spec] = {
         reads_memory=False,
     ),
     "export": Spec(
+        "export",
         "the whole graph",
         (
             Parameter(
@@ -98,6 +107,7 @@ COMMANDS: dict[str, Spec] = {
         ),
     ),
     "remember": Spec(
+        "corrections",
         "record a decision",
         (
             Parameter("text", str, "the decision", positional=True, required=True),
@@ -109,6 +119,7 @@ COMMANDS: dict[str, Spec] = {
         ),
     ),
     "forget": Spec(
+        "corrections",
         "erase a fact, a session or everything, for good",
         (
             _ID._replace(required=False),
@@ -116,9 +127,14 @@ COMMANDS: dict[str, Spec] = {
             Parameter("all", bool, "everything about this repository"),
         ),
     ),
-    "pin": Spec("keep a node in resume blocks", (_ID, Parameter("off", bool, "unpin it"))),
-    "resolve": Spec("close an error or a task, or settle a contested decision", (_ID,)),
+    "pin": Spec(
+        "corrections", "keep a node in resume blocks", (_ID, Parameter("off", bool, "unpin it"))
+    ),
+    "resolve": Spec(
+        "corrections", "close an error or a task, or settle a contested decision", (_ID,)
+    ),
     "passed": Spec(
+        "terminal",
         "close the errors that a check, just passed in a terminal, covers",
         (
             Parameter("command", str, "the command line", positional=True, required=True),
@@ -126,6 +142,7 @@ COMMANDS: dict[str, Spec] = {
         ),
     ),
     "checkpoint": Spec(
+        "checkpoints",
         "save the resume blocks and what changed since last time",
         (
             _SESSION,
@@ -135,10 +152,12 @@ COMMANDS: dict[str, Spec] = {
         ),
     ),
     "checkpoints": Spec(
+        "checkpoints",
         "list checkpoints, or show what changed in one",
         (_ID._replace(help="a checkpoint's id", required=False), _SESSION),
     ),
     "compact": Spec(
+        "compaction",
         "shorten a command's output, or long text",
         (
             Parameter("command", str, "the command that printed it", max_chars=1_000_000),
@@ -152,11 +171,13 @@ COMMANDS: dict[str, Spec] = {
         reads_memory=False,
     ),
     "original": Spec(
+        "compaction",
         "the whole of an output that was compacted",
         (_ID._replace(help="the id given in the compacted output"),),
         reads_memory=False,
     ),
     "share": Spec(
+        "share",
         "write decisions into the repository as Markdown records",
         (
             Parameter("ids", list, "the decisions' ids", positional=True),
@@ -165,15 +186,17 @@ COMMANDS: dict[str, Spec] = {
         ),
     ),
     "backup": Spec(
+        "sources",
         "save the journal and the corrections to a file",
         (Parameter("path", str, "the file to write", positional=True, required=True),),
     ),
     "restore": Spec(
+        "sources",
         "merge a backup into this repository's memory",
         (Parameter("path", str, "the backup", positional=True, required=True),),
         reads_memory=False,
     ),
-    "status": Spec("the sources found, counts, problems, and where the data is"),
+    "status": Spec("status", "the sources found, counts, problems, and where the data is"),
 }
 
 _KINDS = {str: "a string", int: "a whole number", bool: "true or false", list: "a list of strings"}

@@ -1,15 +1,19 @@
-"""Everything that one turn yields."""
+"""Everything that a turn yields on its own, and what a stretch of turns yields when read."""
 
 from __future__ import annotations
 
 import logging
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
-from tokenmizer_lsp.base.events import Event, Statement
+from msgspec.structs import replace
+
+from tokenmizer_lsp.base.changes import Change
+from tokenmizer_lsp.base.events import NOT_CONVERSATIONS, Event, Statement, edits_in
 from tokenmizer_lsp.base.facts import NODE_TYPES, Evidence, Fact, NodeType, Passage
-from tokenmizer_lsp.base.turns import Window
-from tokenmizer_lsp.extract.decisions import FIRM, decide
+from tokenmizer_lsp.base.turns import Stretch, Window, windows
+from tokenmizer_lsp.extract.changes import changes_of
+from tokenmizer_lsp.extract.decisions import decide
 from tokenmizer_lsp.extract.statements import stated_facts
 from tokenmizer_lsp.extract.statements.plain_facts import with_value
 from tokenmizer_lsp.extract.tools import tool_facts
@@ -19,20 +23,45 @@ T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
 
-def extract(window: Window) -> tuple[list[Fact], list[Passage]]:
+class Findings(NamedTuple):
+    """What reading a stretch's prose yields."""
+
+    decisions: list[Fact]
+    changes: list[Change]
+    passages: list[Passage]
+
+
+def extract(window: Window) -> list[Fact]:
     events = window.turn.events
     ready = [_ready_fact(e, e.body) for e in events if isinstance(e.body, Statement)]
     facts = _with_values([fact for fact in ready if fact.type in NODE_TYPES], window)
     if len(ready) == len(events):
-        return facts, []
+        return facts
     facts += _guarded(tool_facts, window) or []
     if events[0].assistant == "terminal":
-        return [fact for fact in facts if fact.type == "test"], []
+        return [fact for fact in facts if fact.type == "test"]
     if window.turn.abandoned or events[0].agent:
-        return facts, []
-    decided, passages = _guarded(decide, window) or ([], [])
-    said = [*decided, *_unless_decided(_guarded(stated_facts, window) or [], decided)]
-    return [*facts, *_with_values(said, window)], passages
+        return facts
+    return [*facts, *_with_values(_guarded(stated_facts, window) or [], window)]
+
+
+def read_stretch(stretch: Stretch) -> Findings:
+    first = stretch.turns[0].events[0]
+    found = Findings([], [], [])
+    if first.assistant in NOT_CONVERSATIONS:
+        return found
+    found.changes.extend(changes_of(stretch))
+    for window in () if first.agent else windows((*stretch.before, *stretch.turns)):
+        if window.turn.index >= stretch.turns[0].index and not window.turn.abandoned:
+            decided, passages = _guarded(decide, window) or ([], [])
+            events = window.turn.events
+            for fact in _with_values(decided, window):
+                edits = tuple(e.id for e in events for x in edits_in(e) if x.path in fact.files)
+                sure = fact.rule or "decision:" in fact.evidence.quote.lower()
+                grade = "confirmed" if sure else "inferred"
+                found.decisions.append(replace(fact, edits=edits, grade=grade))
+            found.passages.extend(passages)
+    return found
 
 
 def _with_values(facts: list[Fact], window: Window) -> list[Fact]:
@@ -40,12 +69,6 @@ def _with_values(facts: list[Fact], window: Window) -> list[Fact]:
         return [with_value(fact) for fact in facts]
 
     return _guarded(values, window) or facts
-
-
-def _unless_decided(stated: list[Fact], decided: list[Fact]) -> list[Fact]:
-    """One sentence is one decision. The decision extractor knows more of it, if it is sure."""
-    sure = {fact.evidence for fact in decided if fact.confidence >= FIRM}
-    return [fact for fact in stated if fact.type != "decision" or fact.evidence not in sure]
 
 
 def _guarded(extractor: Callable[[Window], T], window: Window) -> T | None:
@@ -77,4 +100,5 @@ def _ready_fact(event: Event, statement: Statement) -> Fact:
         replaces=statement.replaces,
         restates=statement.restates,
         rule=statement.rule,
+        grade="confirmed",
     )

@@ -80,6 +80,8 @@ def merged(facts: Sequence[Fact]) -> Node | None:
         context=lead.context,
         failure=lead.failure,
         check=lead.check,
+        grade="confirmed" if any(fact.grade == "confirmed" for fact in facts) else "inferred",
+        edits=_distinct(fact.edits for fact in preferred),
     )
 
 

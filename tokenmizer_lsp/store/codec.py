@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 import msgspec
 import zstandard
 
+from tokenmizer_lsp.base.changes import Change
 from tokenmizer_lsp.base.events import Body
 from tokenmizer_lsp.base.facts import Fact, Node
 
@@ -60,6 +61,7 @@ class Codec(Generic[T]):
 
 
 FACTS = Codec(msgspec.json.Decoder(Fact))
+CHANGES = Codec(msgspec.json.Decoder(Change))
 NODES = Codec(msgspec.json.Decoder(Node))
 PAYLOADS = Codec(msgspec.json.Decoder(tuple[str, str, Body]))
 """An event's folder, branch and body. Its other fields are columns."""

@@ -2,16 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from tokenmizer_lsp.base.events import NOT_CONVERSATIONS, stable_id
-from tokenmizer_lsp.base.facts import Fact
-from tokenmizer_lsp.base.turns import TURNS_AFTER, TURNS_BEFORE, Window, split_turns, windows
-from tokenmizer_lsp.extract.pipeline import extract
+from tokenmizer_lsp.base.facts import Fact, Passage
+from tokenmizer_lsp.base.turns import (
+    TURNS_AFTER,
+    TURNS_BEFORE,
+    Stretch,
+    Turn,
+    Window,
+    split_turns,
+    stretches,
+    windows,
+)
+from tokenmizer_lsp.extract.pipeline import Findings, extract, read_stretch
 from tokenmizer_lsp.graph.match_keys import counterpart
 from tokenmizer_lsp.graph.matching import match_keys, relate
 from tokenmizer_lsp.graph.validator import validated
 from tokenmizer_lsp.store import model_statements, search
+from tokenmizer_lsp.store.changes import replace_changes
 from tokenmizer_lsp.store.codec import FACTS, PAYLOADS
 from tokenmizer_lsp.store.database import Database
 from tokenmizer_lsp.store.erasure import Eraser
@@ -44,20 +54,24 @@ class Derivation:
             "ORDER BY position DESC", thread, *changed,
         )  # fmt: skip
         first_extracted = max(0, (first_changed or 0) - TURNS_AFTER)
-        first_read = max(0, first_extracted - TURNS_BEFORE)
+        opening = self._database.value(
+            "SELECT stretch FROM turns WHERE thread = ? AND position = ?", thread, first_extracted
+        )
+        count = opening or 0
+        first_read = max(0, count - TURNS_BEFORE)
         start = self._db.execute(
             "SELECT at, ord, event FROM turns WHERE thread = ? AND position = ? AND position > 0",
             (thread, first_read),
         ).fetchone()
         events = thread_events(self._database, thread, start or START)
-        count = first_read
-        for window in windows(split_turns(events, first_read, rewinds(self._database, thread))):
-            count += 1
-            if window.turn.index >= first_extracted:
-                self._store_turn(thread, window)
+        turns = split_turns(events, first_read, rewinds(self._database, thread))
+        for run in stretches(w for w in windows(turns) if w.turn.index >= (opening or 0)):
+            count += len(run)
+            self._store_stretch(thread, run, first_extracted)
         beyond = "SELECT n FROM turns WHERE thread = ? AND position >= ?"
         for turn in self._database.column(beyond, thread, count):
-            self._replace_facts(turn, [])
+            self._replace_facts(turn, [], of_stretch=False)
+            self._store_findings(turn, Findings([], [], []))
             search.index_passages(self._db, turn, [])
             self._db.execute("DELETE FROM turns WHERE n = ?", (turn,))
         if count:
@@ -67,40 +81,60 @@ class Derivation:
         if assistant not in NOT_CONVERSATIONS:
             self._summarise(session)
 
-    def _store_turn(self, thread: int, window: Window) -> None:
-        facts, passages = extract(window)
-        turn, first = window.turn, window.turn.events[0]
-        if first.agent == model_statements.AGENT:
-            facts = [f for f in facts if model_statements.stands(self._database, f.evidence)]
+    def _store_stretch(self, thread: int, run: Sequence[Window], first_extracted: int) -> None:
+        """What a stretch yields is kept under its first turn, and passages under their own."""
+        findings = read_stretch(Stretch.of(run))
+        opening = run[0].turn.index
+        for window in run:
+            turn = window.turn
+            own = {event.id for event in turn.events}
+            passages = [passage for passage in findings.passages if passage.event in own]
+            number_ = self._store_turn(thread, turn, opening, passages)
+            self._store_findings(number_, findings if window is run[0] else Findings([], [], []))
+            if turn.index >= first_extracted:
+                facts = extract(window)
+                if turn.events[0].agent == model_statements.AGENT:
+                    facts = [
+                        f for f in facts if model_statements.stands(self._database, f.evidence)
+                    ]
+                self._replace_facts(number_, facts, of_stretch=False)
+
+    def _store_turn(self, thread: int, turn: Turn, opening: int, passages: list[Passage]) -> int:
+        first = turn.events[0]
         digest = stable_id(*passages) if passages else ""
         number_, indexed = self._db.execute(
             "SELECT n, passages FROM turns WHERE thread = ? AND position = ?", (thread, turn.index)
         ).fetchone() or (None, "")
+        place = (thread, turn.index, first.at, first.order, first.id)
         inserted = self._db.execute(
-            "INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (number_, thread, turn.index, first.at, first.order, first.id, turn.abandoned, digest),
+            "INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (number_, *place, turn.abandoned, digest, opening),
         )
         number_ = number_ or inserted.lastrowid
         assert number_ is not None
         if digest != indexed:
             search.index_passages(self._db, number_, passages)
-        valid = filter(None, map(validated, facts))
-        self._replace_facts(number_, [f for f in valid if not self._eraser.is_forgotten(f.id)])
+        return int(number_)
 
-    def _replace_facts(self, turn: int, facts: list[Fact]) -> None:
-        wanted = {FACTS.encode(fact): fact for fact in facts}
-        stored = self._db.execute("SELECT n, data FROM facts WHERE turn = ?", (turn,))
-        for fact_number, data in stored.fetchall():
+    def _store_findings(self, turn: int, findings: Findings) -> None:
+        self._replace_facts(turn, findings.decisions, of_stretch=True)
+        replace_changes(self._database, turn, findings.changes)
+
+    def _replace_facts(self, turn: int, facts: list[Fact], *, of_stretch: bool) -> None:
+        valid = filter(None, map(validated, facts))
+        wanted = {FACTS.encode(f): f for f in valid if not self._eraser.is_forgotten(f.id)}
+        query = "SELECT n, data FROM facts WHERE turn = ? AND of_stretch = ?"
+        for fact_number, data in self._db.execute(query, (turn, of_stretch)).fetchall():
             if not wanted.pop(data, None):
                 self._remove_fact(fact_number, FACTS.decode(data), data)
         for data, fact in wanted.items():
-            self._add_fact(turn, fact, data)
+            self._add_fact(turn, fact, data, of_stretch)
 
-    def _add_fact(self, turn: int, fact: Fact, data: bytes) -> None:
+    def _add_fact(self, turn: int, fact: Fact, data: bytes, of_stretch: bool) -> None:
         key, evidence = key_number(fact.type, fact.key), fact.evidence
         own = self._db.execute(
-            "INSERT INTO facts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-            (turn, key, evidence.at, evidence.order, evidence.event, role(fact), data),
+            "INSERT INTO facts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (turn, key, evidence.at, evidence.order, evidence.event, role(fact), data, of_stretch),
         ).lastrowid
         self.regrouping.fact_changed(fact, data)
         matches = {match: number(match) for match in match_keys(fact)}

@@ -167,6 +167,7 @@ class Regrouping:
         ).lastrowid
         assert own is not None
         self._db.executemany("INSERT INTO node_files VALUES (?, ?, ?)", _file_rows(own, node))
+        self._db.executemany("INSERT INTO node_edits VALUES (?, ?)", [(e, own) for e in node.edits])
         search.index_node(self._db, own, node)
         return own
 
@@ -175,6 +176,9 @@ class Regrouping:
         self._db.execute("DELETE FROM edges WHERE node = ?", (own,))
         self._db.executemany(
             "DELETE FROM node_files WHERE file = ? AND type = ? AND node = ?", _file_rows(own, node)
+        )
+        self._db.executemany(
+            "DELETE FROM node_edits WHERE event = ? AND node = ?", [(e, own) for e in node.edits]
         )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from tokenmizer_lsp.base.events import Command, Edit, Event, Rewind, Statement, Usage
+from tokenmizer_lsp.base.events import Command, Edit, Event, Rewind, Statement, Usage, edits_in
 from tokenmizer_lsp.store.codec import PAYLOADS
 from tokenmizer_lsp.store.database import Database
 from tokenmizer_lsp.store.erasure import Eraser
@@ -38,11 +38,6 @@ def thread_events(database: Database, thread: int, start: Position = START) -> I
         (thread, start[0], *start),
     )
     return map(event_of, rows)
-
-
-def edits_in(event: Event) -> tuple[Edit, ...]:
-    body = event.body
-    return body.changes if isinstance(body, Command) else (body,) if isinstance(body, Edit) else ()
 
 
 def rewinds(database: Database, thread: int) -> list[Event]:

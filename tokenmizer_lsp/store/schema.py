@@ -13,7 +13,7 @@ FORMAT = 1
 MIGRATIONS: dict[int, Callable[[sqlite3.Connection], None]] = {}
 """By the format that each one upgrades from."""
 
-DERIVATION = 1
+DERIVATION = 2
 """Raised with any change to extraction, merging or DERIVED. Stores then rebuild their graph."""
 
 JOURNAL = """
@@ -53,11 +53,11 @@ CREATE TABLE sessions (
 CREATE INDEX sessions_by_time ON sessions (updated_at);
 CREATE TABLE turns (
     n INTEGER PRIMARY KEY, thread INTEGER, position INTEGER, at REAL, ord INTEGER, event TEXT,
-    abandoned INTEGER, passages TEXT, UNIQUE (thread, position)
+    abandoned INTEGER, passages TEXT, stretch INTEGER, UNIQUE (thread, position)
 );
 CREATE TABLE facts (
     n INTEGER PRIMARY KEY, turn INTEGER, key INTEGER, at REAL, ord INTEGER, event TEXT,
-    role INTEGER, data BLOB
+    role INTEGER, data BLOB, of_stretch INTEGER
 );
 CREATE INDEX facts_of_turn ON facts (turn);
 CREATE INDEX facts_of_key ON facts (key, at);
@@ -81,6 +81,19 @@ CREATE INDEX rule_nodes ON nodes (updated_at) WHERE rule;
 CREATE TABLE node_files (
     file INTEGER, type TEXT, node INTEGER, PRIMARY KEY (file, type, node)
 ) WITHOUT ROWID;
+CREATE TABLE node_edits (event TEXT, node INTEGER, PRIMARY KEY (event, node)) WITHOUT ROWID;
+CREATE TABLE changes (
+    n INTEGER PRIMARY KEY, id TEXT, turn INTEGER, session TEXT, at REAL, until REAL, data BLOB
+);
+CREATE INDEX changes_by_id ON changes (id);
+CREATE INDEX changes_of_turn ON changes (turn);
+CREATE INDEX changes_of_session ON changes (session, until);
+CREATE INDEX changes_by_time ON changes (until);
+CREATE TABLE change_edits (
+    change INTEGER, event TEXT, file INTEGER, PRIMARY KEY (change, event, file)
+) WITHOUT ROWID;
+CREATE INDEX change_edits_by_event ON change_edits (event);
+CREATE INDEX change_edits_by_file ON change_edits (file);
 CREATE TABLE edges (
     node INTEGER, target INTEGER, type TEXT, PRIMARY KEY (node, target, type)
 ) WITHOUT ROWID;

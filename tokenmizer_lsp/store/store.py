@@ -8,10 +8,12 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
-from tokenmizer_lsp.base.events import Event, Prompt, Usage
+from tokenmizer_lsp.base.changes import Change
+from tokenmizer_lsp.base.events import Event, Prompt, Usage, edits_in
 from tokenmizer_lsp.base.facts import Edge, Fact, Node, Session
 from tokenmizer_lsp.base.turns import Turn, split_turns
 from tokenmizer_lsp.store import journal
+from tokenmizer_lsp.store.changes import changes_where
 from tokenmizer_lsp.store.codec import FACTS, NODES
 from tokenmizer_lsp.store.database import Database
 from tokenmizer_lsp.store.derivation import Derivation
@@ -189,10 +191,30 @@ class Store(Database):
         condition = f"e.path IN ({_marks(paths)}) ORDER BY e.at DESC, e.ord DESC"
         return list(islice(self._events(condition, *paths), limit))
 
+    def changes(
+        self,
+        *,
+        id: str = "",
+        session: str = "",
+        files: Sequence[str] = (),
+        edits: Sequence[str] = (),
+        since: float | None = None,
+        until: float | None = None,
+        limit: int | None = None,
+    ) -> list[Change]:
+        found = changes_where(
+            self, id=id, session=session, files=files, edits=edits, since=since, until=until
+        )
+        return list(islice((c for c in found if c.assistant not in self.hidden_assistants), limit))
+
+    def decisions_of(self, edits: Sequence[str]) -> list[Node]:
+        condition = f"n IN (SELECT node FROM node_edits WHERE event {_IN_LIST})"
+        return list(self._nodes(condition, json.dumps(list(edits))))
+
     def moves(self) -> list[tuple[str, str]]:
         """The renames that assistants made, oldest first."""
         events = self._events("e.kind = 'move' ORDER BY e.at, e.ord")
-        edits = (edit for event in events for edit in journal.edits_in(event))
+        edits = (edit for event in events for edit in edits_in(event))
         return [(edit.path, edit.moved_to) for edit in edits if edit.moved_to]
 
     def _turns(self, thread: int, first: int, count: int) -> list[Turn]:

@@ -30,7 +30,7 @@ def passed(memory: Memory, *, command: str, cwd: str = "") -> Result:
             event_id, "terminal", f"terminal-{event_id}", at, 0, body,
             cwd=run.check.cwd, branch=memory.checkout.branch(),
         )  # fmt: skip
-        facts, _ = extract(Window((), Turn(0, (event,)), ()))
+        facts = extract(Window((), Turn(0, (event,)), ()))
         covered = [
             error.id
             for error in unresolved

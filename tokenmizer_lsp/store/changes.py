@@ -1,0 +1,58 @@
+"""The tables of changes."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+
+from tokenmizer_lsp.base.changes import Change
+from tokenmizer_lsp.store.codec import CHANGES
+from tokenmizer_lsp.store.database import Database
+from tokenmizer_lsp.store.keys import key_number
+
+_IN_LIST = "IN (SELECT value FROM json_each(?))"
+
+
+def replace_changes(database: Database, turn: int, changes: Sequence[Change]) -> None:
+    """Store the changes of the stretch that opens with this turn."""
+    db = database.db
+    wanted = {CHANGES.encode(change): change for change in changes}
+    for own, data in db.execute("SELECT n, data FROM changes WHERE turn = ?", (turn,)).fetchall():
+        if not wanted.pop(data, None):
+            db.execute("DELETE FROM changes WHERE n = ?", (own,))
+            db.execute("DELETE FROM change_edits WHERE change = ?", (own,))
+    for data, change in wanted.items():
+        own = db.execute(
+            "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+            (change.id, turn, change.session, change.at, change.until, data),
+        ).lastrowid
+        db.executemany(
+            "INSERT OR IGNORE INTO change_edits VALUES (?, ?, ?)",
+            [(own, e.event, key_number("file", path)) for e in change.edits for path in e.paths],
+        )
+
+
+def changes_where(
+    database: Database,
+    *,
+    id: str = "",
+    session: str = "",
+    files: Sequence[str] = (),
+    edits: Sequence[str] = (),
+    since: float | None = None,
+    until: float | None = None,
+) -> Iterator[Change]:
+    """The changes that meet every condition given, newest first."""
+    holding = "n IN (SELECT change FROM change_edits WHERE {} " + _IN_LIST + ")"
+    paths = [key_number("file", path) for path in files]
+    conditions = {
+        "id = ?": id or None,
+        "session = ?": session or None,
+        holding.format("file"): json.dumps(paths) if paths else None,
+        holding.format("event"): json.dumps(list(edits)) if edits else None,
+        "until >= ?": since,
+        "at <= ?": until,
+    }
+    given = {condition: value for condition, value in conditions.items() if value is not None}
+    query = f"SELECT data FROM changes WHERE {' AND '.join(given) or 1} ORDER BY until DESC, id"
+    return (CHANGES.decode(data) for (data,) in database.db.execute(query, list(given.values())))
