@@ -9,7 +9,6 @@ from tokenmizer_lsp.base.display import clip, one_line
 from tokenmizer_lsp.base.events import Edit, Event, Statement, stable_id
 from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS, MAX_RATIONALE_CHARS, Fact, Node
 from tokenmizer_lsp.base.secrets import mask
-from tokenmizer_lsp.extract.decisions.opposition import opposition
 from tokenmizer_lsp.llm.prompt import Finding, Line
 from tokenmizer_lsp.prose.sentences import plain
 from tokenmizer_lsp.prose.words import terms, wording_key
@@ -79,7 +78,7 @@ def statements(
                 replaces=_replaced_keys(store, ended, line),
                 about=line.event.id,
                 rule=finding.type == "rule" and line.speaker == "user",
-                restates=tuple(fact.key for fact in agreeing if not opposition(fact.label, label)),
+                restates=tuple(fact.key for fact in agreeing),
             )
         source = line.event
         own = stable_id(AGENT, source.id, kind, wording_key(label))
