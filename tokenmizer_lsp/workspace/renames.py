@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tokenmizer_lsp.workspace import log_file
+from tokenmizer_lsp.workspace.git import run_git
 
 Move = tuple[str, str]
 """The old and the new root-relative name of a file or a folder."""
@@ -14,7 +14,6 @@ Move = tuple[str, str]
 LOG_FILE = "renames.jsonl"
 GIT_CACHE_FILE = "git-renames.jsonl"
 _GIT_COMMITS = 1000
-_GIT_TIMEOUT_S = 10
 _MAX_NAMES = 64
 
 
@@ -72,41 +71,21 @@ def in_git(root: Path, data_folder: Path) -> list[Move]:
     """The renames in recent commits, which are read once, and those that are staged."""
     if not (root / ".git").exists():
         return []
-    head = (_git(root, "rev-parse", "--verify", "-q", "HEAD") or "").strip()
+    head = (run_git(root, "rev-parse", "--verify", "-q", "HEAD") or "").strip()
     if not head:
         return []
     # The first row names the commit up to which the rest were read.
     (known_head, _), *moves = _read(data_folder / GIT_CACHE_FILE) or [("", "")]
-    options = ("-M", "--diff-filter=R", "--name-status", "-z", "--no-ext-diff", "--no-textconv")
+    options = ("-M", "--diff-filter=R", "--name-status", "-z")
     if known_head != head:
-        log = ("log", "--reverse", "--format=", "--no-show-signature", f"-n{_GIT_COMMITS}")
+        log = ("log", "--reverse", "--format=", f"-n{_GIT_COMMITS}")
         since = [f"^{known_head}"] if known_head.isalnum() else []
-        listed = _git(root, *log, *options, "--ignore-missing", head, *since, "--")
+        listed = run_git(root, *log, *options, "--ignore-missing", revisions=[head, *since])
         moves = list(dict.fromkeys([*moves, *_parsed(listed)]))
         log_file.replace(data_folder / GIT_CACHE_FILE, [(head, ""), *moves])
-    return [*moves, *_parsed(_git(root, "diff", "--cached", *options))]
+    return [*moves, *_parsed(run_git(root, "diff", "--cached", *options))]
 
 
 def _parsed(listed: str | None) -> list[Move]:
     fields = (listed or "").split("\0")
     return list(zip(fields[1::3], fields[2::3], strict=False))
-
-
-def _git(root: Path, *arguments: str) -> str | None:
-    import subprocess
-
-    # A repository's own configuration must not run a program, nor a partial clone fetch.
-    command = ["git", "-C", str(root), "-c", "core.fsmonitor=false", *arguments]
-    environment = {name: value for name, value in os.environ.items() if name[:4] != "GIT_"}
-    environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
-    try:
-        done = subprocess.run(
-            command,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            env=environment,
-            timeout=_GIT_TIMEOUT_S,
-        )
-    except (OSError, subprocess.SubprocessError):
-        return None
-    return os.fsdecode(done.stdout) if done.returncode == 0 else None
