@@ -1,15 +1,13 @@
-"""Telling a speaker's own words from code, quotations, pasted output and our own answers."""
+"""Telling a speaker's own words from tagged blocks, pasted output and our own answers."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
-MAX_TEXT_CHARS = 200_000
-
-_FENCE = re.compile(r"`{3,}|~{3,}")
-_OPENING_TAG = re.compile(r"<([a-zA-Z][\w-]{2,40})(?:\s[^<>]{0,200})?>")
-_MEMORY_TAG = "tokenmizer-memory"
+_OPENING_TAG = re.compile(
+    r"^ {0,8}<([a-zA-Z][\w-]{2,40})(?:\s[^<>]{0,200})?>|<(tokenmizer-memory)", re.M
+)
+_MAX_TAGS = 200
 _DAY = r"\d{1,2} (?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?: \d{4})?"
 _ECHO_OPENING = re.compile(rf" · [^·]{{1,40}}, {_DAY}\b|^\W{{0,4}}Written by [^,]{{1,30}}, {_DAY}")
 _ECHO_LINE = re.compile(rf"[.,)] {_DAY}(?: \([a-z ,]{{1,30}}\))?\W{{0,3}}$")
@@ -37,67 +35,33 @@ _CODE = re.compile(
 )
 _TABULATED = re.compile(r"\S(?: {3,}|\t)\S")
 _ITEM = re.compile(r"(?:[-*+•]|\d{1,2}[.)])\s")
-_RULE = re.compile(r"[-=*_|:\s]+")
+
+Line = tuple[int, str]
+"""A line of text, with its offset."""
 
 
-def own_lines(text: str, *, pasted: bool) -> Iterator[tuple[int, str]]:
-    """Each line of prose with its offset. With `pasted`, unfenced output is looked for too."""
-    for paragraph in _paragraphs(text[:MAX_TEXT_CHARS]):
-        paragraph = _without_echo(paragraph)
-        if pasted:
-            paragraph = _without_output(paragraph)
-        for offset, line in paragraph:
-            body = line.lstrip()
-            if not body.startswith(">") and not _RULE.fullmatch(body):
-                yield offset, line
+def without_tagged(text: str) -> str:
+    """The text with whatever a tag wraps blanked out, so that offsets still hold. Plans stay."""
+    position = 0
+    for _ in range(_MAX_TAGS if "<" in text else 0):
+        if not (tag := _OPENING_TAG.search(text, position)):
+            break
+        closing = f"</{tag[1] or tag[2]}>"
+        end = text.find(closing, tag.end())
+        position = tag.end()
+        if (end >= 0 and "plan" not in closing) or tag[2]:
+            position = end + len(closing) if end >= 0 else len(text)
+            text = text[: tag.start()] + "\n" * (position - tag.start()) + text[position:]
+    return text
 
 
-def _paragraphs(text: str) -> Iterator[list[tuple[int, str]]]:
-    """Runs of lines that are not blank, fenced, indented as code or wrapped in a tag."""
-    run: list[tuple[int, str]] = []
-    closing = ""
-    end = 0
-    in_list = False
-    for line in text.split("\n"):
-        offset, end = end, end + len(line) + 1
-        body = line.strip()
-        if closing:
-            if body.startswith(closing) or body.endswith(closing):
-                closing = ""
-            continue
-        if f"<{_MEMORY_TAG}" in body:
-            closing = "" if f"</{_MEMORY_TAG}>" in body else f"</{_MEMORY_TAG}>"
-        elif (fence := _FENCE.match(body)) or ("```" in body and body.count("```") == 1):
-            if fence is None:
-                run.append((offset, line[: line.index("```")]))
-                if not run[-1][1].strip():
-                    run.pop()
-            mark = fence[0] if fence else "```"
-            closing = "" if body.count(mark) > 1 else mark
-        elif (tag := _OPENING_TAG.match(body)) and _wraps(tag[1], text, offset):
-            closing = "" if f"</{tag[1]}>" in body else f"</{tag[1]}>"
-        elif body in ('"""', "'''"):
-            closing = body
-        elif body:
-            if _ITEM.match(body):
-                in_list = True
-            elif not line[0].isspace():
-                in_list = False
-            if run or in_list or offset == 0 or not line.startswith(("    ", "\t")):
-                run.append((offset, line))
-                continue
-        if run:
-            yield run
-            run = []
-    if run:
-        yield run
+def own_lines(paragraph: list[Line], *, pasted: bool) -> list[Line]:
+    """The lines of prose. With `pasted`, unfenced output is looked for too."""
+    paragraph = _without_echo(paragraph)
+    return _without_output(paragraph) if pasted else paragraph
 
 
-def _wraps(tag: str, text: str, offset: int) -> bool:
-    return "plan" not in tag and text.find(f"</{tag}>", offset, offset + 20_000) >= 0
-
-
-def _without_echo(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
+def _without_echo(lines: list[Line]) -> list[Line]:
     """Our resume blocks, hovers and answers are known by their dates and their fields."""
     fields = [_RESUME_FIELD.match(line) for _, line in lines]
     names = {field[1] for field in fields if field}
@@ -113,7 +77,7 @@ def _without_echo(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
     return kept
 
 
-def _without_output(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
+def _without_output(lines: list[Line]) -> list[Line]:
     """Between two lines of output or code, everything is output."""
     marked = [index for index, (_, line) in enumerate(lines) if _is_output(line)]
     if not marked:

@@ -5,26 +5,20 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
 
 from tokenmizer_lsp.base.events import Event, Prompt, Prose, Speaker
 from tokenmizer_lsp.base.turns import Turn
-from tokenmizer_lsp.prose.own_words import own_lines
-
-Form = Literal["prose", "item", "heading", "row"]
+from tokenmizer_lsp.prose.blocks import Form, blocks
 
 MAX_SENTENCE_CHARS = 900
 MAX_SENTENCES_PER_EVENT = 600
 
-_HEADING = re.compile(r"#{1,6}\s+")
-_BOLD_LINE = re.compile(r"(?:\d{1,2}[.)] )?\*\*[^*]{1,120}\*\*:?")
-_MARKER = re.compile(r"(?:[-*+•]|\d{1,2}[.)]|[a-dA-D]\))\s+(?:\[[ xX]\]\s+)?")
 _QUOTED = r'"[^"\n]{1,400}"|“[^”\n]{1,400}”'
 _BOUNDARY = re.compile(
     rf"`[^`\n]{{1,300}}`|(?P<quote>{_QUOTED})(?P<closes>(?<=\w\.[\"”]) (?=[A-Z`]))?"
-    r"|(?P<end>[.!?]{1,3}[*_)]{0,3})\s+(?=\S)"
+    r"|(?P<end>[.!?]{1,3}[*_)]{0,3})\s+(?=\S)|(?P<wide>[。！？][*」』）]{0,3})(?=.)"
 )
-_MAY_END = re.compile(r"[.!?][*_)\"”]{0,3}\s")
+_MAY_END = re.compile(r"[.!?][*_)\"”]{0,3}\s|[。！？]")
 _ABBREVIATION = re.compile(r"(?:\b(?:e\.g|i\.e|vs|etc|cf|approx|incl|resp|Mr|Dr)|\.\.|^\W*\d+)$")
 _LINK = re.compile(r"!?\[([^\[\]\n]{1,200})\]\([^()\n]{1,400}\)")
 _EMPHASIS = re.compile(r"(?<![\w*])\*(?=\w)([^*\n]{1,80})(?<=\w)\*(?![\w*])")
@@ -58,7 +52,7 @@ class Sentence:
 
     @property
     def is_question(self) -> bool:
-        return self.plain.rstrip(")").endswith("?")
+        return self.plain.rstrip(")").endswith(("?", "？"))
 
     @property
     def unquoted(self) -> str:
@@ -102,16 +96,10 @@ def split(text: str, event: Event, speaker: Speaker, *, filled: bool = False) ->
     """
     found: list[Sentence] = []
     heading = introduction = ""
-    parents: list[tuple[int, str]] = []
-    for block, (form, indent, marker, body) in enumerate(_blocks(text, speaker, filled)):
-        if form == "item":
-            while parents and parents[-1][0] >= indent:
-                parents.pop()
-        else:
-            parents.clear()
-        lead_in = (parents[-1][1] if parents else introduction) if form == "item" else ""
-        depth = len(parents) + 1 if form == "item" else 0
-        number = marker.rstrip(".) ") if marker[:1].isalnum() else ""
+    parents: list[str] = []
+    for block, (form, depth, number, body) in enumerate(blocks(text, speaker == "user", filled)):
+        del parents[max(depth - 1, 0) :]
+        lead_in = (parents[-1] if parents else introduction) if form == "item" else ""
         first = len(found)
         for piece in [body] if form in ("heading", "row") else _pieces(body):
             shown = plain(piece) if len(piece) <= MAX_SENTENCE_CHARS else ""
@@ -125,7 +113,7 @@ def split(text: str, event: Event, speaker: Speaker, *, filled: bool = False) ->
                 )  # fmt: skip
         said = found[first:]
         if form == "item":
-            parents.append((indent, said[0].plain if said else ""))
+            parents.append(said[0].plain if said else "")
         elif form == "heading":
             heading, introduction = said[0].plain.rstrip(":") if said else "", ""
         elif said:
@@ -136,43 +124,6 @@ def split(text: str, event: Event, speaker: Speaker, *, filled: bool = False) ->
     return found
 
 
-def _blocks(text: str, speaker: Speaker, filled: bool) -> Iterator[tuple[Form, int, str, str]]:
-    """Each block's form, indent, list marker and text. Hard-wrapped lines are one block."""
-    held: tuple[Form, int, str] = ("prose", 0, "")
-    start = end = -1
-    wrapped = False
-    for offset, line in own_lines(text, pasted=speaker == "user"):
-        body = line.strip()
-        indent = len(line) - len(line.lstrip())
-        form: Form = "prose"
-        marker = _HEADING.match(body)
-        if marker or _BOLD_LINE.fullmatch(body):
-            form = "heading"
-        elif marker := _MARKER.match(body):
-            form = "item"
-        elif body.startswith("|"):
-            form = "row"
-        continues = wrapped and form == "prose" and text.count("\n", end, offset) == 1
-        if not continues:
-            if start >= 0:
-                yield *held, text[start:end]
-            held = (form, indent, marker[0] if marker else "")
-            start = offset + indent + (marker.end() if marker else 0)
-        end = offset + indent + len(body)
-        wrapped = (
-            held[0] in ("prose", "item")
-            and (35 if filled else 50) <= len(line) <= 125
-            and body[-1] not in ".!?:"
-            and (
-                filled
-                or text[end : end + 12].lstrip()[:1].islower()
-                or (len(line) >= 60 and (len(line) <= 80 or body[-1] == ","))
-            )
-        )
-    if start >= 0:
-        yield *held, text[start:end]
-
-
 def _pieces(block: str) -> Iterator[str]:
     start = 0
     for match in _BOUNDARY.finditer(block) if _MAY_END.search(block) else ():
@@ -180,7 +131,10 @@ def _pieces(block: str) -> Iterator[str]:
         if match["closes"]:
             yield block[start : match.end("quote")]
             start = match.end()
+        elif match["wide"]:
+            yield block[start : match.end()].lstrip()
+            start = match.end()
         elif match["end"] and not _ABBREVIATION.search(block[max(start, stop - 8) : stop]):
             yield block[start : match.end("end")]
             start = match.end()
-    yield block[start:]
+    yield block[start:].lstrip()

@@ -1,4 +1,8 @@
-"""Words as they are compared: lower case, stemmed, with identifiers split."""
+"""Words as they are compared: lower case, stemmed, with identifiers split.
+
+Scripts that put no spaces between words, or that join particles to them, are compared by pairs of
+neighbouring characters.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +19,12 @@ STOP_WORDS = frozenset(
     they this those through to too up us ve very was we were what when where which while who why
     will with would you your""".split()  # noqa: SIM905
 )
-_TOKEN = re.compile(r"\d+(?:\.\d+)+|[^\W_]+")
+UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af"
+)
+"""Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean, as the ranges of a character class."""
+_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0df3"
+_TOKEN = re.compile(rf"([{UNSPACED}]+)|(\d+(?:\.\d+)+|(?:[^\W_{UNSPACED}]|[{_MARKS}])+)")
 _HUMP = re.compile(r"[A-Z]{2,}s?(?![a-z])\d*|[A-Z]?[a-z]+\d*|[A-Z]\d*|\d+")
 _SUFFIXES = (("ies", "y"), ("ied", "y"), ("ing", ""), ("ed", ""), ("es", ""), ("s", ""))
 
@@ -47,8 +56,13 @@ def _token_terms(token: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=30_000)
 def _word_terms(word: str) -> tuple[str, ...]:
-    tokens = _TOKEN.findall(unicodedata.normalize("NFC", word))
-    return tuple(term for token in tokens for term in _token_terms(token))
+    tokens = _TOKEN.findall(unicodedata.normalize("NFKC", word))
+    return tuple(t for run, token in tokens for t in (pairs(run) if run else _token_terms(token)))
+
+
+def pairs(run: str) -> tuple[str, ...]:
+    """Each two neighbouring characters of a run of an unspaced script."""
+    return tuple(run[at : at + 2] for at in range(max(1, len(run) - 1)))
 
 
 def terms(text: str) -> list[str]:

@@ -1,0 +1,62 @@
+"""All that was said in a turn, in order: prompts, replies, plans, answers and commit messages."""
+
+from __future__ import annotations
+
+import re
+from itertools import groupby, pairwise
+from typing import Literal, get_args
+
+from tokenmizer_lsp.base.events import Answer, Command, Event, Plan, Prompt
+from tokenmizer_lsp.base.turns import Turn
+from tokenmizer_lsp.checks.shell import commands
+from tokenmizer_lsp.prose.sentences import Sentence, plain, sentences, split
+
+Source = Literal["prompt", "prose", "plan", "answer", "commit"]
+SOURCES: tuple[Source, ...] = get_args(Source)
+
+_SOURCES: dict[type, Source] = {Prompt: "prompt", Plan: "plan", Answer: "answer", Command: "commit"}
+_TRAILER = re.compile(r"^(?:[A-Z][\w-]+-(?:[bB]y|[A-Z]\w+): |\W*Generated with ).*$", re.MULTILINE)
+
+
+def source_of(sentence: Sentence) -> Source:
+    return _SOURCES.get(type(sentence.event.body), "prose")
+
+
+def lines(turn: Turn) -> list[Sentence]:
+    """An answer is one sentence: its `text` is the answer, and `plain` opens with the question."""
+    spoken = {key: list(run) for key, run in groupby(sentences(turn), lambda one: one.event.id)}
+    found: list[Sentence] = []
+    for event in turn.events:
+        match body := event.body:
+            case Plan():
+                found += split(body.text, event, "assistant")
+            case Answer():
+                shown = plain(f"{body.question} {body.answer}")
+                found.append(Sentence(body.answer, shown, event, "user", "prose", 0, 0))
+            case Command():
+                if message := commit_message(event):
+                    found += split(message, event, "assistant", filled=True)
+            case _:
+                found += spoken.get(event.id, ())
+    return found
+
+
+def commit_message(event: Event) -> str:
+    """What a command that succeeded gave to `git commit`, without its trailers."""
+    body = event.body
+    if not isinstance(body, Command) or "commit" not in body.command or body.exit_code:
+        return ""
+    paragraphs = []
+    for command in commands(body.command):
+        if command.git_subcommand == "commit":
+            flagged = pairwise(command.argv)
+            paragraphs += [word for flag, word in flagged if re.fullmatch(r"-\w*m|--message", flag)]
+            paragraphs += [command.stdin] * bool(command.stdin)
+    return _TRAILER.sub("", "\n\n".join(map(_here_document, paragraphs))).strip()
+
+
+def _here_document(word: str) -> str:
+    """The text of `$(cat <<EOF ... EOF)`, which is how assistants pass several lines."""
+    if not word.startswith("$(cat"):
+        return word
+    return "\n".join(word.rstrip(") \n").split("\n")[1:-1])
