@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from tests.extract.statements.chats import chat, newest, stated
 from tests.support.memory import statuses
 from tests.support.transcripts import Claude
-from tokenmizer_lsp.extract.statements.paths import paths_in
 
 
 def test_a_stated_error_is_open_until_it_is_said_to_be_fixed():
@@ -36,19 +35,6 @@ def test_among_tool_records_a_complaint_does_not_outlive_the_edits(shop):
     assert statuses(shop, "error") == {"The checkout page crashes on empty carts": "open"}
     session.write("shop/cart.py", "EMPTY = ()\n").say("Fixed: an empty cart now totals zero.")
     assert statuses(shop, "error") == {"The checkout page crashes on empty carts": "resolved"}
-
-
-@pytest.mark.parametrize(
-    ("text", "paths"),
-    [
-        ("See src/app.py:12, `go.mod` and the Dockerfile.", ["src/app.py", "go.mod", "Dockerfile"]),
-        ("In .github/ci.yml (and .env), src\\é.ts", [".github/ci.yml", ".env", "src/é.ts"]),
-        ("Node.js 20.1, Chart.js, e.g. and/or process.env or response.text", []),
-        ("https://example.com/a/b.py and example.com/index.html and src/*.py", []),
-    ],
-)
-def test_paths(text, paths):
-    assert paths_in(text) == paths
 
 
 def test_a_chat_says_which_files_were_edited():

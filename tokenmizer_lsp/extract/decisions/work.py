@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from tokenmizer_lsp.base.events import Edit
 from tokenmizer_lsp.base.turns import Turn, Window
 from tokenmizer_lsp.extract.decisions.remarks import Remark
-from tokenmizer_lsp.extract.statements.paths import paths_in
+from tokenmizer_lsp.prose.paths import paths_in
 from tokenmizer_lsp.prose.words import terms
 
 MAX_FILES = 5

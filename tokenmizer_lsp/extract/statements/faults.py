@@ -12,10 +12,10 @@ from tokenmizer_lsp.extract.statements.exchanges import responds, trouble_status
 from tokenmizer_lsp.extract.statements.grounds import grounded
 from tokenmizer_lsp.extract.statements.lexicon import FAILING
 from tokenmizer_lsp.extract.statements.likeness import topic
-from tokenmizer_lsp.extract.statements.paths import paths_in
 from tokenmizer_lsp.extract.statements.reports import SURE, Report, only_paths, reports, reports_in
 from tokenmizer_lsp.extract.statements.requests import requests, tidied, without_prelude
 from tokenmizer_lsp.extract.statements.scene import Scene, asked, closing, edited, evidence
+from tokenmizer_lsp.prose.paths import paths_in
 
 _MENDED = re.compile(
     r"(?i)\b(?:fixed|resolved|solved|(?:works|working|passes|passing) now|now (?:works|passes))\b"

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 
 from tokenmizer_lsp.base.facts import Fact
-from tokenmizer_lsp.extract.statements.paths import paths_in
 from tokenmizer_lsp.extract.statements.reports import reports
 from tokenmizer_lsp.extract.statements.scene import Scene, asked, evidence
+from tokenmizer_lsp.prose.paths import paths_in
 from tokenmizer_lsp.prose.sentences import sentences
 
 MAX_FILES = 30

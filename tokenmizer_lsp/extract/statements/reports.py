@@ -10,9 +10,9 @@ from typing import NamedTuple
 from tokenmizer_lsp.base.turns import Turn
 from tokenmizer_lsp.extract.statements.likeness import alike, refers, topic
 from tokenmizer_lsp.extract.statements.model import Kind, Reading, shipped
-from tokenmizer_lsp.extract.statements.paths import paths_in
 from tokenmizer_lsp.extract.statements.requests import purpose, redirection, requests, tidied
 from tokenmizer_lsp.extract.statements.scene import Scene, asked, closing
+from tokenmizer_lsp.prose.paths import paths_in
 from tokenmizer_lsp.prose.sentences import Sentence, sentences
 
 LIKELY = 0.4

@@ -28,9 +28,11 @@ _LIBRARY = re.compile(
 )
 _HINT = re.compile(r"\.[A-Za-z]|file\b|BUILD|CODEOWNERS")
 _PLACE = re.compile(r"(?::\d+(?:[-:–]\d+)*|#L\d+(?:-L?\d+)?|::\w+|['’]s)$")
-_PATH = re.compile(r"(?:[A-Za-z]:)?[\w./\\@+~\[\]-]+")
+_PATH = re.compile(r"(?:[A-Za-z]:)?[\w./\\@+~\[\]()-]+")
 _HOST = re.compile(r"[\w.-]+\.(?:com|org|net|io|dev|ai|co|app)/")
-_BREAK = re.compile(r"[\s`*\"“”(),;<>|]+")
+# Web frameworks name folders `[slug]`, `[...rest]` and `(group)`.
+_WORD = re.compile(r"(?:\([\w-]{1,40}\)(?=/)|[^\s`*\"“”(),;<>|])+")
+_BRACKETED = re.compile(r"\[[\w.-]+\]+(?:/|\.\w)")
 MAX_PATH_CHARS = 160
 
 
@@ -38,7 +40,7 @@ def paths_in(text: str) -> list[str]:
     """Each path once, in order, as written but with forward slashes and no line number."""
     if not _HINT.search(text):
         return []
-    found = (as_path(word) for word in _BREAK.split(text) if "." in word or not word.islower())
+    found = (as_path(word) for word in _WORD.findall(text) if "." in word or not word.islower())
     return list(dict.fromkeys(path for path in found if path))
 
 
@@ -46,8 +48,9 @@ def as_path(word: str) -> str:
     """The path that this word is, or nothing."""
     if len(word) > MAX_PATH_CHARS:
         return ""
-    word = _PLACE.sub("", word.lstrip("'‘[@").rstrip(".:!?'’]…"))
-    if not _PATH.fullmatch(word) or _HOST.match(word) or "..." in word:
+    word = word.lstrip("'‘@" if _BRACKETED.match(word) else "'‘[@")
+    word = _PLACE.sub("", word.rstrip(".:!?'’]…"))
+    if not _PATH.fullmatch(word) or _HOST.match(word) or "..." in word.replace("[...", ""):
         return ""
     path = word.replace("\\", "/").removeprefix("./")
     *folders, name = path.split("/")
