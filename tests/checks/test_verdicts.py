@@ -128,7 +128,7 @@ def test_a_failure_in_no_known_format_keeps_its_telling_line():
 )
 def test_files_changed_by_the_shell(command, changes):
     assert [(edit.path, edit.change, edit.moved_to) for edit in examine(command).changes] == changes
-    assert examine(command, "", 1).changes == ()
+    assert examine(f"make && {command}", "", 1).changes == ()
 
 
 def test_a_hidden_failure_of_rm_removes_nothing():

@@ -72,7 +72,7 @@ def test_declarations(path, old, new, expected):
 
 def test_a_large_file_gives_few_entries_and_names():
     text = "\n".join(f"def step_{at}(): return total_cents" for at in range(500))
-    entries, names = outline("a.py", [Hunk("", text)])
+    entries, names, _ = outline("a.py", [Hunk("", text)])
     assert len(entries) == 3
     assert "total_cents" in names
     assert len(names) <= 12

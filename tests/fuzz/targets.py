@@ -99,7 +99,7 @@ def rule(folder, text, output):
 
 
 def edit(folder, path, old, new):
-    declared, _ = outline(path, [Hunk(old, new)])
+    declared, *_ = outline(path, [Hunk(old, new)])
     assert all(" " in entry for entry in declared)
 
 

@@ -89,6 +89,8 @@ class Edit(_Body, frozen=True):
     """Digest: the added lines that declare something, such as a function, route or dependency."""
     names: tuple[str, ...] = ()
     """Digest: the most telling identifiers in the added text."""
+    words: tuple[str, ...] = ()
+    """Digest: the added text's most frequent terms, as `prose.words.terms` gives them."""
 
 
 class Check(Record, frozen=True):
@@ -112,6 +114,17 @@ class Run(Record, frozen=True):
     """Every failure is listed: nothing was cut off."""
 
 
+class Commit(Record, frozen=True):
+    """A commit that a command made."""
+
+    message: str
+    """Whole, or only its subject where the command line does not hold it. May be empty."""
+    hash: str = ""
+    """As long as git printed it, and empty if it did not."""
+    branch: str = ""
+    amends: bool = False
+
+
 class Command(_Body, frozen=True):
     """A shell command that ran, with its result. A refused call is not one."""
 
@@ -126,9 +139,11 @@ class Command(_Body, frozen=True):
     runs: tuple[Run, ...] = ()
     """Digest."""
     changes: tuple[Edit, ...] = ()
-    """Digest: the files that it certainly moved, removed or wrote."""
+    """Digest: the files that it certainly moved, removed or wrote, each digested as an Edit."""
     reads: tuple[str, ...] = ()
     """Digest: the files that it printed."""
+    commits: tuple[Commit, ...] = ()
+    """Digest."""
 
 
 class Read(_Body, frozen=True):

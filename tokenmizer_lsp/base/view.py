@@ -51,7 +51,7 @@ class Graph(Protocol):
         """The turn that holds an event, after up to `before` earlier turns of its thread."""
 
     def edits(self, paths: Sequence[str], limit: int | None = None) -> list[Event]:
-        """The Edit events of these files, newest first."""
+        """The edits of these files, newest first. A command that wrote one comes as that Edit."""
 
     def changes(
         self,

@@ -29,6 +29,7 @@ _PIECE = re.compile(
     r"|\\(?P<backslash>.?)",
     re.DOTALL,
 )
+_HERE_STRING = re.compile(r"""@(['"])[ \t]*\r?\n(.*?)(?:\r?\n\1@|\Z)""", re.DOTALL)
 _SIMPLE_WORD = re.compile(r"[\w./-]++(?![^ \n])")
 _IN_DOUBLE_QUOTES = re.compile(r'"|\$\(|\\.', re.DOTALL)
 _IN_PARENTHESES = re.compile(
@@ -226,6 +227,11 @@ def _drafts(line: str) -> list[_Draft]:
                 while token[0] == "\n" and documents:
                     owner, delimiter = documents.pop(0)
                     owner.stdin, at = _here_document(line, at, delimiter)
+            continue
+        if line[at] == "@" and (text := _HERE_STRING.match(line, at)):
+            # PowerShell prints a string that stands alone.
+            draft.words += [text[2]] if draft.words else ["echo", text[2]]
+            at = text.end()
             continue
         word, at = _word(line, at)
         if not redirect:

@@ -30,6 +30,10 @@ from tokenmizer_lsp.compact.service import compact_and_keep
 from tokenmizer_lsp.workspace.identity import find_checkout
 
 _FORWARDED = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
+_CMD_BUILT_INS = frozenset(
+    "assoc copy date del dir echo erase ftype md mkdir mklink move rd ren rename rmdir set time "  # noqa: SIM905
+    "type ver vol".split()
+)
 _NOT_FOUND, _NOT_RUNNABLE = 127, 126
 _QUIET_SECONDS = 0.5
 _MAX_LINGERING_ROUNDS = 10
@@ -152,9 +156,16 @@ def _run_compacted(command: list[str], line: str, workspace: str) -> int:
 
 
 def _located(command: list[str]) -> list[str]:
-    """Windows finds `npm.cmd` for `npm` only when told its whole name."""
-    found = shutil.which(command[0]) if sys.platform == "win32" else None
-    return [found or command[0], *command[1:]]
+    """Windows finds `npm.cmd` for `npm` only when told its whole name, and `dir` only in cmd."""
+    if sys.platform != "win32":
+        return command
+    if found := shutil.which(command[0]):
+        return [found, *command[1:]]
+    if command[0].lower() in _CMD_BUILT_INS:
+        if any(char in word for word in command for char in '&|<>^%"\n'):
+            raise UserError(f"cmd would interpret an argument of {command[0]}: run it with cmd /c")
+        return [os.environ.get("COMSPEC", "cmd.exe"), "/d", "/c", *command]
+    return command
 
 
 def _forward_signals(child: subprocess.Popen[bytes]) -> None:

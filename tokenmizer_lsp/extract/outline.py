@@ -13,8 +13,10 @@ from functools import cache
 
 from tokenmizer_lsp.base.events import Hunk
 from tokenmizer_lsp.extract.manifests import declared_in_manifest, is_manifest
+from tokenmizer_lsp.prose.words import terms
 
 MAX_NAMES = 12
+MAX_WORDS = 30
 _MAX_PER_KIND = {"api": 3, "schema": 4, "endpoint": 6, "variable": 3, "import": 6}
 _MAX_OF_OTHER_KINDS = 20
 _MAX_LINES = 1500
@@ -27,6 +29,17 @@ _TEST_PATH = re.compile(
 )
 _PROSE = (".md", ".mdx", ".rst", ".txt", ".adoc")
 _IDENTIFIER = re.compile(r"\b[A-Za-z][a-z0-9]*+[A-Z_]\w{2,60}")
+_WORD = re.compile(r"[^\W\d_][^\W_]{1,39}+(?![^\W_])|[^\W\x00-\x7f]{2,40}")
+_KEYWORDS = frozenset(
+    terms(
+        """abstract and assert async await bool boolean break case catch char class const continue
+        def default defer div elif else end enum err except export extends false final finally float
+        fmt fn func function impl implements import int interface len masked mut namespace new nil
+        none not null number override package pass private protected pub public raise readonly
+        require return self static str string struct super switch throw throws true try type typeof
+        undefined use val var void yield"""
+    )
+)
 _LANGUAGES = {
     **dict.fromkeys(("js", "jsx", "ts", "tsx", "mjs", "cjs", "mts"), "script"),
     **dict.fromkeys(("java", "kt", "cs"), "java"),
@@ -110,7 +123,8 @@ def is_prose_file(path: str) -> bool:
     return path.endswith(_PROSE) and not is_manifest(path)
 
 
-def outline(path: str, hunks: Sequence[Hunk]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def outline(path: str, hunks: Sequence[Hunk]) -> tuple[tuple[str, ...], ...]:
+    """An edit's `outline`, `names` and `words`."""
     added: list[str] = []
     removed: list[str] = []
     for hunk in hunks:
@@ -134,9 +148,19 @@ def outline(path: str, hunks: Sequence[Hunk]) -> tuple[tuple[str, ...], tuple[st
         if seen[kind] <= _MAX_PER_KIND.get(kind, _MAX_OF_OTHER_KINDS):
             kept.append(entry)
     declared = [entry.partition(" ")[2] for entry in entries if entry.startswith(("api", "schema"))]
-    counts = Counter(_IDENTIFIER.findall("\n".join(added), 0, _MAX_NAMED_CHARS))
+    text = "\n".join(added)
+    counts = Counter(_IDENTIFIER.findall(text, 0, _MAX_NAMED_CHARS))
     names = dict.fromkeys([*declared[: MAX_NAMES // 2], *dict(counts.most_common(MAX_NAMES))])
-    return tuple(kept), tuple(names)[:MAX_NAMES]
+    return tuple(kept), tuple(names)[:MAX_NAMES], _frequent_terms(text)
+
+
+def _frequent_terms(text: str) -> tuple[str, ...]:
+    counts: dict[str, int] = {}
+    for word, count in Counter(_WORD.findall(text, 0, _MAX_NAMED_CHARS)).most_common(2 * MAX_WORDS):
+        for term in terms(word):
+            if term not in _KEYWORDS and (len(term) > 1 or not term.isascii()):
+                counts[term] = counts.get(term, 0) + count
+    return tuple(sorted(counts, key=counts.__getitem__, reverse=True)[:MAX_WORDS])
 
 
 @cache

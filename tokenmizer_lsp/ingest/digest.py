@@ -96,6 +96,7 @@ def _body(event: Event, place: Place, code_at: CodeAt) -> Body | None:
                 command=place.shortened(judged.command)[:MAX_COMMAND_CHARS],
                 output=_kept_output(judged, place) if is_kept else "",
                 failures=tuple(_with_code(f, event.at, place, code_at) for f in judged.failures),
+                changes=tuple(map(_summarised, judged.changes)),
             )
         case _:
             return body
@@ -106,9 +107,16 @@ def _edit(edit: Edit, located: Callable[[str], str | None]) -> Edit | None:
     if not path:
         return None
     masked = tuple(Hunk(mask(hunk.old), mask(hunk.new)) for hunk in edit.hunks)
-    declared, names = outline(path, masked)
     moved_to = (edit.moved_to and located(edit.moved_to)) or ""
-    return Edit(path, edit.change, (), moved_to, fingerprint(masked), declared, names)
+    return _summarised(Edit(path, edit.change, masked, moved_to))
+
+
+def _summarised(edit: Edit) -> Edit:
+    """An edit, already masked, with its text replaced by anchors, an outline, names and words."""
+    if not edit.hunks:
+        return edit
+    summary = outline(edit.path, edit.hunks)
+    return Edit(edit.path, edit.change, (), edit.moved_to, fingerprint(edit.hunks), *summary)
 
 
 def _receipts(command: str, output: str) -> list[str]:

@@ -106,7 +106,7 @@ class JournalWriter:
         body, thread = event.body, self._thread(event)
         moves = any(edit.moved_to for edit in edits_in(event))
         kind = "move" if moves else _INDEXED_KINDS.get(type(body))
-        path = (body.moved_to or body.path) if isinstance(body, Edit) else None
+        path = _indexed_path(event)
         payload = PAYLOADS.encode((event.cwd, event.branch, body))
         self._database.db.execute(
             "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
@@ -131,11 +131,24 @@ class JournalWriter:
         self.changed[thread] = min(position, self.changed.get(thread, position))
 
 
+def _indexed_path(event: Event) -> str | None:
+    """The file that an event wrote lines to. Several are joined, with a line feed around each."""
+    paths = [edit.moved_to or edit.path for edit in writes_in(event)]
+    return "\n".join(["", *paths, ""]) if len(paths) > 1 else next(iter(paths), None)
+
+
+def writes_in(event: Event) -> list[Edit]:
+    return [edit for edit in edits_in(event) if edit is event.body or edit.anchors]
+
+
 def _preferred(known: Event, offered: Event) -> Event:
     """Which of two copies of an event to keep, whichever of them was read first."""
     if (known.session, known.agent) != (offered.session, offered.agent):
         return min(known, offered, key=lambda event: (event.at, event.agent, event.session))
     if isinstance(known.body, Command) and known.body.exit_code is not None:
-        # Its digest may hold lines of code as they were then, which a re-read cannot recover.
-        return known
+        # Its failures may hold lines of code as they were then, which a re-read cannot recover.
+        if not isinstance(fresh := offered.body, Command):
+            return known
+        body = replace(known.body, changes=fresh.changes, commits=fresh.commits)
+        return replace(known, body=body)
     return replace(known, body=offered.body)

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
+from msgspec.structs import replace
+
 from tokenmizer_lsp.base.changes import Change
 from tokenmizer_lsp.base.events import Event, Prompt, Usage, edits_in
 from tokenmizer_lsp.base.facts import Edge, Fact, Node, Session
@@ -188,8 +190,19 @@ class Store(Database):
         return self._turns(thread, first, position - first + 1)
 
     def edits(self, paths: Sequence[str], limit: int | None = None) -> list[Event]:
-        condition = f"e.path IN ({_marks(paths)}) ORDER BY e.at DESC, e.ord DESC"
-        return list(islice(self._events(condition, *paths), limit))
+        condition = (
+            f"e.n IN (SELECT n FROM events WHERE path {_IN_LIST} UNION ALL "
+            "SELECT n FROM events, json_each(?1) j WHERE events.path >= char(10) AND "
+            "events.path < char(11) AND instr(events.path, char(10) || j.value || char(10))) "
+            "ORDER BY e.at DESC, e.ord DESC"
+        )
+        found = (
+            replace(event, body=edit)
+            for event in self._events(condition, json.dumps(list(paths)))
+            for edit in journal.writes_in(event)
+            if (edit.moved_to or edit.path) in paths
+        )
+        return list(islice(found, limit))
 
     def changes(
         self,

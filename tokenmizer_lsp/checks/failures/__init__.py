@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from tokenmizer_lsp.base.events import Command
 from tokenmizer_lsp.checks import Place
+from tokenmizer_lsp.checks.commits import commits_made
 from tokenmizer_lsp.checks.failures.steps import steps_of
 from tokenmizer_lsp.checks.failures.verdicts import runs_of
 from tokenmizer_lsp.checks.shell import commands
@@ -31,4 +32,5 @@ def examined(body: Command, place: Place) -> Command:
         runs=runs,
         changes=files_changed(body, line, place),
         reads=files_read(body, line, place),
+        commits=commits_made(body, line, place),
     )

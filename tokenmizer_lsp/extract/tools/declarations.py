@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import cast
 
 from tokenmizer_lsp.base.display import clip
-from tokenmizer_lsp.base.events import Command, Edit, Event
+from tokenmizer_lsp.base.events import Command, Event, edits_in
 from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS, Evidence, Fact, Link, NodeType
 from tokenmizer_lsp.base.turns import Window
 from tokenmizer_lsp.checks.shell import commands
@@ -28,12 +28,12 @@ def declared_facts(window: Window) -> list[Fact]:
 
 def _from_event(event: Event) -> Iterator[Fact]:
     body = event.body
-    if isinstance(body, Edit):
-        path = body.moved_to or body.path
+    for edit in edits_in(event):
+        path = edit.moved_to or edit.path
         yield from (
-            _fact(event, entry, entry, path) for entry in body.outline if entry[:6] != "import"
+            _fact(event, entry, entry, path) for entry in edit.outline if entry[:6] != "import"
         )
-    elif isinstance(body, Command) and body.exit_code == 0 and not event.cwd.startswith(".."):
+    if isinstance(body, Command) and body.exit_code == 0 and not event.cwd.startswith(".."):
         if any(word in body.command for word in _INSTALL_WORDS):
             for command in commands(body.command):
                 if not command.cwd.startswith(("/", "~", "$", "..")):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from tokenmizer_lsp.base.events import Check, Command, Edit, Event, Failure, Read
+from tokenmizer_lsp.base.events import Check, Command, Edit, Event, Failure, Read, edits_in
 from tokenmizer_lsp.base.facts import Evidence, Fact, Link
 from tokenmizer_lsp.base.turns import Turn, Window
 from tokenmizer_lsp.checks.coverage import concerns, disproves
@@ -17,11 +17,6 @@ MOVED_TO = "Moved to "
 _MAX_READS = 12
 _MAX_PENDING = 40
 _MAX_ATTEMPTS = 3
-
-
-def edits_of(event: Event) -> tuple[Edit, ...]:
-    body = event.body
-    return (body,) if isinstance(body, Edit) else body.changes if isinstance(body, Command) else ()
 
 
 def file_facts(window: Window) -> Iterator[Fact]:
@@ -36,7 +31,7 @@ def file_facts(window: Window) -> Iterator[Fact]:
         if isinstance(body, Read | Command) and not event.agent:
             for path in (body.path,) if isinstance(body, Read) else body.reads:
                 reads.setdefault(path, event)
-        for edit in edits_of(event):
+        for edit in edits_in(event):
             for fact in _changed(event, edit):
                 links = [*fixes.get((event.id, fact.key), ()), *_dependencies(edit)]
                 links += [Link("implements", "task", task)] if task else []
@@ -81,12 +76,12 @@ def _fixes(window: Window) -> dict[tuple[str, str], list[Link]]:
     """By event and path, the errors that an edit was followed by the passing of."""
     fixes: dict[tuple[str, str], list[Link]] = {}
     turns = (*window.before, window.turn)
-    if not any(map(edits_of, window.turn.events)) or not any(map(_has_failures, turns)):
+    if not any(map(edits_in, window.turn.events)) or not any(map(_has_failures, turns)):
         return fixes
     failing: dict[tuple[str, str], tuple[Check, Failure, list[tuple[str, str]]]] = {}
     for turn in (*turns, *window.after):
         for event in turn.events:
-            for edit in edits_of(event) if failing else ():
+            for edit in edits_in(event) if failing else ():
                 for *_, since in failing.values():
                     since.append((event.id, edit.moved_to or edit.path))
             if not isinstance(body := event.body, Command):
