@@ -5,6 +5,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.transcripts import DISCOUNT, make_repository
 
+pytest_plugins = ["tests.support.long_history"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,
