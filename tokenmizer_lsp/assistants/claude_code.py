@@ -24,15 +24,22 @@ from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Hos
 from tokenmizer_lsp.assistants.parsing.recorder import keep
 from tokenmizer_lsp.assistants.parsing.streams import files_under
 from tokenmizer_lsp.assistants.parsing.tailing import LineParser, first_records, tail
-from tokenmizer_lsp.assistants.parsing.tools import Call, Result, is_known, is_shell, record_call
+from tokenmizer_lsp.assistants.parsing.tools import (
+    Call,
+    Result,
+    is_edit,
+    is_known,
+    is_shell,
+    record_call,
+)
 from tokenmizer_lsp.base.events import Command, Compaction, Plan, Rewind, stable_id
 
 _CONVERSATION = ("user", "assistant", "attachment", "system")
 _BOOKKEEPING = frozenset(
     """agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-route
-    api-request-shape atis-latch call-started cost-state custom-title declined-call
+    api-request-shape atis-latch bridge-session call-started cost-state custom-title declined-call
     file-history-delta file-history-snapshot last-prompt mode permission-mode pr-link progress
-    queue-operation summary tag tools-used worktree-state""".split()  # noqa: SIM905
+    queue-operation relocated summary tag tools-used worktree-state""".split()  # noqa: SIM905
 )
 # These steer the client itself, so their arguments are no request.
 _CLIENT_COMMANDS = frozenset(
@@ -47,6 +54,11 @@ _CONTEXT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_in
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})\n?")
 _REFUSALS = ("The user doesn't want to", "Permission for this tool use was denied")
 _USER_SAID = re.compile(r"the user said:\n|following reason for the rejection: ")
+_HEADLESS = ("sdk-cli", "mcp", "claude-code-github-action")
+# Plugins use these, and so do the front ends that people type into.
+_LIBRARIES = ("sdk-ts", "sdk-py")
+_READING_S = 3
+"""A person takes at least this long to follow a reply with a prompt."""
 _MAX_BRANCH_POINTS = 100
 _MAX_QUEUED = 20
 
@@ -116,6 +128,8 @@ class _Parser(LineParser):
             return
         if not self.state.agent:
             notes["answered"] = _short(origin)
+            if self.state.automated:
+                notes["answered_at"] = self.state.at
             for offset in notes.pop("delivered", ()):
                 self.out.attempt(self._delivered, self.record_at(offset))
         for block in blocks(message, "content"):
@@ -134,17 +148,69 @@ class _Parser(LineParser):
     def _user(self, record: Json, origin: str) -> None:
         parts = blocks(child(record, "message"), "content")
         results = [part for part in parts if part.get("type") == "tool_result"]
+        matters = len(parts) > len(results) or self.state.automated
+        tools = [self._tool_of(result) for result in results] if matters else []
         for result in results:
             self.out.attempt(self._result, record, result, origin, len(results) == 1)
         if self.state.agent or not _is_human(record):
             return
         if not results:
             self._follow_branch(label(record, "parentUuid"), origin)
+            self._note_sender(record)
+            self._said(record, origin)
+        elif any(map(_needs_approval, tools)):
+            # The user may approve a call with a comment. Beside other results, text is the host's.
+            if any(map(is_edit, tools)):
+                self._attended()
+            self._said(record, origin)
+
+    def _tool_of(self, result: Json) -> str:
+        call_id = label(result, "tool_use_id")
+        offset = self.state.calls.get(call_id)
+        return "" if offset is None else text(_use_in(self.record_at(offset), call_id), "name")
+
+    def _said(self, record: Json, origin: str) -> None:
+        parts = blocks(child(record, "message"), "content")
         said = [text(part, "text") for part in parts if part.get("type") == "text"]
         if len(said) > 1:
             said = list(filter(typed, said))
         if said:
             self._words("\n".join(said), origin)
+
+    def _note_sender(self, record: Json) -> None:
+        """Whether a program sent this prompt. Through a library it did, until a person shows."""
+        state, notes, entrypoint = self.state, self.state.notes, text(record, "entrypoint")
+        paused = state.at - notes.get("answered_at", state.at) >= _READING_S
+        if (
+            text(child(record, "origin"), "kind") == "human"
+            or record.get("promptSource") == "typed"
+        ):
+            state.automated = False
+        elif entrypoint not in _LIBRARIES:
+            headless = (
+                entrypoint in _HEADLESS if entrypoint else record.get("promptSource") == "sdk"
+            )
+            state.automated = headless
+        elif paused or notes.get("attended"):
+            self._attended()
+            state.automated = False
+        else:
+            state.automated = True
+            doubted = [self.hold(record), self.out.order, state.at]
+            notes["doubted"] = [*notes.get("doubted", []), doubted][-_MAX_QUEUED:]
+
+    def _attended(self) -> None:
+        """A conversation, or work on the code, is a person's: give its prompts again as theirs."""
+        state, out = self.state, self.out
+        if "doubted" not in state.notes:
+            return
+        now = out.order, state.at, state.cwd, state.branch
+        state.automated, state.notes["attended"] = False, True
+        for offset, out.order, state.at in state.notes.pop("doubted"):  # noqa: B020
+            record = self.record_at(offset)
+            out.place(text(record, "cwd"), text(record, "gitBranch"))
+            self._said(record, label(record, "uuid") or f"{state.session}:{out.order}")
+        out.order, state.at, state.cwd, state.branch = now
 
     def _follow_branch(self, parent: str, origin: str) -> None:
         """A prompt that continues from where an earlier one did replaces that one."""
@@ -213,8 +279,7 @@ class _Parser(LineParser):
 
     def _result(self, record: Json, block: Json, origin: str, alone: bool) -> None:
         out, call_id = self.out, label(block, "tool_use_id")
-        asked = blocks(child(self.close_call(call_id) or {}, "message"), "content")
-        use = next((part for part in asked if label(part, "id") == call_id), {})
+        use = _use_in(self.close_call(call_id) or {}, call_id)
         call = Call(f"{origin}:{call_id}", text(use, "name"), child(use, "input"))
         details = record.get("toolUseResult")
         details = details if alone and isinstance(details, dict) else {}
@@ -271,6 +336,15 @@ class _Parser(LineParser):
 
 def _short(uuid: str) -> str:
     return stable_id(uuid)[:10]
+
+
+def _use_in(record: Json, call_id: str) -> Json:
+    parts = blocks(child(record, "message"), "content")
+    return next((part for part in parts if label(part, "id") == call_id), {})
+
+
+def _needs_approval(tool: str) -> bool:
+    return is_shell(tool) or is_edit(tool) or tool in ("ExitPlanMode", "AskUserQuestion")
 
 
 def _is_human(record: Json) -> bool:

@@ -33,6 +33,8 @@ _BOOKKEEPING = (
 )
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
+# `codex exec`, which its SDK runs too, and Codex as another agent's MCP tool.
+_HEADLESS = ("exec", "mcp")
 _REQUEST_HEADING = "## My request for Codex:"
 _UUID_CHARS = 32
 _MAX_UNDOABLE_TURNS = 50
@@ -115,6 +117,9 @@ class _Parser(CallParser):
         if parent or "subagent" in source:
             state.session, state.agent = label(meta, "session_id") or parent or thread, thread
         self.out.place(text(meta, "cwd"), text(child(meta, "git"), "branch"))
+        state.automated = (
+            meta.get("source") in _HEADLESS or meta.get("thread_source") == "automation"
+        )
         notes["paginated"] = meta.get("history_mode") == "paginated"
         notes["bare"] = "cwd" not in meta and "instructions" in meta
         notes["inherited"] = number(meta, "subagent_history_start_ordinal") or 0

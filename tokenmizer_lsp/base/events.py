@@ -40,6 +40,8 @@ class Prompt(_Body, frozen=True):
     text: str
     refusal: bool = False
     """The words came with the refusal of a tool call or a plan."""
+    automated: bool = False
+    """A script or a plugin sent it, through a headless run or an SDK: it is not the user's word."""
 
 
 class Prose(_Body, frozen=True):

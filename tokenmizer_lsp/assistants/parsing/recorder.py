@@ -42,6 +42,8 @@ class State(Struct, omit_defaults=True):
     branch: str = ""
     at: float = 0.0
     dated: bool = False
+    automated: bool = False
+    """A program sends this session's prompts."""
     calls: dict[str, int] = {}
     """The offset of each tool call that awaits its result."""
     todos: dict[str, dict[str, tuple[str, str]]] = {}
@@ -163,7 +165,7 @@ class Recorder:
     def prompt(self, origin: str, typed: str, *, refusal: bool = False) -> None:
         """What a human typed. No human types into a sub-agent's thread."""
         if (typed := typed.strip()) and not self.state.agent:
-            self.emit(origin, Prompt(typed, refusal))
+            self.emit(origin, Prompt(typed, refusal, self.state.automated and not refusal))
 
     def usage(self, tokens: int | None, window: int | None = None, model: str = "") -> None:
         if tokens and tokens > 0 and not self.state.agent:
