@@ -29,9 +29,7 @@ _NOTICES = (
     "Unknown slash command:",
     "Unknown skill:",
 )
-_HOOK_FEEDBACK = re.compile(
-    r"[A-Z]\w+(?::\S+)? hook (?:feedback|blocking error|additional context)\b"
-)
+_HOOK_FEEDBACK = re.compile(r"[A-Z]\S+ hook (?:feedback:|additional context:|blocking error from)")
 # Hosts keep adding wrappers. Their names have several words, unlike HTML's or a person's own tags.
 _WRAPPER = re.compile(
     r"<(?!user[-_](?:query|input|message|request|prompt)\b)([a-z]+(?:[-_][a-z]+)+)[\s>]"
