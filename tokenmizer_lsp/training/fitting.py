@@ -1,199 +1,83 @@
-"""Fitting the six models. Those that see the dialogue learn from what the others, which see one
-sentence, make of projects that they were not trained on."""
+"""Fitting one model to its rows."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Any
 
+import lightgbm
 import numpy as np
-from msgspec.structs import replace
-from sklearn.feature_extraction import DictVectorizer
+from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 
-from tokenmizer_lsp.base.errors import UserError
-from tokenmizer_lsp.base.turns import windows
-from tokenmizer_lsp.extract.decisions.candidates import label_features
-from tokenmizer_lsp.extract.decisions.dialogue import Dialogue
-from tokenmizer_lsp.extract.decisions.model import Linear, Weights
-from tokenmizer_lsp.extract.decisions.phrasing import phrasing
-from tokenmizer_lsp.extract.decisions.reasons import neighbours
-from tokenmizer_lsp.extract.decisions.remarks import Remark, remarks
-from tokenmizer_lsp.training.corpus import Session
-from tokenmizer_lsp.training.invented import invented
-from tokenmizer_lsp.training.measures import holds
+from tokenmizer_lsp.prose.weights import Array, Forest, Regression, scale
 
-LEAST_USES = 4
-MENTION = 0.4
-"""What a sentence that only touches on a decision is worth, beside one that states it."""
-CLARITY = 0.5
-"""The share of a sentence's worth that comes from its label's being clear to a stranger."""
-CORE = 1.5
-"""The weight of a sentence about one of a session's core decisions."""
-INVENTED = 1.5
-"""The weight of a made-up sentence."""
-INVENTED_WORTH = 0.9
-
-_UNTRAINED = Linear(0, {})
+LEAST_OWNERS = 3
+"""A feature that fewer owners use says who is speaking, and not what is said."""
+UNLABELLED = -1
 
 
-class Example(NamedTuple):
-    features: Mapping[str, float]
-    target: float
-    """From 0 to 1."""
-    weight: float = 1.0
+def vocabulary(owners: Iterable[str], texts: Iterable[Iterable[str]]) -> dict[str, int]:
+    users: dict[str, set[str]] = defaultdict(set)
+    for owner, features in zip(owners, texts, strict=True):
+        for feature in features if owner else ():
+            users[feature].add(owner)
+    common = sorted(feature for feature, using in users.items() if len(using) >= LEAST_OWNERS)
+    return {feature: row for row, feature in enumerate(common, 1)}
 
 
-class Trainer:
-    """Fits models to any choice of a corpus's projects, and does no work twice."""
-
-    def __init__(self, sessions: Sequence[Session]) -> None:
-        self._sessions = sessions
-        self.projects = frozenset(session.project for session in sessions)
-        rows = [row for session in sessions for row in _sentence_examples(session)]
-        rows += [("", examples) for examples in _invented_examples()]
-        self._project_of = [project for project, _ in rows]
-        self._tables = [_Table([examples[column] for _, examples in rows]) for column in range(3)]
-        self._fitted: dict[frozenset[str], Weights] = {}
-
-    def fit(self, projects: frozenset[str]) -> Weights:
-        dialogues = [
-            pair
-            for project in sorted(projects)
-            for pair in self.dialogues(project, self.of_sentences(projects - {project} or projects))
-        ]
-        return with_dialogue_models(self.of_sentences(projects), dialogues)
-
-    def of_sentences(self, projects: frozenset[str]) -> Weights:
-        """Only the models that see one sentence."""
-        if projects not in self._fitted:
-            chosen = [not project or project in projects for project in self._project_of]
-            first, label, explaining = (table.fitted(0.15, chosen) for table in self._tables)
-            self._fitted[projects] = Weights(first, label, explaining, *[_UNTRAINED] * 3)
-        return self._fitted[projects]
-
-    def dialogues(self, project: str, weights: Weights) -> Iterator[tuple[Session, Dialogue]]:
-        for session in self._sessions:
-            if session.project == project:
-                session.forget_scores()
-                yield from ((session, Dialogue(w, weights)) for w in windows(session.turns))
-
-
-def with_dialogue_models(
-    weights: Weights, dialogues: Sequence[tuple[Session, Dialogue]]
-) -> Weights:
-    likeness = _Table([e for pair in dialogues for e in _likeness_examples(*pair)]).fitted(1)
-    in_context = [
-        Example(
-            dialogue.measures(remark, dialogue.echoes(remark, likeness)), *_worth(session, remark)
+def regression(
+    owners: Sequence[str], texts: Sequence[set[str]], targets: Array, strength: float
+) -> Regression:
+    """`targets` has a column for each question, of 0, 1 or UNLABELLED."""
+    rows = vocabulary(owners, texts)
+    model = Regression(rows, np.zeros((len(rows) + 1, targets.shape[1]), np.float32))
+    known = [model.known(text) for text in texts]
+    counts = np.array([len(one) for one in known])
+    matrix = csr_matrix(
+        (np.repeat(scale(counts), counts), list(chain(*known)), np.cumsum([0, *counts])),
+        shape=(len(known), len(rows) + 1),
+    )
+    for column, wanted in enumerate(targets.T):
+        used = wanted != UNLABELLED
+        if len(set(wanted[used])) < 2:
+            model.weights[0, column] = -10
+            continue
+        fitted = LogisticRegression(
+            C=strength, solver="liblinear", dual=True, random_state=0, max_iter=2000
         )
-        for session, dialogue in dialogues
-        for remark in dialogue.own
-    ]
-    reasons = [example for pair in dialogues for example in _reason_examples(*pair)]
-    return replace(
-        weights,
-        dialogue=_Table(in_context).fitted(0.5),
-        likeness=likeness,
-        reason=_Table(reasons).fitted(1),
+        fitted.fit(matrix[used], wanted[used])
+        model.weights[:, column] = fitted.coef_[0]
+        model.weights[0, column] = fitted.intercept_[0]
+    return model
+
+
+def forest(measures: Array, targets: Array, trees: int, depth: int) -> Forest:
+    settings = {
+        "objective": "binary", "max_depth": depth, "num_leaves": 2**depth, "max_bin": 63,
+        "learning_rate": 8 / trees, "min_data_in_leaf": 30, "lambda_l2": 20,
+        "feature_fraction": 0.5, "use_missing": False, "num_threads": 1, "seed": 0, "verbose": -1,
+    }  # fmt: skip
+    fitted = lightgbm.train(settings, lightgbm.Dataset(measures, targets), trees)
+    roots = [tree["tree_structure"] for tree in fitted.dump_model()["tree_info"]]
+    inner = 2**depth - 1
+    made = Forest(
+        np.zeros((len(roots), inner), np.int32),
+        np.zeros((len(roots), inner), np.float32),
+        np.zeros((len(roots), inner + 1), np.float32),
     )
 
+    def fill(tree: int, at: int, node: dict[str, Any]) -> None:
+        if at >= inner:
+            made.leaves[tree, at - inner] = node["leaf_value"]
+            return
+        made.columns[tree, at] = node.get("split_feature", 0)
+        made.thresholds[tree, at] = node.get("threshold", 0)
+        fill(tree, 2 * at + 1, node.get("left_child", node))
+        fill(tree, 2 * at + 2, node.get("right_child", node))
 
-def _worth(session: Session, remark: Remark) -> tuple[float, float]:
-    """How good a statement of a decision the remark is, and how much that matters."""
-    mark = session.mark(remark)
-    core = any(session.decisions[number].core for number in mark.decisions)
-    stated = 1.0 if mark.states else MENTION if mark.mentions else 0.0
-    return (1 - CLARITY) * stated + CLARITY * mark.clear, CORE if core else 1.0
-
-
-def _explained(session: Session, remark: Remark, among: Iterable[int]) -> set[int]:
-    """Which of these decisions the remark gives the reason for."""
-    marked = session.mark(remark).explains
-    return {
-        number
-        for number in among
-        if number in marked
-        or ((reason := session.decisions[number].reason) and holds(remark.sentence.plain, [reason]))
-    }
-
-
-def _sentence_examples(session: Session) -> Iterator[tuple[str, tuple[Example, ...]]]:
-    """For each remark: its project, and an example for the phrasing, label and reason models."""
-    for turn in session.turns:
-        said = remarks(turn)
-        stated = [session.mark(remark).decisions for remark in said]
-        for remark in said:
-            present = dict.fromkeys(phrasing(remark, turn), 1.0)
-            labelled = present | dict.fromkeys(label_features(remark), 1.0)
-            near = set().union(*stated[max(0, remark.index - 4) : remark.index + 7])
-            explains = session.mark(remark).explains or _explained(
-                session, remark, near - stated[remark.index]
-            )
-            worth = _worth(session, remark)
-            deciding = Example(present, *worth), Example(labelled, *worth)
-            yield session.project, (*deciding, Example(present, bool(explains)))
-
-
-def _invented_examples() -> Iterator[tuple[Example, ...]]:
-    for remark, turn, decides in invented():
-        present = dict.fromkeys(phrasing(remark, turn), 1.0)
-        labelled = present | dict.fromkeys(label_features(remark), 1.0)
-        target = INVENTED_WORTH * decides
-        yield (
-            Example(present, target, INVENTED),
-            Example(labelled, target, INVENTED),
-            Example({}, 0, 0),
-        )
-
-
-def _likeness_examples(session: Session, dialogue: Dialogue) -> Iterator[Example]:
-    for remark in dialogue.own:
-        own = session.mark(remark).decisions
-        for other, measures in dialogue.pairs(remark) if own else ():
-            if theirs := session.mark(other).decisions:
-                yield Example(measures, bool(own & theirs))
-
-
-def _reason_examples(session: Session, dialogue: Dialogue) -> Iterator[Example]:
-    turn, explaining = dialogue.window.turn, dialogue.weights.explaining
-    for remark in dialogue.own:
-        own = session.mark(remark).decisions
-        # The corpus gives reasons for core decisions only, so silence about others means less.
-        weight = 1.0 if any(session.decisions[number].core for number in own) else 0.4
-        for other, measures in neighbours(remark, turn, explaining) if own else ():
-            yield Example(measures, bool(_explained(session, other, own)), weight)
-
-
-class _Table:
-    """Examples as a matrix."""
-
-    def __init__(self, examples: Sequence[Example]) -> None:
-        if not examples:
-            raise UserError("the corpus has too few labelled sentences to train on")
-        vectorizer = DictVectorizer()
-        self._matrix = vectorizer.fit_transform(
-            {name: float(value) for name, value in example.features.items()} for example in examples
-        )
-        self._names = vectorizer.feature_names_
-        self._targets = np.array([example.target for example in examples], dtype=float)
-        self._weights = np.array([example.weight for example in examples])
-
-    def fitted(self, freedom: float, chosen: Sequence[bool] | bool = True) -> Linear:
-        """Logistic regression. A target between 0 and 1 counts as partly a yes and partly a no."""
-        targets, weights = self._targets, self._weights
-        among = np.broadcast_to(chosen, targets.shape)
-        yes, no = np.flatnonzero(among & (targets > 0)), np.flatnonzero(among & (targets < 1))
-        if not len(yes) or not len(no):
-            raise UserError("the corpus has too few labelled sentences to train on")
-        used = np.flatnonzero(self._matrix[np.flatnonzero(among)].getnnz(axis=0) >= LEAST_USES)
-        model = LogisticRegression(C=freedom, max_iter=1000).fit(
-            self._matrix[np.concatenate([yes, no])][:, used],
-            np.concatenate([np.ones(len(yes)), np.zeros(len(no))]),
-            sample_weight=np.concatenate([(weights * targets)[yes], (weights * (1 - targets))[no]]),
-        )
-        named = zip(used, model.coef_[0].round(3).tolist(), strict=True)
-        return Linear(
-            round(float(model.intercept_[0]), 3),
-            {self._names[column]: weight for column, weight in named if weight},
-        )
+    for tree, root in enumerate(roots):
+        fill(tree, 0, root)
+    return made

@@ -1,0 +1,121 @@
+"""The trained models: regressions over words, and boosted trees over measures."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+# The matrices are small, and idle BLAS threads would spin beside the user's work.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+
+WEIGHTS_PATH = Path(__file__).with_name("weights.npz")
+_ROWS_AT_ONCE = 256
+
+
+def logistic(odds: Array) -> Array:
+    chances: Array = 1 / (1 + np.exp(-np.clip(odds, -30, 30)))
+    return chances
+
+
+def table(*columns: ArrayLike) -> Array:
+    """Measures side by side. Each is one value, a column, or several columns."""
+    arrays = [np.asarray(column, np.float32) for column in columns]
+    count = next(len(array) for array in arrays if array.ndim)
+    return np.column_stack([a if a.ndim else np.full(count, a, np.float32) for a in arrays])
+
+
+@dataclass(frozen=True)
+class Regression:
+    """Several logistic regressions over one vocabulary. Row 0 of `weights` is their biases."""
+
+    rows: Mapping[str, int]
+    weights: Array
+
+    def known(self, features: Iterable[str]) -> list[int]:
+        """The features' rows, sorted so that their sum is the same in every process."""
+        return sorted(filter(None, map(self.rows.get, features)))
+
+    def odds(self, texts: Sequence[Sequence[int]]) -> Array:
+        """The log-odds of each text, given as its known features. Long texts are scaled down."""
+        counts = np.array([len(text) for text in texts], np.intp)
+        rows = np.fromiter(chain.from_iterable((0, *text) for text in texts), np.intp)
+        starts = np.cumsum(counts + 1) - counts - 1
+        bias = self.weights[0]
+        odds: Array = (np.add.reduceat(self.weights[rows], starts) - bias) * scale(counts)[:, None]
+        return odds + bias
+
+
+def scale(counts: Array) -> Array:
+    factors: Array = (counts + 4.0) ** -0.35
+    return factors
+
+
+@dataclass(frozen=True)
+class Forest:
+    """Complete binary trees of one depth, one to a row, with their nodes in breadth-first order."""
+
+    columns: Array
+    thresholds: Array
+    leaves: Array
+
+    def chances(self, measures: Array) -> Array:
+        steps = range(0, len(measures), _ROWS_AT_ONCE)
+        odds = [self._odds(measures[at : at + _ROWS_AT_ONCE]) for at in steps]
+        return logistic(np.concatenate(odds)) if odds else np.zeros(0)
+
+    def _odds(self, measures: Array) -> Array:
+        trees, inner = self.columns.shape
+        rows = np.arange(len(measures))[:, None] * measures.shape[1]
+        firsts = np.arange(trees) * inner
+        at: Array = np.zeros(trees, np.intp)
+        for _ in range(inner.bit_length()):
+            nodes = at + firsts
+            values = measures.take(rows + self.columns.take(nodes))
+            at = 2 * at + 1 + (values > self.thresholds.take(nodes))
+        odds: Array = self.leaves.take(at + np.arange(trees) * (inner + 1) - inner).sum(axis=1)
+        return odds
+
+
+@dataclass
+class Weights:
+    regressions: dict[str, Regression] = field(default_factory=dict)
+    forests: dict[str, Forest] = field(default_factory=dict)
+
+    def save(self, path: Path) -> None:
+        arrays: dict[str, Any] = {}
+        for name, regression in self.regressions.items():
+            arrays[f"{name}.words"] = np.frombuffer("\n".join(regression.rows).encode(), np.uint8)
+            arrays[f"{name}.weights"] = regression.weights.astype(np.float16)
+        for name, forest in self.forests.items():
+            arrays |= {f"{name}.{part}": array for part, array in vars(forest).items()}
+        np.savez_compressed(path, **arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> Weights:
+        weights = cls()
+        with np.load(path) as arrays:
+            for name, _, part in (key.partition(".") for key in arrays):
+                if part == "words":
+                    words = arrays[f"{name}.words"].tobytes().decode().split("\n")
+                    rows = dict(zip(words, range(1, len(words) + 1), strict=True))
+                    values = arrays[f"{name}.weights"].astype(np.float32)
+                    weights.regressions[name] = Regression(rows, values)
+                elif part == "leaves":
+                    parts = ("columns", "thresholds", "leaves")
+                    weights.forests[name] = Forest(*(arrays[f"{name}.{one}"] for one in parts))
+        return weights
+
+
+@cache
+def shipped() -> Weights:
+    return Weights.load(WEIGHTS_PATH)
