@@ -93,6 +93,8 @@ class Edit(_Body, frozen=True):
     """Digest: the most telling identifiers in the added text."""
     words: tuple[str, ...] = ()
     """Digest: the added text's most frequent terms, as `prose.words.terms` gives them."""
+    removed: str = ""
+    """Digest: fingerprints of the lines that it took out or reworded."""
 
 
 class Check(Record, frozen=True):

@@ -24,6 +24,9 @@ Relation = Literal["same", "supersedes", "invalidates", "conflicts"]
 Grade = Literal["confirmed", "inferred"]
 """A decision is confirmed by the user, by the dialogue's structure, or by a model that read it."""
 
+CodeState = Literal["present", "gone", "elsewhere", ""]
+"""Where the lines that carried a decision out are. Empty if it has none, or that is unknown."""
+
 PromptKind = Literal["request", "question", "approval", "chore", "report", "injected"]
 """A report is pasted output with no words of its own. Injected text was written by a program."""
 
@@ -157,6 +160,10 @@ class Node(Record, frozen=True):
     grade: Grade = "inferred"
     edits: tuple[str, ...] = ()
     """For a decision: the events whose edits carried it out, most relevant first."""
+    code: CodeState = ""
+    """Never stored: `Memory.present` looks it up in the checkout, with `code_note`."""
+    code_note: str = ""
+    """What became of code that is not here, such as `removed by ab12cd3, 7 Mar`."""
 
     @property
     def current(self) -> bool:

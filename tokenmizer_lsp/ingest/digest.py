@@ -30,6 +30,7 @@ from tokenmizer_lsp.compact.journal import for_journal
 from tokenmizer_lsp.extract.outline import outline
 from tokenmizer_lsp.ingest.placing import Place
 from tokenmizer_lsp.workspace.anchors import fingerprint
+from tokenmizer_lsp.workspace.line_keys import packed_removals
 
 MAX_PROSE_CHARS = 100_000
 MAX_COMMAND_CHARS = 3000
@@ -116,7 +117,8 @@ def _summarised(edit: Edit) -> Edit:
     if not edit.hunks:
         return edit
     summary = outline(edit.path, edit.hunks)
-    return Edit(edit.path, edit.change, (), edit.moved_to, fingerprint(edit.hunks), *summary)
+    bare = Edit(edit.path, edit.change, (), edit.moved_to, fingerprint(edit.hunks), *summary)
+    return replace(bare, removed=packed_removals(edit.hunks))
 
 
 def _receipts(command: str, output: str) -> list[str]:

@@ -11,7 +11,9 @@ from tokenmizer_lsp.base.events import Command, Edit, Event, Read, Record, State
 from tokenmizer_lsp.store.database import Database
 
 # Fields that hold one of a fixed set of values, or an id.
-_NOT_TEXT = frozenset({"is", "change", "status", "verdict", "speaker", "type", "key", "anchors"})
+_NOT_TEXT = frozenset(
+    {"is", "change", "status", "verdict", "speaker", "type", "key", "anchors", "removed"}
+)
 
 
 class Erasure(Record, frozen=True):

@@ -20,7 +20,7 @@ HEAD_MASK = 0x7FFF
 CHECKSUM_MASK = 0xFFFFF
 MAX_ANCHORS = 5000
 CONTEXT_LINES = 3
-_MAX_LENGTH = 0x3FF
+MAX_LENGTH = 0x3FF
 _MAX_CLOSERS = 3
 _ANCHOR_BYTES = 6
 _SPACE = b" \t\r\f\v"
@@ -78,7 +78,7 @@ def unpack(anchors: str) -> list[list[Anchor]]:
         )
         stretches.append(
             [
-                Anchor(n >> 33, n >> 13 & CHECKSUM_MASK, n >> 3 & _MAX_LENGTH, n & 4 > 0, n & 3)
+                Anchor(n >> 33, n >> 13 & CHECKSUM_MASK, n >> 3 & MAX_LENGTH, n & 4 > 0, n & 3)
                 for n in numbers
             ]
         )
@@ -140,8 +140,8 @@ def _packed(stretch: list[_Line]) -> str:
     for essence, written, closers in stretch:
         flags = written << 2 | min(closers, _MAX_CLOSERS)
         # A line too long for one anchor takes several; a generated one is not worth them.
-        for start in range(0, min(len(essence), 4 * _MAX_LENGTH), _MAX_LENGTH):
-            piece = essence[start : start + _MAX_LENGTH]
+        for start in range(0, min(len(essence), 4 * MAX_LENGTH), MAX_LENGTH):
+            piece = essence[start : start + MAX_LENGTH]
             head = crc32(stream[position + start : position + start + HEAD_BYTES]) & HEAD_MASK
             number = head << 33 | (crc32(piece) & CHECKSUM_MASK) << 13 | len(piece) << 3 | flags
             packed.append(number.to_bytes(_ANCHOR_BYTES))
