@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from tokenmizer_lsp.assistants.parsing import todos
@@ -16,6 +17,7 @@ from tokenmizer_lsp.assistants.parsing.fields import (
     blocks,
     child,
     embedded,
+    is_absolute,
     items,
     label,
     number,
@@ -26,10 +28,10 @@ from tokenmizer_lsp.assistants.parsing.hunks import diff_hunks, patch_edits, rep
 from tokenmizer_lsp.assistants.parsing.messages import calls_in, results_in, said_in
 from tokenmizer_lsp.assistants.parsing.prompts import record_prompt, tagged
 from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Host
-from tokenmizer_lsp.assistants.parsing.recorder import Recorder
+from tokenmizer_lsp.assistants.parsing.recorder import Recorder, State
 from tokenmizer_lsp.assistants.parsing.snapshots import Oversized, document, each, reread, side_file
 from tokenmizer_lsp.assistants.parsing.streams import files_under, head_of
-from tokenmizer_lsp.assistants.parsing.tools import Call, Result, is_shell, record_call
+from tokenmizer_lsp.assistants.parsing.tools import Call, Result, is_edit, is_shell, record_call
 from tokenmizer_lsp.base.events import Command, Compaction, Edit, Hunk, Read
 
 _SCREEN, _MODEL = "ui_messages.json", "api_conversation_history.json"
@@ -50,7 +52,9 @@ _XML_CALL = re.compile(
     re.MULTILINE,
 )
 _XML_ARGUMENTS = ("path", "content", "diff", "command", "result", "response", "task_progress")
-_FAILED = re.compile(r"The user denied|The tool execution failed|Error executing")
+_DENIED = "The user denied"
+_FAILED = (_DENIED, "The tool execution failed", "Error executing", "Skipping tool")
+_RESULT = re.compile(r"\[(\w+)(?: .*?)?\] Result:\s*", re.DOTALL)
 # A tool's output may hold the same tags, so they count only where Cline puts them.
 _WRAPPER = re.compile(
     r"(?:\A\s*|(?:\] Result:|provided (?:the following )?feedback[^\n<]{0,200}"
@@ -58,6 +62,9 @@ _WRAPPER = re.compile(
     r"<(user_input|task|feedback|answer|user_message)[ >]"
 )
 _EDITS = ("editedExistingFile", "newFileCreated", "fileDeleted", "appliedDiff")
+
+_Results = dict[str, list[Result]]
+"""For each command and each file's name, the results of its calls in order."""
 
 
 class Cline:
@@ -98,7 +105,7 @@ def _take(path: Path, out: Recorder) -> None:
     out.settle(_folder(path))
     whole = document(path)
     if isinstance(whole, list) and whole and "role" not in embedded(whole[0]):
-        screen = _Screen(out)
+        screen = _Screen(out, _results_beside(path), len(whole))
         each(out, "message", whole, screen.take)
         screen.settle()
         return
@@ -109,7 +116,43 @@ def _take(path: Path, out: Recorder) -> None:
     else:
         state.session = own
     out.clock(side_file(path.with_name(f"{path.parent.name}.json")).get("started_at"))
-    each(out, "message", items(session, "messages"), _Conversation(out).take)
+    each(
+        out,
+        "message",
+        items(session, "messages"),
+        _Conversation(out, partial(record_call, out)).take,
+    )
+
+
+def _results_beside(screen: Path) -> _Results | None:
+    """Only the model's list says whether the user denied a call, and how a command ended."""
+    results: _Results = {}
+
+    def note(call: Call, result: Result) -> None:
+        # A call that failed by itself was never put to the user, so the screen has no match for it.
+        if result.failed and result.exit_code is None and not result.output.startswith(_DENIED):
+            return
+        if is_shell(call.name):
+            results.setdefault(text(call.arguments, "command").strip(), []).append(result)
+        elif is_edit(call.name):
+            patched = [edit.path for edit in patch_edits(text(call.arguments, "input"))]
+            for path in patched or [text(call.arguments, "path", "absolutePath")]:
+                results.setdefault(_file_name(path), []).append(result)
+
+    try:
+        messages = document(screen.with_name(_MODEL))
+    except (OSError, Malformed, Oversized):
+        return None
+    unused = Recorder("", State(), lambda _: False, 0)
+    each(
+        unused, "", messages if isinstance(messages, list) else (), _Conversation(unused, note).take
+    )
+    return results
+
+
+def _file_name(path: str) -> str:
+    """One list may have a path whole where the other has it from the workspace."""
+    return "/" + re.split(r"[/\\]", path)[-1]
 
 
 def _folder(path: Path) -> str:
@@ -119,7 +162,8 @@ def _folder(path: Path) -> str:
             return folder
     for source in (task / _MODEL, path):
         head = head_of(source, 1 << 20).decode("utf-8", "replace") if source.is_file() else ""
-        if found := _WORKING_FOLDER.search(head):
+        # A window with several folders gives a name there, and no path.
+        if (found := _WORKING_FOLDER.search(head)) and is_absolute(found[1]):
             return found[1].replace("\\\\", "\\")
     try:
         history = document(task.parent.parent / "state/taskHistory.json")
@@ -143,8 +187,8 @@ def _exit_code(output: str) -> int | None:
 class _Conversation:
     """The messages that the model saw. Older versions write tool calls as XML in the text."""
 
-    def __init__(self, out: Recorder) -> None:
-        self.out = out
+    def __init__(self, out: Recorder, record: Callable[[Call, Result], None]) -> None:
+        self.out, self.record = out, record
         self.calls: dict[str, Call] = {}
 
     def take(self, message: Json) -> None:
@@ -158,13 +202,27 @@ class _Conversation:
             if call := self.calls.pop(label(block, "tool_use_id") or "?", None):
                 out.attempt(self._result, call, block)
         said = "\n".join(said_in(message))
-        if call := self.calls.pop("xml", None):
-            reply = said.partition("] Result:")[2].partition("<environment_details>")[0].strip()
-            self._result(call, {"type": "tool_result", "content": reply})
+        answered = self._results_in_text(said_in(message))
         if wrapped := _typed_in(said):
             record_prompt(out, origin, wrapped)
-        elif "id" in message and not call and not said.startswith("["):
+        elif "id" in message and not answered and not said.startswith("["):
             record_prompt(out, origin, said)
+
+    def _results_in_text(self, texts: list[str]) -> bool:
+        """A result may be plain text under its tool's name, and go on in the next blocks."""
+        replies: list[tuple[str, list[str]]] = []
+        for block in texts:
+            if heading := _RESULT.match(block):
+                replies.append((heading[1], [block[heading.end() :]]))
+            elif replies:
+                replies[-1][1].append(block)
+        for name, parts in replies:
+            reply = "\n".join(parts).partition("<environment_details>")[0].strip()
+            if call_id := next((key for key, call in self.calls.items() if call.name == name), ""):
+                self._result(self.calls.pop(call_id), {"content": reply})
+        if replies:
+            self.calls.clear()
+        return bool(replies)
 
     def _assistant(self, message: Json, origin: str) -> None:
         out, said = self.out, "\n\n".join(said_in(message))
@@ -191,19 +249,20 @@ class _Conversation:
                 output = "\n".join(filter(None, (text(outcome, "result"), error)))
                 ran = replace(call, arguments={"command": text(outcome, "query")})
                 exit_code = 0 if worked else _exit_code(error or output)
-                record_call(self.out, ran, Result(output, not worked, exit_code))
+                self.record(ran, Result(output, not worked, exit_code))
             return
         if outcomes:
             result = Result(failed=any(outcome.get("success") is False for outcome in outcomes))
         else:
             _, result = next(results_in({"content": [{**block, "type": "tool_result"}]}))
-            failed = result.failed or bool(_FAILED.match(result.output))
-            exit_code = _exit_code(result.output) if is_shell(call.name) else None
-            result = Result(result.output, failed, exit_code)
+            heading = _RESULT.match(result.output)
+            output = result.output[heading.end() if heading else 0 :]
+            exit_code = _exit_code(output) if is_shell(call.name) else None
+            result = Result(output, result.failed or output.startswith(_FAILED), exit_code)
         creates = call.name == "editor" and call.arguments.keys().isdisjoint(
             ("old_text", "insert_line")
         )
-        record_call(self.out, call, replace(result, created=creates or None))
+        self.record(call, replace(result, created=creates or None))
 
 
 def _outcomes(content: object) -> list[Json]:
@@ -220,15 +279,25 @@ def _outcomes(content: object) -> list[Json]:
 class _Screen:
     """What an older version showed. A tool's message counts once the model is called again."""
 
-    def __init__(self, out: Recorder) -> None:
-        self.out = out
+    def __init__(self, out: Recorder, results: _Results | None, length: int) -> None:
+        self.out, self.results, self.length = out, results, length
         self.waiting: list[Edit | Command] = []
         self.origin = ""
         self.asked = False
 
     def settle(self, proceeded: bool = False) -> None:
+        # The model's list is saved a moment later, and an edit once given cannot be taken back.
+        early = self.results is not None and self.out.number == self.length
         for body in self.waiting:
-            if proceeded or not self.asked:
+            key = body.command.strip() if isinstance(body, Command) else _file_name(body.path)
+            if not (results := (self.results or {}).get(key)):
+                made = not self.asked or (proceeded and not early)
+            else:
+                result = results.pop(0)
+                made = not result.output.startswith(_DENIED)
+                if isinstance(body, Command):
+                    body = Command(body.command, body.output, result.exit_code)
+            if made:
                 self.out.emit(self.origin, body)
         self.waiting = []
 

@@ -116,7 +116,9 @@ class _Parser(CallParser):
         state.session = thread or self.path.name.partition(".")[0]
         if parent or "subagent" in source:
             state.session, state.agent = label(meta, "session_id") or parent or thread, thread
-        self.out.place(text(meta, "cwd"), text(child(meta, "git"), "branch"))
+        git = child(meta, "git")
+        self.out.commit, self.out.remote = label(git, "commit_hash"), text(git, "repository_url")
+        self.out.place(text(meta, "cwd"), text(git, "branch"))
         state.automated = (
             meta.get("source") in _HEADLESS or meta.get("thread_source") == "automation"
         )

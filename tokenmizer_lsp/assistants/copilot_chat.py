@@ -6,10 +6,16 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+from tokenmizer_lsp.assistants.copilot_cli import EventParser
 from tokenmizer_lsp.assistants.parsing import todos
-from tokenmizer_lsp.assistants.parsing.editor_storage import VS_CODE, user_folders, workspace_folder
+from tokenmizer_lsp.assistants.parsing.editor_storage import (
+    REMOTE_SIDES,
+    VS_CODE,
+    user_folders,
+    workspace_folder,
+)
 from tokenmizer_lsp.assistants.parsing.fields import (
     Json,
     Malformed,
@@ -28,7 +34,7 @@ from tokenmizer_lsp.assistants.parsing.prompts import record_prompt
 from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Host
 from tokenmizer_lsp.assistants.parsing.recorder import Recorder
 from tokenmizer_lsp.assistants.parsing.snapshots import document_bytes, each, reread
-from tokenmizer_lsp.assistants.parsing.streams import files_under
+from tokenmizer_lsp.assistants.parsing.streams import files_under, folders_named_in
 from tokenmizer_lsp.assistants.parsing.tools import (
     Call,
     Result,
@@ -44,6 +50,9 @@ from tokenmizer_lsp.base.events import Command, Compaction, Delegation, Edit, Hu
 _LOG = re.compile(rb'\s*\{\s*"kind"\s*:\s*0\s*,\s*"v"')
 _SESSION = re.compile(rb'"requests"\s*:\s*\[\s*(?:\]|\{\s*"(?:requestId|message)")')
 _REORDERED = (re.compile(rb'"requests"\s*:\s*\[\s*\{'), re.compile(rb'"response"\s*:\s*\['))
+# Over SSH, in WSL or in a container the sessions stay on the desktop, and only this log is here.
+_REMOTE_LOGS = "GitHub.copilot-chat/transcripts"
+_EDIT_PARTS = ("textEditGroup", "notebookEditGroup", "workspaceEdit", "externalEdit")
 _DENIED, _SKIPPED = 0, 5
 _FENCE = re.compile(r"`{3,}\w*\s*")
 
@@ -59,12 +68,16 @@ class CopilotChat:
             for name in (
                 os.listdir(storage) if storage.is_dir() and os.access(storage, os.R_OK) else ()
             ):
-                sessions = storage / name / "chatSessions"
-                for path in files_under(sessions, ".json", ".jsonl", depth=0):
-                    if self.source_of(path, host) == path:
-                        yield path
+                for folder in ("chatSessions", _REMOTE_LOGS):
+                    for path in files_under(storage / name / folder, ".json", ".jsonl", depth=0):
+                        if self.source_of(path, host) == path:
+                            yield path
 
     def source_of(self, changed: Path, host: Host) -> Path | None:
+        if _is_remote_log(changed):
+            remote = any(changed.is_relative_to(host.home / side) for side in REMOTE_SIDES)
+            has_sessions = (changed.parents[2] / "chatSessions").is_dir()
+            return changed if remote and not has_sessions else None
         if changed.parent.name != "chatSessions" or changed.suffix not in (".json", ".jsonl"):
             return None
         if changed.parent.parent.parent not in self.folders(host):
@@ -79,7 +92,24 @@ class CopilotChat:
         return bool(has_requests) and head.lstrip()[:1] == b"{"
 
     def read(self, path: Path, cursor: Cursor, belongs: Belongs) -> Iterator[Batch]:
-        return reread(self.assistant, _take, path, cursor, belongs)
+        take = _take_remote_log if _is_remote_log(path) else _take
+        return reread(self.assistant, take, path, cursor, belongs)
+
+
+def _is_remote_log(path: Path) -> bool:
+    return path.match(f"{_REMOTE_LOGS}/*.jsonl")
+
+
+def _take_remote_log(path: Path, out: Recorder) -> None:
+    """It has Copilot CLI's events, no tool output, and often no folder but in the tools' paths."""
+    lines = document_bytes(path).decode("utf-8", "replace").split("\n")
+    records = list(filter(None, map(embedded, lines)))
+    stated = text(child(records[0], "data", "context"), "cwd") if records else ""
+    named = [folder for folder in folders_named_in(path) if os.path.exists(f"{folder}/.git")]
+    only = named[0] if len(named) == 1 else ""
+    out.state.session = path.stem
+    out.settle(stated or workspace_folder(path.parents[2]) or only)
+    EventParser(path, out).take_all(records)
 
 
 def _take(path: Path, out: Recorder) -> None:
@@ -143,6 +173,28 @@ def _path(uri: object) -> str:
     return local_path(uri) if isinstance(uri, str) else ""
 
 
+def _other_edits(part: Json) -> Iterator[Edit]:
+    """A notebook's edit, or files that were made, moved or removed."""
+    path, kind = _path(part.get("uri")), part.get("editKind")
+    moves = []
+    if part["kind"] == "workspaceEdit":
+        moves = [
+            (one.get("oldResource"), one.get("newResource")) for one in children(part, "edits")
+        ]
+    elif kind in ("create", "delete", "rename"):
+        moves = [(path, None) if kind == "delete" else (part.get("originalUri"), path)]
+    elif path and (kind or items(part, "edits")):
+        groups = (group if isinstance(group, list) else [group] for group in items(part, "edits"))
+        steps = [as_object(step) for group in groups for step in group]
+        written = [text(cell, "source") for step in steps for cell in children(step, "cells")]
+        written += [text(child(step, "edit"), "text") for step in steps]
+        yield Edit(path, "update", tuple(Hunk("", new) for new in written if new))
+    for old, new in ((_path(old), _path(new)) for old, new in moves):
+        if old or new:
+            change: Literal["create", "delete"] = "delete" if old else "create"
+            yield Edit(old, moved_to=new) if old and new else Edit(old or new, change)
+
+
 def _printed(node: object) -> str:
     """The text of a tool's result, which is stored as the tree that was rendered for the model."""
     if isinstance(node, list):
@@ -184,7 +236,7 @@ class _Request:
             record_prompt(out, self.id, typed.removeprefix("@agent ").removeprefix("@workspace "))
         parts = children(request, "response")
         if not any(
-            part.get("kind") in ("toolInvocationSerialized", "textEditGroup") for part in parts
+            part.get("kind") in ("toolInvocationSerialized", *_EDIT_PARTS) for part in parts
         ):
             self._calls_alone()
         for part in parts:
@@ -205,10 +257,14 @@ class _Request:
             folder = self.out.state.folder.replace("\\", "/") + "/"
             name = name.replace("\\", "/")
             self.said.append(f"`{name.removeprefix(folder) if folder != '/' else name}`")
-        elif kind == "textEditGroup":
+        elif kind in _EDIT_PARTS:
             self._end_prose()
             self.after_edit = True
-            self._edit(part)
+            if kind == "textEditGroup":
+                self._edit(part)
+            else:
+                for edit in _other_edits(part):
+                    self.out.emit(self.id, edit)
         elif kind == "toolInvocationSerialized":
             self._end_prose()
             confirmed = part.get("isConfirmed")

@@ -57,10 +57,10 @@ class CopilotCli:
         )
 
     def read(self, path: Path, cursor: Cursor, belongs: Belongs) -> Iterator[Batch]:
-        return tail(self.assistant, _Parser, path, cursor, belongs)
+        return tail(self.assistant, EventParser, path, cursor, belongs)
 
 
-class _Parser(LineParser):
+class EventParser(LineParser):
     def take(self, record: Json) -> None:
         kind, data, state, out = text(record, "type"), child(record, "data"), self.state, self.out
         state.session = state.session or label(data, "sessionId") or self.path.parent.name
@@ -69,6 +69,8 @@ class _Parser(LineParser):
         out.clock(record.get("timestamp"))
         if kind in ("session.start", "session.resume", "session.context_changed"):
             context = child(data, "context") or data
+            if kind == "session.start":
+                out.commit = label(context, "headCommit")
             out.place(text(context, "cwd"), text(context, "branch"))
         elif kind == "user.message":
             if data.get("source") in (None, "user"):

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 import sqlite3
 from collections.abc import Iterator
-from functools import partial
+from contextlib import suppress
+from functools import lru_cache, partial
 from pathlib import Path
 
 from tokenmizer_lsp.assistants.parsing.databases import (
@@ -13,6 +14,7 @@ from tokenmizer_lsp.assistants.parsing.databases import (
     SessionDatabase,
     Stored,
     database_of,
+    database_stamp,
     has_tables,
     opened,
     table_names,
@@ -89,8 +91,8 @@ class CursorEditor:
         if not inside or changed.suffix != ".jsonl" or "agent-transcripts" not in changed.parts:
             return None
         try:
-            with opened(database, _TABLES) as db:
-                return database if _value(db, f"composerData:{changed.stem}") else changed
+            placed = _placed(database, database_stamp(database))
+            return database if changed.stem in placed else changed
         except (OSError, sqlite3.Error):
             return changed
 
@@ -144,12 +146,43 @@ def _value(db: sqlite3.Connection, key: str, table: str = "cursorDiskKV") -> str
     return str(row[0]) if row else ""
 
 
+@lru_cache(maxsize=1)
+def _placed(path: Path, stamp: str) -> set[str]:
+    """The sessions that the database holds, and whose folder it can tell."""
+    with opened(path, _TABLES) as db:
+        return {each.key for each in _sessions(db, path) if each.folder} & _held(db)
+
+
+def _held(db: sqlite3.Connection) -> set[str]:
+    query = "SELECT key FROM cursorDiskKV WHERE key > 'composerData:' AND key < 'composerData;'"
+    return {str(key).partition(":")[2] for (key,) in db.execute(query)}
+
+
+def _index(db: sqlite3.Connection, key: str) -> dict[str, Json]:
+    index = embedded(_value(db, key, "ItemTable")).get("allComposers")
+    headers = map(embedded, index if isinstance(index, list) else ())
+    return {str(header.get("composerId")): header for header in headers}
+
+
+@lru_cache(maxsize=4096)
+def _workspace_index(path: Path, stamp: str) -> frozenset[str]:
+    with opened(path, ("ItemTable",)) as db:
+        return frozenset(_index(db, "composer.composerData"))
+
+
+def _older_headers(keys: set[str], storage: Path) -> dict[str, Json]:
+    """Before Cursor 3 each workspace's own database listed its sessions, and they stay there."""
+    headers: dict[str, Json] = {key: {} for key in sorted(keys)}
+    for path in files_under(storage, "state.vscdb", depth=1) if keys else ():
+        with suppress(OSError, sqlite3.Error):
+            for key in keys & _workspace_index(path, database_stamp(path)):
+                headers[key] = {"workspaceId": path.parent.name}
+    return headers
+
+
 def _sessions(db: sqlite3.Connection, path: Path) -> Iterator[Stored]:
-    tables, headers = table_names(db), dict[str, Json]()
-    if "ItemTable" in tables:
-        index = embedded(_value(db, "composer.composerHeaders", "ItemTable")).get("allComposers")
-        for header in map(embedded, index if isinstance(index, list) else ()):
-            headers[str(header.get("composerId"))] = header
+    tables = table_names(db)
+    headers = _index(db, "composer.composerHeaders") if "ItemTable" in tables else {}
     if "composerHeaders" in tables:
         query = (
             "SELECT composerId, workspaceId, isSubagent, CAST(value AS TEXT) FROM composerHeaders"
@@ -161,6 +194,7 @@ def _sessions(db: sqlite3.Connection, path: Path) -> Iterator[Stored]:
                 "isSubagent": is_agent,
             }
     storage, folders = path.parent.parent / "workspaceStorage", dict[str, str]()
+    headers |= _older_headers(_held(db) - headers.keys(), storage)
     for key, header in headers.items():
         try:
             folder = text(child(header, "workspaceIdentifier", "uri"), "fsPath", "path")
@@ -211,10 +245,15 @@ def _tool(db: sqlite3.Connection, out: Recorder, origin: str, tool: Json) -> Non
         return
     arguments = {**embedded(tool.get("params")), **embedded(tool.get("rawArgs"))}
     before, after = (label(result, f"{side}ContentId") for side in ("before", "after"))
+    exit_code = number(result, "exitCode", "exitCodeV2")
+    detached = arguments.get("isBackground") or arguments.get("is_background")
+    # Cursor may leave out an exit code of 0.
+    if exit_code is None and result.get("notInterrupted") and not detached:
+        exit_code = 0 if tool["status"] == "completed" else None
     outcome = Result(
         text(result, "output") if is_shell(name) else "",
         failed=tool.get("status") == "error",
-        exit_code=number(result, "exitCode", "exitCodeV2"),
+        exit_code=exit_code,
         hunks=compared(_value(db, before), _value(db, after)) if after else (),
         created=not before if after else None,
     )

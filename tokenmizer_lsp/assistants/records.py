@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import re
-import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Host
-from tokenmizer_lsp.base.decoding import decode, with_line_feeds
+from tokenmizer_lsp.base.decoding import decode
 from tokenmizer_lsp.base.events import Event, Problem, Statement, stable_id
 from tokenmizer_lsp.prose.words import wording_key
+from tokenmizer_lsp.workspace.git import run_git
 
 FOLDERS = (
     "docs/decisions", "docs/adr", "docs/adrs", "doc/adr", "doc/decisions",
@@ -20,14 +22,10 @@ FOLDERS = (
 )  # fmt: skip
 MAX_RECORD_BYTES = 200_000
 
-_HEADING = re.compile(r"^(#{1,3}) +(.+)$", re.MULTILINE)
-_FIELD = re.compile(
-    r"^[-* ]{0,4}(status|date|supersedes)\**:\**(.+)$", re.MULTILINE | re.IGNORECASE
-)
+_FIELD = re.compile(r"(status|date|supersedes) ?:(.+)", re.IGNORECASE)
 _NUMBERING = re.compile(r"^(?:ADR[- ]?\d+[.:]?|\d+[.:]|0\d+) *(?:[-–—] )?", re.IGNORECASE)
 _CHOSEN = re.compile(r'Chosen option: *["“](.{1,400}?)["”](?=[,.]|$| because)', re.IGNORECASE)
-_PATH = re.compile(r"`([^`\n]{1,300}\.\w{1,8})`")
-_MARKUP = re.compile(r"\\([^\w\s]|_)|\[([^\[\]]{0,300})\]\([^()]{0,500}\)|[`*]")
+_PATH = re.compile(r".{1,300}\.\w{1,8}")
 _STATUSES = {
     "accepted": "active", "approved": "active", "adopted": "active", "implemented": "active",
     "superseded": "superseded", "superceded": "superseded", "deprecated": "invalidated",
@@ -66,67 +64,77 @@ class RecordReader:
         batch = Batch({}, str(root), restarted=True, replaces_session=session)
         with suppress(FileNotFoundError), path.open("rb") as file:
             content = file.read(MAX_RECORD_BYTES + 1)
-            text = with_line_feeds(decode(content))
             if len(content) > MAX_RECORD_BYTES:
                 batch.problems.append(Problem("oversized", f"over {MAX_RECORD_BYTES:,} bytes"))
-            elif statement := _statement(text, path.relative_to(root).as_posix()):
-                at = _date(text, path)
+            elif statement := _statement(
+                record := _parsed(decode(content)), path.relative_to(root).as_posix()
+            ):
+                at = _date(record, path)
                 event_id = stable_id(session, statement.label, at)
                 batch.events.append(Event(event_id, self.assistant, session, at, 0, statement))
         yield batch
 
 
-def _plain(markdown: str) -> str:
-    return " ".join(_MARKUP.sub(lambda found: found[1] or found[2] or "", markdown).split())
+class _Record(NamedTuple):
+    title: str
+    openings: dict[str, str]
+    """The first paragraph under each heading, by the heading in lower case."""
+    fields: dict[str, list[str]]
+    """The lines of the form `Status: accepted`, in the front matter or the text."""
+    paths: list[str]
 
 
-def _fields(text: str, name: str) -> list[str]:
-    return [value.strip(" \"'") for key, value in _FIELD.findall(text) if key.lower() == name]
+def _parsed(markdown: str) -> _Record:
+    from markdown_it import MarkdownIt
+
+    record, heading = _Record("", {}, {}, []), ""
+    for opener, token in pairwise(MarkdownIt("commonmark", {"html": False}).parse(markdown)):
+        if token.type != "inline":
+            continue
+        pieces = token.children or []
+        codes = (piece.content for piece in pieces if piece.type == "code_inline")
+        record.paths.extend(filter(_PATH.fullmatch, codes))
+        plain = "".join("\n" if one.type.endswith("break") else one.content for one in pieces)
+        for field in filter(None, map(_FIELD.match, plain.split("\n"))):
+            record.fields.setdefault(field[1].lower(), []).append(field[2].strip(" \"'"))
+        plain = " ".join(plain.split())
+        if opener.type != "heading_open":
+            record.openings.setdefault(heading, plain)
+        elif opener.tag == "h1" and not record.title:
+            record = record._replace(title=plain)
+        else:
+            heading = plain.lower()
+    return record
 
 
-def _statement(text: str, own_path: str) -> Statement | None:
-    _, *parts = _HEADING.split(text)
-    sections = {
-        name.strip().lower(): body for name, body in zip(parts[1::3], parts[2::3], strict=True)
-    }
-
-    def opening(*names: str) -> str:
-        body = next((sections[name] for name in names if name in sections), "")
-        return _plain(body.strip().partition("\n\n")[0])
-
-    decided = opening("decision outcome", "decision")
-    word = re.search(
-        "[a-z]+", (next(iter(_fields(text, "status")), "") or opening("status")).lower()
-    )
+def _statement(record: _Record, own_path: str) -> Statement | None:
+    opening = record.openings.get
+    decided = opening("decision outcome") or opening("decision")
+    word = re.search("[a-z]+", record.fields.get("status", [opening("status", "")])[0].lower())
     status = _STATUSES.get(word[0]) if word else "active"
-    if not (decided and status and parts[0] == "#"):
+    if not (decided and status and record.title):
         return None
-    label = _NUMBERING.sub("", _plain(parts[1]))
+    label = _NUMBERING.sub("", record.title)
     if (chosen := _CHOSEN.search(decided)) and chosen[1].lower() not in label.lower():
         label = f"{label}: {chosen[1]}"
     reason = decided[chosen.end() if chosen else 0 :].partition(" because ")[2]
-    reason = reason or re.split(r"(?<=[.!?]) ", opening("context"))[0]
+    reason = reason or re.split(r"(?<=[.!?]) ", opening("context", ""))[0]
     return Statement(
         "decision",
         label,
         quote=decided,
         status=status,
         rationale=reason.removesuffix("."),
-        files=(*_PATH.findall(text), own_path),
-        replaces=tuple(wording_key(_plain(old)) for old in _fields(text, "supersedes")),
+        files=(*record.paths, own_path),
+        replaces=tuple(map(wording_key, record.fields.get("supersedes", ()))),
     )
 
 
-def _date(text: str, path: Path) -> float:
-    for written in _fields(text, "date"):
+def _date(record: _Record, path: Path) -> float:
+    for written in record.fields.get("date", ()):
         with suppress(ValueError):
             stated = datetime.fromisoformat(written)
             return stated.replace(tzinfo=stated.tzinfo or UTC).timestamp()
     # In a fresh clone every file is new, and an old record would outrank every later decision.
-    with suppress(OSError, ValueError, subprocess.SubprocessError):
-        command = ["git", "log", "-1", "--no-show-signature", "--format=%at", "--", path.name]
-        logged = subprocess.run(
-            command, cwd=path.parent, stdin=subprocess.DEVNULL, capture_output=True, timeout=10
-        )
-        return float(logged.stdout)
-    return path.stat().st_mtime
+    logged = (run_git(path.parent, "log", "-1", "--format=%at", paths=[path.name]) or "").strip()
+    return float(logged) if logged.isdigit() else path.stat().st_mtime

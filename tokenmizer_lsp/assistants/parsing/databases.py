@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 import msgspec
 from msgspec import Struct
@@ -52,11 +54,16 @@ def opened(path: Path, tables: Collection[str]) -> Iterator[sqlite3.Connection]:
         uses_log = file.read(19)[18:] == b"\x02"
     # Even a reader would create the log and its index beside a database that nobody has open.
     idle = uses_log and not Path(f"{path}-wal").exists()
-    uri = f"{path.resolve().as_uri()}?mode=ro{'&immutable=1' if idle else ''}"
+    uri = f"{sqlite_uri(path.resolve())}?mode=ro{'&immutable=1' if idle else ''}"
     with closing(sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS)) as db:
         db.text_factory = lambda data: data.decode("utf-8", "replace")
         db.set_authorizer(authorize)
         yield db
+
+
+def sqlite_uri(path: PurePath) -> str:
+    """SQLite takes no host in a URI, so a Windows share's name has to be part of the path."""
+    return f"file:///{quote(os.fsencode(path.as_posix().removeprefix('/')), safe='/:')}"
 
 
 def table_names(db: sqlite3.Connection) -> set[str]:
@@ -77,7 +84,7 @@ def database_of(changed: Path) -> Path:
     return changed.with_name(changed.name.removesuffix("-wal") or changed.name)
 
 
-def _stamp(path: Path) -> str:
+def database_stamp(path: Path) -> str:
     log = Path(f"{path}-wal")
     files = [path, log] if log.exists() else [path]
     return stable_id(*((s.st_size, s.st_mtime_ns, s.st_ino) for s in map(Path.stat, files)))
@@ -98,7 +105,7 @@ class SessionDatabase:
         except msgspec.ValidationError:
             progress = _Progress()
         try:
-            stamp = _stamp(path)
+            stamp = database_stamp(path)
             if stamp == progress.stamp and not any(map(belongs, progress.foreign)):
                 return
             with opened(path, self.tables) as db:

@@ -12,7 +12,8 @@ from tokenmizer_lsp.assistants.parsing.snapshots import side_file
 from tokenmizer_lsp.assistants.parsing.streams import head_of
 
 VS_CODE = ("Code", "Code - Insiders", "VSCodium")
-_SERVERS = (".vscode-server/data/User", ".local/share/code-server/User")
+REMOTE_SIDES = (".vscode-server/data/User", ".vscode-server-insiders/data/User")
+_SERVERS = (*REMOTE_SIDES, ".local/share/code-server/User")
 
 
 def user_folders(host: Host, products: tuple[str, ...]) -> list[Path]:

@@ -41,6 +41,10 @@ class Batch:
     """The source was read from its start, so the problems counted before no longer apply."""
     replaces_session: str = ""
     """This session now consists of these events alone. For documents, not conversations."""
+    commit: str = ""
+    """The commit that the session recorded as it began, in a read from the source's start."""
+    remote: str = ""
+    """The remote's URL, likewise. It is not masked."""
 
 
 class Reader(Protocol):

@@ -69,6 +69,7 @@ class Recorder:
         """What a problem's number counts, such as `line`."""
         self.number = 0
         self.order = 0
+        self.commit = self.remote = ""
         self._belongs = belongs
         self._modified_at = modified_at
         self._used_ids: dict[str, int] = {}
@@ -186,6 +187,8 @@ class Recorder:
             self.problems,
             bytes_read,
             restarted,
+            commit=self.commit,
+            remote=self.remote,
         )
         self.events, self.usages, self.problems = [], [], []
         return batch

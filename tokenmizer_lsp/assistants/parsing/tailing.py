@@ -70,9 +70,8 @@ class LineParser:
         self._size = len(line)
         self.take(as_object(parse(line)))
 
-    def take_array(self) -> None:
-        """Take a file that was saved as one JSON array. A record's index stands for its offset."""
-        records = document(self.path)
+    def take_all(self, records: list[Json]) -> None:
+        """Take a file that was read whole. A record's index stands for its offset."""
         self._listed = records
 
         def take(record: Json) -> None:
@@ -131,9 +130,11 @@ def tail(
         elif not _intact(path, position):
             position = _Position()
         if not position.offset and _is_one_array(path):
-            yield from reread(
-                assistant, lambda _, out: parser_for(path, out).take_array(), path, cursor, belongs
-            )
+
+            def take(_: Path, out: Recorder) -> None:
+                parser_for(path, out).take_all(document(path))
+
+            yield from reread(assistant, take, path, cursor, belongs)
             return
         out = Recorder(assistant, position.state, belongs, status.st_mtime)
         with open_at(path, position.offset) as stream:
@@ -196,7 +197,8 @@ def _batches(
             except Foreign:
                 folder = position.state.folder
                 skipped = _Position(foreign=True, stamp=stamp, state=State(folder=folder))
-                yield Batch(msgspec.to_builtins(skipped), folder, restarted=True)
+                cursor = msgspec.to_builtins(skipped)
+                yield Batch(cursor, folder, restarted=True, commit=out.commit, remote=out.remote)
                 return
         if not position.checks:
             piece = line[:_CHECKED_BYTES]

@@ -26,7 +26,7 @@ from tokenmizer_lsp.base.events import Answer, Command, Delegation, Edit, Hunk, 
 
 _PATHS = (
     *("file_path", "filePath", "path", "target_file", "targetFile", "notebook_path", "filepath"),
-    *("absolute_path", "relativeWorkspacePath", "filename", "file"),
+    *("absolute_path", "absolutePath", "relativeWorkspacePath", "filename", "file"),
 )
 _OLD = ("old_string", "oldString", "old_str", "old_text", "oldText", "old")
 _NEW = ("new_string", "newString", "new_str", "new_text", "newText", "new", "new_source")
