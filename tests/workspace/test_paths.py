@@ -1,5 +1,6 @@
 import pytest
 
+from tokenmizer_lsp.workspace import paths
 from tokenmizer_lsp.workspace.paths import relative
 
 
@@ -48,3 +49,15 @@ def test_a_path_is_placed_under_the_deepest_root_or_nowhere(path, cwd, expected)
 
 def test_macos_calls_its_temporary_folders_by_two_names():
     assert relative("/private/tmp/app/a.py", "", ["/tmp/app"]) == "a.py"
+
+
+def test_a_remote_uri_names_a_path_of_its_own_machine():
+    assert paths.from_uri("vscode-remote://wsl%2Bubuntu/home/a%20b") == "/home/a b"
+
+
+def test_where_case_is_ignored_a_name_takes_the_disks_spelling(tmp_path, monkeypatch):
+    monkeypatch.setattr(paths, "_IGNORES_CASE", True)
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib/cart.py").touch()
+    assert paths.as_on_disk(tmp_path, "LIB/Cart.py") == "lib/cart.py"
+    assert paths.as_on_disk(tmp_path, "Lib/New/File.py") == "lib/New/File.py"

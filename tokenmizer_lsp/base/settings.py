@@ -25,6 +25,7 @@ T = TypeVar("T")
 PROJECT_FILE = ".tokenmizer.toml"
 MAX_FILE_BYTES = 100_000
 _MAX_WILDCARDS = 8
+_PRIVACY = ("enabled", "disabled_repositories", "exclude_paths", "exclude_assistants")
 # tomllib's time and memory grow with the square of a dotted key's length.
 _DEEP_KEY = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}"""
 
@@ -92,17 +93,20 @@ class Settings:
         "Also reuse model replies to paraphrases. Downloads MiniLM on first use.",
         user_only=True,
     )
+    unreadable: str = ""
+    """Not a setting: why a privacy setting could not be read. The memory is then off."""
 
     def enabled_in(self, root: Path) -> bool:
         folders = (Path(name).expanduser().resolve() for name in self.disabled_repositories)
-        return self.enabled and not any(root.is_relative_to(folder) for folder in folders)
+        disabled = any(root.is_relative_to(folder) for folder in folders)
+        return self.enabled and not self.unreadable and not disabled
 
 
 def _public(name: str) -> str:
     return re.sub("_(.)", lambda found: found[1].upper(), name)
 
 
-_ABOUT = {one.name: one.metadata for one in fields(Settings)}
+_ABOUT = {one.name: one.metadata for one in fields(Settings) if one.metadata}
 _FIELDS = {spelling: name for name in _ABOUT for spelling in (name, _public(name))}
 _DEFAULTS = vars(Settings())
 
@@ -131,19 +135,25 @@ def load_settings(
 
     A wrong value is left out and the rest apply. Whatever one layer excludes or turns off stays
     so: a repository cannot undo the user's privacy settings, nor an editor the repository's.
+    A file or a privacy setting that cannot be read turns the memory off until it is mended.
     """
     problems: list[str] = []
     user_file, project_file = Path(locations.settings_file()), root / PROJECT_FILE
-    merged: dict[str, Any] = {}
-    for source, given in (
+    layers = (
         (user_file, _read(user_file, problems)),
         (project_file, _read(project_file, problems)),
         ("editor settings", from_editor or {}),
-    ):
+    )
+    merged: dict[str, Any] = {"unreadable": problems[0]} if problems else {}
+    for source, given in layers:
         for key, value in given.items():
             name = _FIELDS.get(key)
-            if fault := _fault(name, value, trusted=source is not project_file):
+            trusted = source is not project_file
+            if fault := _fault(name, value, trusted=trusted):
                 problems.append(f"{source}: {key}: {fault}")
+                meant = name or _nearest(key)
+                if meant in _PRIVACY and (trusted or not _ABOUT[meant]["userOnly"]):
+                    merged.setdefault("unreadable", problems[-1])
             elif name == "exclude_paths":
                 # One mistyped pattern must not expose what the others exclude.
                 wrong = [pattern for pattern in value if not _is_pattern(pattern)]
@@ -154,6 +164,13 @@ def load_settings(
             elif name and not (name == "enabled" and merged.get(name) is False):
                 merged[name] = value
     return Settings(**merged), problems
+
+
+def _nearest(key: str) -> str:
+    """The setting of which this is a misspelling, if any."""
+    from difflib import get_close_matches
+
+    return next((_FIELDS[near] for near in get_close_matches(key[:100], _FIELDS, 1, 0.8)), "")
 
 
 def _fault(name: str | None, value: object, *, trusted: bool) -> str:

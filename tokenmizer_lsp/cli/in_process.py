@@ -33,6 +33,7 @@ def progress_bar(description: str, unit: str) -> Iterator[Progress | None]:
 def run_alone(folder: str, name: str, argument: object) -> Result:
     memory = Memory(folder)
     for problem in memory.setting_problems if name != "status" else ():
-        print(f"tokenmizer-lsp: {printable(problem)}", file=sys.stderr)
+        if problem != memory.settings.unreadable:
+            print(f"tokenmizer-lsp: {printable(problem)}", file=sys.stderr)
     with progress_bar("Reading transcripts", "file") as memory.progress:
         return dispatch.run(memory, name, argument, catch_up=True)

@@ -13,6 +13,7 @@ from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.base.settings import PROJECT_FILE
 from tokenmizer_lsp.commands import dispatch
 from tokenmizer_lsp.commands.handlers.checkpoints import checkpoint_full_contexts
+from tokenmizer_lsp.commands.handlers.status import turned_off
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.ingest.discovery import signature
@@ -63,7 +64,7 @@ class Host:
             else:
                 memory.watching = ""
                 self.on_change()
-        self.tell(*memory.setting_problems)
+        self._tell_setting_problems()
         self.tick()
 
     def stop(self) -> None:
@@ -79,7 +80,7 @@ class Host:
             before = self.memory.settings
             self._editor_settings, self._settings_seen = editor_settings, self._settings_signature()
             self.memory.configure(editor_settings)
-            self.tell(*self.memory.setting_problems)
+            self._tell_setting_problems()
             if self.memory.settings != before:
                 self.start()
 
@@ -105,6 +106,11 @@ class Host:
             if message and message not in self._told:
                 self._told.add(message)
                 self.on_message(message)
+
+    def _tell_setting_problems(self) -> None:
+        memory = self.memory
+        for problem in memory.setting_problems:
+            self.tell(turned_off(memory) if problem == memory.settings.unreadable else problem)
 
     def _settings_signature(self) -> tuple[str, str]:
         return signature(locations.settings_file()), signature(self.memory.root / PROJECT_FILE)

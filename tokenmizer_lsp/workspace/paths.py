@@ -1,24 +1,30 @@
-"""One name for a file, however a transcript or an editor spells it. Nothing here reads the disk."""
+"""One name for a file, however a transcript, an editor or the user spells it."""
 
 from __future__ import annotations
 
+import os
 import posixpath
 import re
+import sys
 from collections.abc import Sequence
 from functools import lru_cache
-from urllib.parse import unquote
 
 # C:/x, /c:/x (from a URI), /c/x (Git Bash), /mnt/c/x (WSL) and /cygdrive/c/x.
 _DRIVE = re.compile(r"/?([A-Za-z]):(?=/|$)")
 _MOUNTED_DRIVE = re.compile(r"(?:/mnt|/cygdrive)?/([A-Za-z])(?=/|$)")
 _SCHEME = re.compile(r"[A-Za-z][\w+.-]+:/")
+_REMOTE_HOST = re.compile(r"^vscode-remote://[^/]*")
+_IGNORES_CASE = sys.platform in ("win32", "darwin")
 _MACOS_PRIVATE = re.compile(r"^/private(?=/(?:tmp|var)(?:/|$))")
 
 
 def from_uri(uri_or_path: str) -> str:
-    """The path of a `file:` URI. Anything else is returned as it is."""
+    """The path of a `file:` or remote URI on its own machine. Anything else comes back as it is."""
+    uri_or_path = _REMOTE_HOST.sub("file://", uri_or_path)
     if uri_or_path[:6].lower() != "file:/":
         return uri_or_path
+    from urllib.parse import unquote
+
     path = uri_or_path[5:]
     if path.startswith("//"):
         host, slash, rest = path[2:].partition("/")
@@ -42,8 +48,9 @@ def _has_drive(path: str) -> bool:
     return path[1:3] == ":/"
 
 
-def _is_absolute(path: str) -> bool:
-    return path.startswith("/") or _has_drive(path)
+def is_absolute(path: str) -> bool:
+    """Whether a path of any system needs no working folder."""
+    return path.startswith(("/", "\\", "~/", "~\\")) or path[1:3] in (":", ":/", ":\\")
 
 
 def _with_drive(path: str) -> str:
@@ -71,14 +78,29 @@ def relative(recorded_path: str, cwd: str, roots: Sequence[str]) -> str | None:
     path = _canonical(recorded_path)
     if _SCHEME.match(path) or path == "~" or path.startswith("~/"):
         return None
-    if not _is_absolute(path) and cwd:
+    if not is_absolute(path) and cwd:
         path = _canonical(posixpath.join(_canonical(cwd), path))
-    if not _is_absolute(path):
+    if not is_absolute(path):
         if path == ".." or path.startswith("../"):
             return None
         return "" if path == "." else path
     inside = (_under(path, _canonical(root)) for root in roots if root)
     return min((name for name in inside if name is not None), key=len, default=None)
+
+
+def as_on_disk(root: str | os.PathLike[str], name: str) -> str:
+    """A root-relative name in the case that the disk has, where the system ignores case."""
+    if not _IGNORES_CASE:
+        return name
+    parts = name.split("/")
+    for at, part in enumerate(parts):
+        try:
+            listed = os.listdir(os.path.join(root, *parts[:at]))
+        except (OSError, ValueError):
+            break
+        if part not in listed:
+            parts[at] = next((one for one in listed if one.lower() == part.lower()), part)
+    return "/".join(parts)
 
 
 def suffixes(path: str) -> list[str]:

@@ -69,7 +69,7 @@ class Tree:
         if name is None and os.path.isabs(path) and "\0" not in path:
             # The editor may have opened the checkout through a symbolic link.
             return paths.relative(os.path.realpath(path), "", (self._real_root,))
-        return name
+        return name and paths.as_on_disk(self.root, name)
 
     def exists(self, path: str) -> bool:
         return self._stat(path) is not None

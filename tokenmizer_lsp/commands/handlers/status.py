@@ -23,6 +23,8 @@ _BIG_BYTES = 200_000
 
 
 def turned_off(memory: Memory) -> str:
+    if fault := memory.settings.unreadable:
+        return f"The memory is off until this is mended, since it may be a privacy setting: {fault}"
     return (
         f"The memory is off in {memory.root}: see the settings `enabled` and "
         f"`disabledRepositories` in {locations.settings_file()}, .tokenmizer.toml or your editor."
