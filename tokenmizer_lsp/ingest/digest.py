@@ -27,6 +27,7 @@ from tokenmizer_lsp.base.secrets import mask
 from tokenmizer_lsp.checks import may_check
 from tokenmizer_lsp.checks.failures import examined
 from tokenmizer_lsp.compact.journal import for_journal
+from tokenmizer_lsp.extract.manifests import is_manifest
 from tokenmizer_lsp.extract.outline import outline
 from tokenmizer_lsp.ingest.placing import Place
 from tokenmizer_lsp.workspace.anchors import fingerprint
@@ -107,9 +108,15 @@ def _edit(edit: Edit, located: Callable[[str], str | None]) -> Edit | None:
     path = located(edit.path)
     if not path:
         return None
-    masked = tuple(Hunk(mask(hunk.old), mask(hunk.new)) for hunk in edit.hunks)
+    masked = tuple(_masked(hunk, is_manifest(path)) for hunk in edit.hunks)
     moved_to = (edit.moved_to and located(edit.moved_to)) or ""
     return _summarised(Edit(path, edit.change, masked, moved_to))
+
+
+def _masked(hunk: Hunk, keeps_old: bool) -> Hunk:
+    """Outside a manifest the old text is only compared with the new, so it rarely needs masking."""
+    new = mask(hunk.new)
+    return Hunk(mask(hunk.old), new) if keeps_old or new != hunk.new else hunk
 
 
 def _summarised(edit: Edit) -> Edit:
