@@ -1,5 +1,7 @@
 """From transcripts to the graph."""
 
+import json
+
 import pytest
 
 from tests.support.memory import ask, nodes, statuses
@@ -196,3 +198,13 @@ def test_a_pass_on_a_new_branch_resolves_only_what_was_mended(shop, mended, stat
     session.branch = "codes"
     session.run("python3 check.py")
     assert statuses(shop, "error") == {KEY_ERROR: status}
+
+
+@pytest.mark.parametrize(("folder", "status"), [("tests/unit", "resolved"), ("tests/db", "open")])
+def test_a_package_scripts_pass_covers_the_files_that_it_runs(tmp_path, folder, status):
+    scripts = {"check": "bun run test:fast", "test:fast": f"bun test src {folder}"}
+    shop = make_repository(tmp_path / "shop", {"package.json": json.dumps({"scripts": scripts})})
+    session = Claude(shop).user("Fix the tax")
+    session.run("bun test tests/unit/cart.test.ts", "(fail) cart > adds tax [1ms]\n 1 fail", 1)
+    session.run("bun run check 2>&1 | tail -6", " 21 pass\n 0 fail")
+    assert list(statuses(shop, "error").values()) == [status]

@@ -45,6 +45,10 @@ DENIED = (
         ("go test ./... | wc -l", "12", 0),
         ("go build ./... 2>/dev/null | tail", "", 0),
         ("pytest || true", "", 0),
+        ("biome check src/[id].ts", "(eval):1: no matches found: src/[id].ts", 1),
+        ("cargo test -p x", "error: package ID specification `x` did not match any packages", 101),
+        ("set -e\npython - <<END\nx\nEND\ngo test ./...", "ValueError: substring not found", 1),
+        ("cd .agent/team/worktrees/one && pytest", PYTEST, 1),
     ],
 )
 def test_neither_a_failure_nor_a_pass(command, output, exit_code):
@@ -140,3 +144,22 @@ def test_files_printed_by_the_shell():
         "a.py",
         "src/b.go",
     )
+
+
+@pytest.mark.parametrize(
+    ("command", "summary"),
+    [
+        ("rake test", "48 runs, 108 assertions, 0 failures, 0 errors, 0 skips"),
+        ("pytest -s", "12 passed in 0.31s"),
+        ("npm test", "Tests:       9 passed, 9 total"),
+    ],
+)
+def test_a_green_run_passes_whatever_its_tests_logged(command, summary):
+    logs = "FAILED to send, retrying\nERROR app.py - boom\nsrc/a.c:3:1: error: expected ';'\n"
+    judged = examine(f"{command} 2>&1 | tail -8", logs + summary)
+    assert (judged.verdict, judged.failures) == ("passed", ())
+
+
+def test_a_banner_is_not_given_as_the_cause():
+    (failure,) = examine("npm run verify", "turbo 2.8\n" + "working\n" * 9, 1).failures
+    assert "turbo" not in failure.message

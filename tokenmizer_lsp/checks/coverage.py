@@ -12,6 +12,19 @@ from tokenmizer_lsp.checks import table
 from tokenmizer_lsp.checks.table import NAME, ONLY, PART, PROGRAM, RUNNER, TASK, TEST, WITH
 
 _PARTS = re.compile(r"/|::|:(?=\d+$)|\[")
+_TEST_PATH = re.compile(
+    r"(?:^|/)(?:tests?|__tests__|spec|e2e|fixtures?|testdata)/|(?:^|/)(?:test_|conftest)"
+    r"|[._-](?:test|spec)s?\.\w+$|Tests?\.\w+$"
+)
+_PROSE_PATH = re.compile(r"(?!.*(?:requirements|constraints|CMakeLists)).*\.(?:mdx?|rst|txt|adoc)")
+
+
+def is_test_file(path: str) -> bool:
+    return bool(_TEST_PATH.search(path))
+
+
+def is_prose_file(path: str) -> bool:
+    return bool(_PROSE_PATH.fullmatch(path))
 
 
 def values(check: Check, kind: str) -> set[str]:

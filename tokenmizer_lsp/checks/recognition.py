@@ -32,6 +32,8 @@ _EVERYDAY = frozenset({
 """Most of what is run, and never a check."""
 _PYTHON_TOOLS = frozenset({"pip", "build", "twine", "coverage", "isort", "pipx", "playwright"})
 _THROW_AWAY = re.compile(r"(?:^|/)[._]?(?:tmp|temp|scratch|debug|repro)(?:[_./-]|\d)")
+_OTHER_CHECKOUT = re.compile(r"(?:^|/)\.[^/]+/(?:[^/]+/){0,4}worktrees/")
+"""A tool's own worktree inside the checkout. No later run here could clear its errors."""
 _PACKAGE_MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
 _RUNNERS = _PACKAGE_MANAGERS | {
     "make", "gmake", "just", "task", "mise", "rake", "turbo", "nx", "poe", "composer", "tox", "nox",
@@ -81,7 +83,7 @@ def check_of(command: ShellCommand, place: Place) -> list[Check]:
         return []
     place = within(command.cwd, place)
     cwd = place(".")
-    if cwd is None:
+    if cwd is None or _OTHER_CHECKOUT.search(cwd):
         return []
     shown = [word for word in command.written or command.argv if word]
     while len(shown) > 1 and (shown[0] == "env" or "=" in shown[0]):

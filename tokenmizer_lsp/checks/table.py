@@ -17,6 +17,11 @@ PART = "part="
 TASK = "task="
 """The runner and the name of the task, as in `npm test`."""
 
+COMPLETE = "complete"
+"""The `value` of a failed run that listed all its failures. Its `files` are then all of theirs."""
+MOVED_TO = "Moved to "
+"""Opens the `rationale` of a file that is gone only because it was renamed."""
+
 RUNNER = "task"
 """The tool of a task whose contents the command line does not show."""
 PROGRAM = "run"

@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from tokenmizer_lsp.base.events import Hunk
+from tokenmizer_lsp.checks.coverage import is_test_file
 from tokenmizer_lsp.extract.manifests import declared_in_manifest, is_manifest
 from tokenmizer_lsp.prose.words import terms
 
@@ -23,11 +24,6 @@ _MAX_LINES = 1500
 _MAX_NAMED_CHARS = 6000
 _MAX_LINE_CHARS = 300
 
-_TEST_PATH = re.compile(
-    r"(?:^|/)(?:tests?|__tests__|spec|e2e|fixtures?|testdata)/|(?:^|/)(?:test_|conftest)"
-    r"|[._-](?:test|spec)s?\.\w+$|Tests?\.\w+$"
-)
-_PROSE = (".md", ".mdx", ".rst", ".txt", ".adoc")
 _IDENTIFIER = re.compile(r"\b[A-Za-z][a-z0-9]*+[A-Z_]\w{2,60}")
 _WORD = re.compile(r"[^\W\d_][^\W_]{1,39}+(?![^\W_])|[^\W\x00-\x7f]{2,40}")
 _KEYWORDS = frozenset(
@@ -113,14 +109,6 @@ _RULES: dict[str, tuple[tuple[str, str], ...]] = {
     "proto": (("schema", r"^message (?P<name>\w+)"), ("api", r"^ *rpc (?P<name>\w+)")),
     "graphql": (("schema", r"^(?:type|input) (?P<name>\w+)"),),
 }
-
-
-def is_test_file(path: str) -> bool:
-    return bool(_TEST_PATH.search(path))
-
-
-def is_prose_file(path: str) -> bool:
-    return path.endswith(_PROSE) and not is_manifest(path)
 
 
 def outline(path: str, hunks: Sequence[Hunk]) -> tuple[tuple[str, ...], ...]:

@@ -8,11 +8,8 @@ from typing import Literal, NamedTuple
 
 from tokenmizer_lsp.base.events import Failure
 from tokenmizer_lsp.base.facts import Evidence, Fact
-from tokenmizer_lsp.checks.coverage import concerns, disproves
-from tokenmizer_lsp.checks.table import PROGRAM, TOOLS
-from tokenmizer_lsp.extract.outline import is_prose_file, is_test_file
-from tokenmizer_lsp.extract.tools.files import MOVED_TO
-from tokenmizer_lsp.extract.tools.runs import COMPLETE
+from tokenmizer_lsp.checks.coverage import concerns, disproves, is_prose_file, is_test_file
+from tokenmizer_lsp.checks.table import COMPLETE, MOVED_TO, PROGRAM, TOOLS
 
 MAX_FIXING_EDITS = 5
 _ATTEMPT_WITHIN_S = 300

@@ -26,6 +26,7 @@ from tokenmizer_lsp.base.events import (
 from tokenmizer_lsp.base.secrets import mask
 from tokenmizer_lsp.checks import may_check
 from tokenmizer_lsp.checks.failures import examined
+from tokenmizer_lsp.checks.failures.tasks import TextOf
 from tokenmizer_lsp.compact.journal import for_journal
 from tokenmizer_lsp.extract.manifests import is_manifest
 from tokenmizer_lsp.extract.outline import outline
@@ -53,14 +54,16 @@ CodeAt = Callable[[str, int, float], str]
 """The text of a file's line as it was at a time, or nothing if that cannot be known."""
 
 
-def digest(event: Event, place: Place, code_at: CodeAt) -> Event | None:
+def digest(
+    event: Event, place: Place, code_at: CodeAt, text_of: TextOf = lambda _: None
+) -> Event | None:
     """None for an event that concerns a file outside the repository, or an excluded one."""
     cwd = place.relative(".", event.cwd)
-    body = _body(event, place, code_at)
+    body = _body(event, place, code_at, text_of)
     return replace(event, body=body, cwd=OUTSIDE if cwd is None else cwd) if body else None
 
 
-def _body(event: Event, place: Place, code_at: CodeAt) -> Body | None:
+def _body(event: Event, place: Place, code_at: CodeAt, text_of: TextOf) -> Body | None:
     def words(text: str) -> str:
         return place.shortened(mask(text))[:MAX_PROSE_CHARS]
 
@@ -92,7 +95,7 @@ def _body(event: Event, place: Place, code_at: CodeAt) -> Body | None:
             # Most output is the text of files. None of that is kept, so it needs no masking.
             is_kept = body.exit_code or may_check(command) or _receipts(command, body.output)
             output = mask(body.output) if is_kept else body.output
-            judged = examined(Command(command, output, body.exit_code), located)
+            judged = examined(Command(command, output, body.exit_code), located, text_of)
             return replace(
                 judged,
                 command=place.shortened(judged.command)[:MAX_COMMAND_CHARS],

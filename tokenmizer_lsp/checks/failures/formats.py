@@ -94,19 +94,20 @@ _PASSED = {
     "minitest": r"^[1-9]\d* runs, \d+ assertions, 0 failures, 0 errors",
     "rubocop": r"inspected, no offenses detected",
 }
+_COUNT_ONCE = ("pytest", "unittest", "jest", "vitest", "mocha", "bun test", "rspec", "minitest")
 _SAME_CLOSE = {
     "cargo clippy": "cargo build",
     "mvn test": "mvn compile",
     "gradle test": "gradle compile",
 }
+_COUNTED_FAILURES = (
+    r"^(?:--- FAIL|FAIL\t|test result: FAILED|error: test failed|[#ℹ] fail [1-9]|FAILED \()"
+    r"|^(?:[ =]*|Test(?:s| Suites): +| +(?:Tests|Test Files) +)[1-9]\d* fail(?:ed|ing|$)"
+    r"|^=* ?(?:\d+ \w+, )*\d+ errors? in \d|^ +Errors +\d+ error"
+    r"|^\d+ (?:examples?|runs), (?:\d+ assertions, )?+(?:[1-9]|0 failures, [1-9]\d* error)"
+)
 _FAILED = {
-    "test": (
-        r"^(?:FAIL(?:ED)?\b|--- FAIL|panic: |test result: FAILED|[#ℹ] fail [1-9])"
-        r"|^error: test failed"
-        r"|^(?:[ =]*|Test(?:s| Suites): +| +(?:Tests|Test Files) +)[1-9]\d* fail(?:ed|ing|$)"
-        r"|^=* ?(?:\d+ \w+, )*\d+ errors? in \d|^ +Errors +\d+ error"
-        r"|^\d+ (?:examples?|runs), (?:\d+ assertions, )?(?:[1-9]|0 failures, [1-9]\d* error)"
-    ),
+    "test": rf"^(?:FAIL(?:ED)?\b|panic: )|{_COUNTED_FAILURES}",
     "lint": (
         r"^Found [1-9]\d* errors?\b(?!.*, 0 remaining)|^✖ \d+ problems? \([1-9]|^[1-9]\d* issues:"
         r"|× Some (?:errors|warnings) were emitted"
@@ -127,6 +128,18 @@ def says_passed(tool: str, text: str) -> bool:
 
 def tools_that_passed(text: str) -> list[str]:
     return [tool for tool in _PASSED if says_passed(tool, text)]
+
+
+def from_green_summary(text: str) -> str:
+    """The text from a test runner's closing count of no failures on, or else all of it.
+
+    What a green run printed before that is its tests' logs, however alarming they look.
+    """
+    closings = (
+        pattern(_PASSED[tool]).search(text) for tool in _COUNT_ONCE if says_passed(tool, text)
+    )
+    start = min((found.start() for found in closings if found), default=0)
+    return text if not start or _is_in(_COUNTED_FAILURES, text) else text[start:]
 
 
 def says_failed(kind: str, text: str) -> bool:

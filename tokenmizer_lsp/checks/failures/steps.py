@@ -116,8 +116,10 @@ def _exit_code(
         return None
     if not body.exit_code:
         return body.exit_code
+    # Under `set -e` any earlier command may have ended the line.
+    is_strict = re.search(r"(?m)^\s*set -[a-z]*e", body.command)
     start = at
-    while start and pipelines[start - 1][-1].joiner == "&&":
+    while start and (is_strict or pipelines[start - 1][-1].joiner == "&&"):
         start -= 1
     others = pipelines[start:at] + pipelines[at + 1 :]
     return body.exit_code if all(other[-1].program in _CANNOT_FAIL for other in others) else None

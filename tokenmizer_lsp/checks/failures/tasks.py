@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import posixpath
+from collections.abc import Callable, Iterator
 from itertools import islice
 
+import msgspec
+
 from tokenmizer_lsp.base.events import Check
-from tokenmizer_lsp.checks import check_of, within
+from tokenmizer_lsp.checks import check_of, checks_in, within
 from tokenmizer_lsp.checks.coverage import values
 from tokenmizer_lsp.checks.failures.report import Report, pattern
 from tokenmizer_lsp.checks.recognition import task_kind
 from tokenmizer_lsp.checks.shell import commands
 from tokenmizer_lsp.checks.table import CALLS, PROGRAM, RUNNER, TASK, TOOLS
 
+TextOf = Callable[[str], str | None]
+"""The present text of a file, by its root-relative path."""
+
 _MAX_ECHOES = 24
+_MAX_SCRIPT_DEPTH = 3
 _MAX_FOLDERS = 50
 _FOLDER = r"^(?:> \S+@\S* \S+ (?=/|[A-Z]:)|g?make\[?\d*\]?: Entering directory ['`])([^'\n]+)"
 _TASK_FAILED = (
@@ -23,6 +30,10 @@ _TASK_FAILED = (
     r"|rake aborted!)"
 )
 _ANNOUNCE_FAILURE = frozenset({"bun", "mise", "make", "just", "task", "pnpm", "rake"})
+
+
+class _Package(msgspec.Struct):
+    scripts: dict[str, str] = {}
 
 
 def name_of(task: Check) -> str:
@@ -88,3 +99,19 @@ def echoed(report: Report) -> list[Check]:
                 found.update((check, None) for check in checks if check.tool != PROGRAM)
     own = values(report.check, TASK)
     return [check for check in found if values(check, TASK) != own]
+
+
+def declared(task: Check, text_of: TextOf, depth: int = 0) -> list[Check]:
+    """The checks that `package.json` gives for a script which was run with no arguments."""
+    if task.filters != (f"{TASK}npm {name_of(task)}",) or depth > _MAX_SCRIPT_DEPTH:
+        return []
+    manifest = text_of(posixpath.join(task.cwd, "package.json")) or "{}"
+    try:
+        line = msgspec.json.decode(manifest, type=_Package).scripts.get(name_of(task), "")
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        return []
+    if any(command.joiner not in ("&&", "") for command in commands(line)):
+        return []
+    checks = [check for check in checks_in(line, task.cwd) if check.tool != PROGRAM]
+    nested = (each for check in checks[:8] for each in declared(check, text_of, depth + 1))
+    return [*checks, *nested][:_MAX_ECHOES]

@@ -27,6 +27,8 @@ from tokenmizer_lsp.checks.table import ONLY, PART, PROGRAM, RUNNER, TASK, TOOLS
 MAX_FAILURES = 10
 MAX_FAILURES_PER_FILE = 5
 _LAST_LINES = 40
+_MAX_TERSE_LINES = 5
+_PIECEMEAL = ("go test", "cargo test")
 
 _NOT_THE_CODE = (
     r"(?i)operation not permitted|\bE(?:PERM|ACCES|ROFS|NOTFOUND|AI_AGAIN|ADDRINUSE)\b"
@@ -47,6 +49,8 @@ _NEVER_RAN = (
     r"|no targets specified|failed to spawn|could not determine executable|not trusted"
     r"|does not match go tool version|requires (?:go|rustc|python|node)\b|unsupported engine"
     r"|timed out after \d+[ms]\b|running in (?:the )?background"
+    r"|no matches found: |could not locate executable|exited with code 12[67]$|no tests collected"
+    r"|did not match any packages|no (?:packages|projects) matched"
 )
 """The command itself was wrong, or its tool is missing."""
 _INCOMPLETE = (
@@ -59,7 +63,9 @@ _TROUBLE = (
 )
 
 
-def runs_of(body: Command, steps: Sequence[Step]) -> tuple[tuple[Run, ...], tuple[Failure, ...]]:
+def runs_of(
+    body: Command, steps: Sequence[Step], text_of: tasks.TextOf
+) -> tuple[tuple[Run, ...], tuple[Failure, ...]]:
     needs_text = any(step.exit_code != 0 or step.check.tool == RUNNER for step in steps)
     text = tasks.without_prefixes(cleaned(body.output)) if needs_text else ""
     found = _attributed(text, steps)
@@ -76,7 +82,7 @@ def runs_of(body: Command, steps: Sequence[Step]) -> tuple[tuple[Run, ...], tupl
     for step, own, has_passed in zip(steps, found, passed, strict=True):
         report = Report(text, step.place, step.check)
         if has_passed:
-            runs += [Run(check, True) for check in (step.check, *_inside(report, steps))]
+            runs += [Run(check, True) for check in (step.check, *_inside(report, steps, text_of))]
         elif has_passed is False:
             real = [each for each in own if not pattern(_NOT_THE_CODE).search(each.message)]
             kept = _bounded(real, MAX_FAILURES - len(failures)) or [_unparsed(report)]
@@ -92,6 +98,7 @@ def runs_of(body: Command, steps: Sequence[Step]) -> tuple[tuple[Run, ...], tupl
 def _failures(text: str, step: Step) -> list[Failure]:
     if step.exit_code == 0 or (step.among_logs and step.exit_code is None):
         return []
+    text = _without_logs(text, step)
     report = Report(text, step.place, step.check)
     tool = step.check.tool if step.check.tool in TOOLS else ""
     parts = list(tasks.by_folder(report)) if step.check.tool == RUNNER else [report]
@@ -108,6 +115,14 @@ def _failures(text: str, step: Step) -> list[Failure]:
         path = each.frames[-1].path if each.frames else ""
         distinct.setdefault((each.test or each.message, path), each)
     return list(distinct.values())
+
+
+def _without_logs(text: str, step: Step) -> str:
+    is_in_doubt = step.exit_code is None and step.shows_end and not step.is_sifted
+    is_test = tasks.kind_of(step.check) == "test" and step.check.tool not in _PIECEMEAL
+    if is_in_doubt and is_test and not tasks.failed_tasks(text):
+        return formats.from_green_summary(text)
+    return text
 
 
 def _attributed(text: str, steps: Sequence[Step]) -> list[list[Failure]]:
@@ -144,7 +159,7 @@ def _has_passed(
     name = tasks.name_of(check)
     is_alone = sum(other.exit_code != 0 for other in steps) == 1
     is_blamed = any(task.startswith(name) if task else is_alone for task in failed)
-    closes_badly = check.tool != PROGRAM and formats.says_failed(kind, text)
+    closes_badly = check.tool != PROGRAM and formats.says_failed(kind, _without_logs(text, step))
     rivals = [other for other in steps if other is not step and other.exit_code != 0]
     if closes_badly and any(tasks.kind_of(other.check) in (kind, "build") for other in rivals):
         return None
@@ -161,7 +176,7 @@ def _has_passed(
         shown = [check.tool] if formats.says_passed(check.tool, text) else []
         is_quiet = check.tool == PROGRAM or TOOLS[check.tool].quiet
     # Go, cargo and tasks close each package or step separately, so the end must be in sight.
-    is_piecemeal = check.tool in ("go test", "cargo test", RUNNER)
+    is_piecemeal = check.tool in (*_PIECEMEAL, RUNNER)
     if shown and (step.shows_end or not is_piecemeal):
         return True
     is_quiet = is_quiet or step.is_sifted
@@ -205,12 +220,18 @@ def _unparsed(report: Report) -> Failure:
     own = [line for line in lines if line and not pattern(r"(?:\[\S+\] )?[$>] ").match(line)]
     own = [line for line in own if not tasks.failed_tasks(line)]
     telling = first(r"(?i)(?:\S+ )?(?:\w*error|fatal|fail(?:ed)?)\b.*\w{3}.*\w{3}", own)
-    telling = telling or first(r"Found \d+ |.*\b[1-9]\d* (?:fail|error|problem|issue)", own)
+    telling = telling or first(
+        r"Diff in \S+:\d+|Found \d+ |.*\b[1-9]\d* (?:fail|error|problem|issue)", own
+    )
+    telling = telling or first(r"(?i).*(?<!no )\b(?:errors?|failed|cannot|could not)\b", own)
+    if not telling and len(own) > _MAX_TERSE_LINES:
+        # The first line of a long output is a banner.
+        return failure("", "", [])
     start = own.index(telling.string) if telling else 0
     return failure("", explanation(own[start : start + 2]), [])
 
 
-def _inside(report: Report, steps: Sequence[Step]) -> list[Check]:
+def _inside(report: Report, steps: Sequence[Step], text_of: tasks.TextOf) -> list[Check]:
     """The checks that passed as part of a task that did."""
     task = report.check
     if task.tool != RUNNER:
@@ -219,6 +240,7 @@ def _inside(report: Report, steps: Sequence[Step]) -> list[Check]:
     inner = tasks.echoed(report)
     if len(steps) > 1:
         inner = [check for check in inner if tasks.kind_of(check) == kind]
+    inner = inner or tasks.declared(task, text_of)
     if not inner and tasks.is_plain(task):
         filters = tuple(found for found in task.filters if not found.startswith(TASK))
         shown = [t for t in formats.tools_that_passed(report.text) if TOOLS[t].kind == kind]

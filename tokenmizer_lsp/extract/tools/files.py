@@ -10,10 +10,10 @@ from tokenmizer_lsp.base.events import Check, Command, Edit, Event, Failure, Rea
 from tokenmizer_lsp.base.facts import Evidence, Fact, Link
 from tokenmizer_lsp.base.turns import Turn, Window
 from tokenmizer_lsp.checks.coverage import concerns, disproves
+from tokenmizer_lsp.checks.table import MOVED_TO
 from tokenmizer_lsp.extract.tools.runs import error_key, failures_of
 from tokenmizer_lsp.extract.tools.work import IN_PROJECT, with_task
 
-MOVED_TO = "Moved to "
 _MAX_READS = 12
 _MAX_PENDING = 40
 _MAX_ATTEMPTS = 3

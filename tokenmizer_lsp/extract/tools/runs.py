@@ -10,11 +10,8 @@ from tokenmizer_lsp.base.events import Check, Command, Event, Failure, Run, stab
 from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS, Evidence, Fact, Link
 from tokenmizer_lsp.base.turns import Window
 from tokenmizer_lsp.checks.failures.report import UNEXPLAINED
-from tokenmizer_lsp.checks.table import ONLY, PART, PROGRAM, RUNNER, TOOLS, WITH
+from tokenmizer_lsp.checks.table import COMPLETE, ONLY, PART, PROGRAM, RUNNER, TOOLS, WITH
 from tokenmizer_lsp.extract.tools.work import with_task
-
-COMPLETE = "complete"
-"""The `value` of a failed run that listed all its failures. Its `files` are then all of theirs."""
 
 _INCIDENTAL = re.compile(r"0x[0-9a-f]+|\b[0-9a-f]{8,}\b|(?:/tmp|/var/folders)/\S+|(?<![\w'\"])\d+")
 _MAX_TEST_CHARS = 80
