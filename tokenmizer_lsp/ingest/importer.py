@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import logging
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
-from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Reader
+from tokenmizer_lsp.assistants.parsing.reader import Batch, Reader
 from tokenmizer_lsp.base.errors import UserError
-from tokenmizer_lsp.base.events import Event, Problem
 from tokenmizer_lsp.base.settings import Settings
-from tokenmizer_lsp.ingest.digest import digest
-from tokenmizer_lsp.ingest.discovery import Discovery, signature
-from tokenmizer_lsp.ingest.placing import Exclusions, Places
+from tokenmizer_lsp.ingest.adoption import Adoption
+from tokenmizer_lsp.ingest.discovery import Discovery, Found, signature
+from tokenmizer_lsp.ingest.reading import Portion, Reading, folders_to_take, sample
 from tokenmizer_lsp.store import schema
 from tokenmizer_lsp.store.corrections import Corrections
 from tokenmizer_lsp.store.model_statements import AGENT
@@ -36,8 +33,6 @@ Progress = Callable[[int, int], None]
 """Called with the steps done and the steps in all."""
 
 _EXAMPLES_KEPT = 3
-_MAX_CODE_CHARS = 200
-_log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -53,8 +48,8 @@ class Importer:
         self.discovery = Discovery(checkout, settings)
         self._checkout = checkout
         self._store = store
-        self._exclusions = Exclusions(settings)
         self._tree = Tree(Path(checkout.root), store.folder)
+        self.adoption = Adoption(checkout, store, settings, self._tree, self._sample)
 
     def ingest(self, paths: list[str], rebuild: bool, progress: Progress | None = None) -> Report:
         """The `ingest` command."""
@@ -80,18 +75,19 @@ class Importer:
         """`catch_up`, newest transcript first, pausing after each transaction."""
         salvage_set_aside(self._store)
         Corrections(self._store).catch_up()
-        places = self._places()
-        known = stored_sources(self._store)
-        unread = self.discovery.unread(known)
+        reading = self._reading()
+        unread = self.discovery.unread(stored_sources(self._store))
         stale = self._store.stale_threads()
         total = len(unread) + len(stale)
         for done, thread in enumerate(stale):
             yield done, total
             self._store.derive(thread)
-        for done, (reader, path) in enumerate(unread, len(stale)):
-            yield done, total
-            for _ in self._read(reader, path, places, report):
-                yield done, total
+        for done in self._read_all(unread, reading, report):
+            yield len(stale) + done, total
+        if self.adoption.settle(reading.places):
+            taken = self.discovery.unread(stored_sources(self._store))
+            for done in self._read_all(taken, self._reading(), report):
+                yield total + done, total + len(taken)
 
     def import_paths(self, paths: Iterable[str], progress: Progress | None = None) -> Report:
         """Take these transcripts, or the ones in these folders, wherever they were recorded."""
@@ -100,15 +96,15 @@ class Importer:
         if not found:
             raise UserError("\n".join(report.problems) or "no transcript was given")
         Corrections(self._store).catch_up()
-        places = self._places()
+        reading = self._reading()
         for done, (reader, path) in enumerate(found):
             source = stored_source(self._store, str(path))
             if not (source and source.named):
-                only = _folders_to_take(reader, path, places)
+                only = folders_to_take(reader, path, reading.places)
                 with self._store.writing():
                     named = Source(reader.assistant, named=True, only=only)
                     save_source(self._store, str(path), named)
-            for _ in self._read(reader, path, places, report):
+            for _ in self._read(reader, path, reading, report):
                 if progress:
                     progress(done, len(found))
         return report
@@ -116,11 +112,8 @@ class Importer:
     def update(self, changed: Iterable[Path]) -> None:
         """Read the sources that these changed files belong to."""
         sources = {found for path in changed if (found := self._source_of(path))}
-        places = self._places() if sources else None
-        for reader, path in sources:
-            assert places
-            for _ in self._read(reader, path, places, Report()):
-                pass
+        for _ in self._read_all(list(sources), self._reading(), Report()) if sources else ():
+            pass
 
     def latest_sources(self, limit: int) -> dict[Path, str]:
         """This repository's most recently written transcripts, with their signatures as read."""
@@ -130,116 +123,65 @@ class Importer:
     def _source_of(self, changed: Path) -> tuple[Reader, Path] | None:
         return self.discovery.source_of(changed, stored_source(self._store, str(changed)))
 
-    def _places(self) -> Places:
-        return Places(self._checkout, self._store, self._exclusions)
+    def _reading(self) -> Reading:
+        return Reading(self.adoption.places(), self._tree)
 
-    def _read(self, reader: Reader, path: Path, places: Places, report: Report) -> Iterator[None]:
+    def _sample(self, name: str, source: Source, folder: str) -> list[Batch]:
+        reader = self.discovery.readers.get(source.assistant)
+        return sample(reader, Path(name), folder) if reader else []
+
+    def _read_all(self, found: list[Found], reading: Reading, report: Report) -> Iterator[int]:
+        """Pauses after each transaction, to give the number of sources that are done."""
+        for done, (reader, path) in enumerate(found):
+            yield done
+            for _ in self._read(reader, path, reading, report):
+                yield done
+
+    def _read(self, reader: Reader, path: Path, reading: Reading, report: Report) -> Iterator[None]:
         """Read one source to its end, pausing after each batch that is ours."""
-        events_before = report.events
-        while not (yield from self._read_on(reader, path, places, report)):
-            pass
+        events_before, is_done = report.events, False
+        while not is_done:
+            seen = signature(path)
+            source = stored_source(self._store, str(path)) or Source(reader.assistant)
+            portions = reading.portions(reader, path, decode_source(encode_source(source)))
+            is_done = yield from self._store_portions(str(path), seen, source, portions, report)
         report.transcripts += report.events > events_before
 
-    def _read_on(
-        self, reader: Reader, path: Path, places: Places, report: Report
+    def _store_portions(
+        self, name: str, seen: str, source: Source, portions: Iterable[Portion], report: Report
     ) -> Generator[None, None, bool]:
         """Returns False if another process read on in the meantime, and moved the cursor."""
-        name, seen = str(path), signature(path)
-        source = stored_source(self._store, name) or Source(reader.assistant)
-
-        def belongs(folder: str) -> bool:
-            taken = source.named and (source.only is None or folder in source.only)
-            return taken or places.belongs(folder)
-
         expected = encode_source(source)
-        for batch in _batches(reader, path, source.cursor, belongs):
-            events = self._digested(batch, places)
+        for portion in portions:
+            batch = portion.batch
+            source.skipped_folders = (
+                dict.fromkeys(portion.skipped_folders, ()) | source.skipped_folders
+            )
+            if batch:
+                _account(source, batch, ours=portion.ours)
+            else:
+                source.signature = seen
+            if not batch and encode_source(source) == expected:
+                break
             with self._store.changing(name.encode("utf-8", "replace").decode()) as writer:
-                if not self._stands_at(name, expected, reader):
-                    return False
-                if batch.replaces_session:
-                    kept = {event.id for event in events}
+                stored = stored_source(self._store, name) or Source(source.assistant)
+                if stored != decode_source(expected):
+                    return not batch
+                writer.remove(portion.withdrawn)
+                if batch and batch.replaces_session:
+                    kept = {event.id for event in batch.events}
                     old = self._store.session_events(batch.replaces_session)
                     writer.remove([e.id for e in old if e.id not in kept and e.agent != AGENT])
-                report.events += writer.add(events)
-                for usage in batch.usage:
+                report.events += writer.add(batch.events) if batch else 0
+                for usage in batch.usage if batch else ():
                     writer.note_usage(usage)
-                _account(source, batch, ours=source.named or places.belongs(batch.folder))
                 save_source(self._store, name, source)
                 expected = encode_source(source)
-            if source.ours:
+            if batch and source.ours:
                 report.skipped += len(batch.problems)
                 report.problems += [f"{name}: {p.detail}" for p in batch.problems[:_EXAMPLES_KEPT]]
                 yield
-        if source.signature != seen:
-            with self._store.writing():
-                if self._stands_at(name, expected, reader):
-                    source.signature = seen
-                    save_source(self._store, name, source)
         return True
-
-    def _stands_at(self, name: str, expected: bytes, reader: Reader) -> bool:
-        stored = stored_source(self._store, name) or Source(reader.assistant)
-        return stored == decode_source(expected)
-
-    def _digested(self, batch: Batch, places: Places) -> list[Event]:
-        events = []
-        for event in batch.events:
-            try:
-                digested = digest(event, places.of(batch.folder), self._code_at)
-            except Exception as error:
-                _log.exception("event %s could not be digested", event.id)
-                batch.problems.append(
-                    Problem("malformed", f"event {event.id}: {type(error).__name__}")
-                )
-            else:
-                events += [digested] if digested else []
-        return events
-
-    def _code_at(self, path: str, line: int, at: float) -> str:
-        modified_at = self._tree.modified_at(path)
-        if modified_at is None or modified_at > at:
-            return ""
-        lines = (self._tree.text(path) or "").split("\n", line)
-        return lines[line - 1].strip()[:_MAX_CODE_CHARS] if line <= len(lines) else ""
-
-
-def _folders_to_take(reader: Reader, path: Path, places: Places) -> list[str] | None:
-    """A database holds every project's sessions, so naming it must not bring them all in."""
-    with path.open("rb") as file:
-        if file.read(6) != b"SQLite":
-            return None
-    folders: set[str] = set()
-
-    def note(folder: str) -> bool:
-        folders.add(folder)
-        return False
-
-    for _ in _batches(reader, path, {}, note):
-        pass
-    if any(map(places.belongs, folders)):
-        return []
-    if len(folders) > 1:
-        raise UserError(f"{path}: it has sessions of {len(folders)} folders, none of them this one")
-    return list(folders)
-
-
-def _batches(reader: Reader, path: Path, cursor: Cursor, belongs: Belongs) -> Iterator[Batch]:
-    """A reader's batches. If it gives up, the last one says why, and the other sources go on.
-
-    A reader works on copies of the cursors, since it may change them as it reads on.
-    """
-    try:
-        for batch in reader.read(path, deepcopy(cursor), belongs):
-            cursor = batch.cursor = deepcopy(batch.cursor)
-            yield batch
-    except FileNotFoundError:
-        return
-    except OSError as error:
-        yield Batch(cursor, problems=[Problem("unreadable", error.strerror or str(error))])
-    except Exception as error:
-        _log.exception("%s could not be read", path)
-        yield Batch(cursor, problems=[Problem("unreadable", type(error).__name__)])
 
 
 def _account(source: Source, batch: Batch, *, ours: bool) -> None:

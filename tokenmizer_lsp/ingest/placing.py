@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 
 from tokenmizer_lsp.base.settings import Settings
-from tokenmizer_lsp.store.database import Database
+from tokenmizer_lsp.store.sources import Claim, Source
 from tokenmizer_lsp.workspace import paths
 from tokenmizer_lsp.workspace.identity import Checkout, git_checkout, is_inside_project
 
 # Assistants make worktrees inside the checkout, and remove them when they are done.
-_INNER_WORKTREE = re.compile(r".*[/\\]\.(?:\w+[/\\])?worktrees[/\\][^/\\]+")
+_INNER_WORKTREES = re.compile(r"((?:.*/)?\.(?:\w+/(?:[^/]+/){0,3}?)?worktrees)/(.+)")
 _MAX_ENDING_PARTS = 20
 
 
@@ -32,10 +32,19 @@ class Place:
     """The roots that one session's paths are measured from."""
 
     def __init__(
-        self, folder: str, roots: list[str], exclusions: Exclusions, *, recorded: bool = True
+        self,
+        folder: str,
+        roots: list[str],
+        exclusions: Exclusions,
+        *,
+        recorded: bool = True,
+        here: str = "",
+        branch: str = "",
     ) -> None:
+        """`here` is the checkout, in which names are looked up."""
         self.folder = folder
-        self._recorded = recorded
+        self._recorded, self._here, self._branch = recorded, here, branch
+        roots = [*roots, *self._inner_worktree(folder)]
         self._roots = sorted(set(roots), key=len, reverse=True)
         self._exclusions = exclusions
         self.relative = lru_cache(maxsize=4096)(self._relative)
@@ -44,14 +53,32 @@ class Place:
 
     def _relative(self, path: str, cwd: str) -> str | None:
         cwd = cwd or self.folder
-        found = paths.relative(path, cwd, self._roots)
+        found = paths.relative(path, cwd, [*self._roots, *self._inner_worktree(cwd)])
+        if found and (inner := self._inner_worktree(found)):
+            found = found[len(inner[0]) + 1 :]
         if found is None and _is_native(path):
             whole = os.path.join(cwd, path)
             if os.path.isabs(whole) and "\0" not in whole:
                 found = paths.relative(os.path.realpath(whole), cwd, self._roots)
         if found is None and not self._recorded:
             found = self._by_ending(path)
+        found = paths.as_on_disk(self._here, found) if found and self._here else found
         return None if found and self._exclusions.covers(found) else found
+
+    def _inner_worktree(self, path: str) -> list[str]:
+        """The root of the worktree inside a checkout that holds this path, if there is one."""
+        found = "worktrees" in path and _INNER_WORKTREES.fullmatch(path.replace("\\", "/"))
+        if not found:
+            return []
+        if self._branch and f"{found[2]}/".startswith(f"{self._branch}/"):
+            return [path[: found.start(2) + len(self._branch)]]
+        # A worktree that is named after a branch such as `fix/cart` lies two folders deep.
+        parts = found[2].split("/")
+        is_deep = len(parts) > 2 and not self._has(parts[1]) and self._has(parts[2])
+        return [path[: found.start(2) + len("/".join(parts[: 1 + is_deep]))]]
+
+    def _has(self, name: str) -> bool:
+        return os.path.lexists(os.path.join(self._here, name))
 
     def _by_ending(self, path: str) -> str | None:
         """With no folder on record, another machine's path is the file here that it ends in."""
@@ -79,45 +106,81 @@ def _is_native(path: str) -> bool:
 class Places:
     """Valid for one import, since worktrees come and go."""
 
-    def __init__(self, checkout: Checkout, database: Database, exclusions: Exclusions) -> None:
-        self._checkout = checkout
+    def __init__(
+        self, checkout: Checkout, claims: dict[str, Claim], exclusions: Exclusions
+    ) -> None:
+        self.checkout = checkout
+        self.claims = claims
         self._exclusions = exclusions
-        self._worktrees = _remembered_worktrees(checkout, database)
         self.of = lru_cache(maxsize=256)(self._of)
+        self._root_of = lru_cache(maxsize=4096)(self._find_root)
+        self._is_ours = lru_cache(maxsize=4096)(self._is_still_ours)
 
     def belongs(self, folder: str) -> bool:
         return self._root_of(folder) is not None
 
-    def _of(self, folder: str) -> Place:
-        """For a session recorded elsewhere, its first working folder stands for the root."""
-        recorded = bool(folder)
-        folder = paths.from_uri(folder) or self._checkout.root
-        roots = [self._root_of(folder) or folder, *self._worktrees]
-        if inner := _INNER_WORKTREE.match(folder):
-            roots.append(inner[0])
-        return Place(folder, roots, self._exclusions, recorded=recorded)
+    def takes(self, folder: str, source: Source) -> bool:
+        """In a folder that was taken on evidence, a session that speaks against it is left out."""
+        is_against = "against" in source.skipped_folders.get(folder, ())[:1]
+        return self.belongs(folder) and (not is_against or self.claim(folder).adopted)
 
-    def _root_of(self, folder: str) -> str | None:
+    def is_above(self, folder: str) -> bool:
+        """Whether this is a parent folder, whose sessions may concern the repository in part."""
         folder = paths.from_uri(folder)
-        if not os.path.isabs(folder) or "\0" in folder:
-            return None
-        real = os.path.realpath(folder)
-        found = git_checkout(real)
-        if found and found.repository_id == self._checkout.repository_id:
-            return found.root
+        if not _is_local(folder) or self.belongs(folder):
+            return False
+        return bool(paths.relative(self.checkout.root, "", [os.path.realpath(folder)]))
+
+    def claim(self, folder: str) -> Claim:
+        return self.claims.get(self._root_of(folder) or "", Claim())
+
+    def _of(self, folder: str, branch: str = "", whole: bool = False) -> Place:
+        """For a session recorded elsewhere, its first working folder stands for the root."""
+        recorded, here = bool(folder), self.checkout.root
+        is_shared = not whole and self.is_above(folder)
+        own = [] if is_shared else [self._root_of(folder) or paths.from_uri(folder)]
+        roots = [root for root in (*own, *filter(self._is_ours, self.claims)) if root]
+        folder = paths.from_uri(folder) or here
+        return Place(folder, roots, self._exclusions, recorded=recorded, here=here, branch=branch)
+
+    def _find_root(self, folder: str) -> str | None:
+        folder, found = paths.from_uri(folder), None
+        if is_local := _is_local(folder):
+            folder = os.path.realpath(folder)
+            found = living_checkout(folder)
+            if found and self._is_this_repository(found):
+                return found.root
         # Unless a repository lies in between, a folder belongs to the known root above it.
-        for root in sorted(self._worktrees, key=len, reverse=True):
-            claimed = found is not None and len(found.root) >= len(root)
-            if not claimed and is_inside_project(real, root):
+        for root in sorted(self.claims, key=len, reverse=True):
+            if is_local and (found is None or len(found.root) < len(root)):
+                if is_inside_project(folder, root) and self._is_ours(root):
+                    return root
+            elif not is_local and folder and paths.relative(folder, "", [root]) is not None:
                 return root
         return None
 
+    def _is_this_repository(self, other: Checkout) -> bool:
+        with suppress(OSError):
+            # This also holds for two spellings of a path, where case is ignored.
+            if os.path.samefile(other.main_root, self.checkout.main_root):
+                return True
+        return other.repository_id == self.checkout.repository_id
 
-def _remembered_worktrees(checkout: Checkout, database: Database) -> list[str]:
-    """Every worktree ever seen, so that one's sessions are still ours once it is removed."""
-    known: list[str] = json.loads(database.meta("worktrees", "[]"))
-    roots = sorted({*known, *checkout.worktree_roots()})
-    if roots != known:
-        with database.writing():
-            database.set_meta("worktrees", json.dumps(roots))
-    return roots
+    def _is_still_ours(self, root: str) -> bool:
+        """False for a former folder in which another project has been started since."""
+        if root == self.checkout.root or not os.path.isdir(root):
+            return True
+        found = living_checkout(root)
+        if found and found.root == root:
+            return self._is_this_repository(found)
+        return not self.claims[root].left
+
+
+def living_checkout(real_folder: str) -> Checkout | None:
+    """Not a worktree whose repository has moved away from under it."""
+    found = git_checkout(real_folder)
+    return found if found and os.path.isdir(found.git_folder) else None
+
+
+def _is_local(folder: str) -> bool:
+    return os.path.isabs(folder) and "\0" not in folder

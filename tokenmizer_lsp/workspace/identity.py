@@ -2,41 +2,88 @@
 
 from __future__ import annotations
 
+import json
 import os
+import re
 import sys
+from functools import cached_property
 from hashlib import blake2b
-from typing import NamedTuple
+from typing import Any
 
 from tokenmizer_lsp.base import locations
 
 _MAX_SOCKET_PATH_BYTES = 100
+_MAX_CONFIG_BYTES = 200_000
+_REMOTE = r'(?m)^\s*\[remote "(.*)"\][^\[]*?^\s*url\s*=\s*"?(.*?)"?\s*$'
+_PROJECT_FILES = frozenset(
+    """.hg .svn .jj .tokenmizer.toml pyproject.toml setup.py requirements.txt package.json deno.json
+    Cargo.toml go.mod pom.xml build.gradle build.gradle.kts Gemfile composer.json mix.exs
+    pubspec.yaml Package.swift""".split()  # noqa: SIM905
+)
+_PART_NAMES = frozenset(["src", "lib", "test", "tests", "docs", "scripts", "include", "internal"])
 
 
-class Checkout(NamedTuple):
+class Checkout:
     """One working tree. A repository's worktrees have different roots and share an id."""
 
-    root: str
-    main_root: str
-    git_folder: str = ""
+    def __init__(self, root: str, main_root: str, git_folder: str = "") -> None:
+        self.root, self.main_root, self.git_folder = root, main_root, git_folder
+        self.common_folder = git_folder and _common_folder(git_folder)
+        """The git folder that the worktrees share."""
 
     @property
     def name(self) -> str:
         return os.path.basename(self.main_root).removesuffix(".git") or "project"
 
-    @property
+    @cached_property
     def repository_id(self) -> str:
+        """The name of its memory, which stays the same through moves and across clones."""
+        noted = read_record(record_path(self.main_root))
+        if noted and (noted.get("birth"), noted.get("remote")) == (self.birth(), self.remote()):
+            return str(noted["memory"])
+        from tokenmizer_lsp.workspace.recognition import recognise
+
+        return recognise(self).memory
+
+    def path_id(self) -> str:
+        """The id of a repository that is first met at this path."""
         readable = "".join(c if c.isascii() and c.isalnum() else "-" for c in self.name.lower())
         return f"{readable[:24]}-{path_digest(self.main_root)}"
+
+    def birth(self) -> int:
+        """When `git init` or `git clone` made it, in nanoseconds. 0 outside git."""
+        # Nothing writes to these afterwards, and a move keeps their times.
+        for name in ("description", "objects/info") if self.git_folder else ():
+            if os.path.exists(path := os.path.join(self.common_folder, name)):
+                return os.stat(path).st_mtime_ns
+        return 0
+
+    def remote(self) -> str:
+        """The address of `origin`, or of its only remote."""
+        if not self.git_folder:
+            return ""
+        try:
+            with open(os.path.join(self.common_folder, "config"), "rb") as file:
+                urls = dict(re.findall(_REMOTE, os.fsdecode(file.read(_MAX_CONFIG_BYTES))))
+        except OSError:
+            return ""
+        url = urls.get("origin") or (next(iter(urls.values())) if len(urls) == 1 else "")
+        return address_of(os.path.join(self.main_root, url) if url.startswith(".") else url)
 
     def branch(self) -> str:
         """Empty outside git and on a detached head."""
         head = _first_line(os.path.join(self.git_folder, "HEAD")) if self.git_folder else ""
-        return head.partition("refs/heads/")[2].removeprefix(".invalid")
+        if head.endswith("/.invalid"):
+            # The references are in a reftable, which only git can read.
+            from tokenmizer_lsp.workspace.git import run_git
+
+            head = (run_git(self.root, "symbolic-ref", "HEAD") or "").strip()
+        return head.partition("refs/heads/")[2]
 
     def worktree_roots(self) -> list[str]:
         """Every worktree that git still lists, whether or not its folder exists."""
         roots = [self.root, self.main_root]
-        listing = os.path.join(_common_folder(self.git_folder), "worktrees")
+        listing = os.path.join(self.common_folder, "worktrees")
         for name in os.listdir(listing) if self.git_folder and os.path.isdir(listing) else ():
             if pointer := _first_line(os.path.join(listing, name, "gitdir")):
                 marker = os.path.normpath(os.path.join(listing, name, pointer))
@@ -44,8 +91,31 @@ class Checkout(NamedTuple):
         return list(dict.fromkeys(roots))
 
 
+def address_of(url: str) -> str:
+    """A remote's host and path, the same over SSH and HTTPS, and without any credentials."""
+    if found := re.match(r"(?!file:)(?:[\w+]+://(?:[^/]*@)?|(?:[^/@]*@)?(?=[\w.-]{2,}:))", url):
+        url = re.sub(r":(?:\d+/|/)?", "/", url[found.end() :].partition("?")[0], count=1).lower()
+    elif url:
+        url = os.path.normpath(url.removeprefix("file://"))
+    return url.rstrip("/").removesuffix(".git").rstrip("/\\")
+
+
 def path_digest(path: str) -> str:
     return blake2b(os.fsencode(os.path.normcase(path)), digest_size=8).hexdigest()
+
+
+def record_path(root: str) -> str:
+    """The file that says which memory the checkout at this path uses."""
+    return os.path.join(locations.data_folder(), "checkouts", f"{path_digest(root)}.json")
+
+
+def read_record(path: str) -> dict[str, Any]:
+    try:
+        with open(path, "rb") as file:
+            found = json.load(file)
+    except (OSError, ValueError):
+        return {}
+    return found if isinstance(found, dict) and found.get("memory") else {}
 
 
 def socket_path(root: str) -> str | None:
@@ -64,11 +134,25 @@ def find_checkout(folder: str) -> Checkout:
     folder = os.path.realpath(folder)
     if checkout := git_checkout(folder):
         return checkout
+    below = ""
     for parent in _project_ancestors(folder):
         known = Checkout(parent, parent)
-        if os.path.isdir(locations.repository_folder(known.repository_id)):
+        is_known = os.path.exists(record_path(parent)) or os.path.isdir(
+            locations.repository_folder(known.path_id())
+        )
+        if is_known and (not below or _is_part_of(below, parent)):
             return known
+        below = parent
     return Checkout(folder, folder)
+
+
+def _is_part_of(child: str, parent: str) -> bool:
+    """Outside git, a folder may as well hold several projects, which have to stay apart."""
+    return (
+        os.path.basename(child) in _PART_NAMES
+        or os.path.exists(os.path.join(child, "__init__.py"))
+        or any(os.path.exists(os.path.join(parent, name)) for name in _PROJECT_FILES)
+    )
 
 
 def git_checkout(real_folder: str) -> Checkout | None:

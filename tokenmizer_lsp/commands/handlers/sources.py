@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import asdict
 
 from tokenmizer_lsp.base.display import counted
-from tokenmizer_lsp.commands.handlers.status import has_forgotten
+from tokenmizer_lsp.commands.handlers.status import adoptable, adoption_lines, has_forgotten
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.store import recovery
-from tokenmizer_lsp.workspace.paths import from_uri
+from tokenmizer_lsp.store.sources import event_count
+from tokenmizer_lsp.workspace.paths import from_uri, is_absolute
 
 
 def ingest(memory: Memory, *, paths: list[str] | None = None, rebuild: bool = False) -> Result:
@@ -24,6 +26,23 @@ def ingest(memory: Memory, *, paths: list[str] | None = None, rebuild: bool = Fa
     if paths and not report.events and has_forgotten(memory):
         text += " What `forget` erased is not read again."
     return {"text": "\n".join([text, *report.problems]), **asdict(report), "nodes": nodes}
+
+
+def adopt(memory: Memory, *, folder: str = "") -> Result:
+    if not folder.strip():
+        offers = adoptable(memory)
+        text = "\n".join(adoption_lines(offers)) or "No other folder seems to be this repository's."
+        return {"text": text, "adoptable": offers}
+    folder = os.path.expanduser(from_uri(folder))
+    if os.path.isabs(folder) or not is_absolute(folder):
+        folder = os.path.realpath(memory.root / folder)
+    before = len(memory.store.sessions()), event_count(memory.store)
+    memory.importer().adoption.adopt(folder)
+    memory.ingest([], False)
+    sessions = len(memory.store.sessions()) - before[0]
+    events = event_count(memory.store) - before[1]
+    text = f"Adopted {folder}: {counted(sessions, 'new session')}, {counted(events, 'event')}."
+    return {"text": text, "sessions": sessions, "events": events}
 
 
 def backup(memory: Memory, *, path: str) -> Result:

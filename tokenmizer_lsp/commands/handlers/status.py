@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import os
+import shlex
 from collections import Counter
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from tokenmizer_lsp import __version__
 from tokenmizer_lsp.base import locations
@@ -16,7 +19,7 @@ from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.compact.rules import load_rules
 from tokenmizer_lsp.store.corrections import Forget
-from tokenmizer_lsp.store.sources import Source, stored_sources
+from tokenmizer_lsp.store.sources import Source, event_count, offers, stored_sources
 from tokenmizer_lsp.workspace.identity import socket_path
 
 _BIG_BYTES = 200_000
@@ -35,7 +38,26 @@ def has_forgotten(memory: Memory) -> bool:
     return any(isinstance(each, Forget) for each in memory.corrections.read()[0])
 
 
+def adoptable(memory: Memory) -> list[dict[str, Any]]:
+    return [msgspec.structs.asdict(offer) for offer in offers(memory.store)]
+
+
+def adoption_lines(offered: list[dict[str, Any]]) -> list[str]:
+    lines = []
+    for one in offered:
+        folder = f'"{one["folder"]}"' if os.name == "nt" else shlex.quote(one["folder"])
+        holds = [counted(one["sessions"], "transcript")] * (one["sessions"] > 0)
+        holds += ["a memory"] * one["memory"]
+        lines.append(
+            f"{one['folder']} has {' and '.join(holds)}, and {one['why']}. "
+            f"If it was this repository, run: tokenmizer-lsp adopt {folder}"
+        )
+    return lines
+
+
 def why_empty(memory: Memory) -> str:
+    if offered := adoption_lines(adoptable(memory)):
+        return "\n".join([f"Nothing is remembered about {memory.root} yet.", *offered])
     if has_forgotten(memory):
         return (
             f"Nothing is remembered about {memory.root}. What `forget` erased is not read again; "
@@ -68,10 +90,11 @@ def status(memory: Memory) -> Result:
     result |= {
         "sources": [_source_json(path, source) for path, source in sorted(ours.items())],
         "otherTranscripts": len(known) - len(ours),
+        "adoptable": adoptable(memory),
         "unread": len(memory.importer().discovery.unread(known)),
         "skipped": dict(sum((Counter(source.skipped) for source in ours.values()), Counter())),
         "sessions": len(store.sessions()),
-        "events": store.value("SELECT count(*) FROM events"),
+        "events": event_count(store),
         "nodes": store.counts(),
         "bytes": sum(path.stat().st_size for path in memory.folder.glob("memory.db*")),
         "savings": savings(memory),
@@ -131,4 +154,6 @@ def _text(memory: Memory, result: Result) -> str:
     }
     lines = [f"{name + ':':13}{value}" for name, value in rows.items() if value]
     lines += [f"{'Problem:':13}{problem}" for problem in result["problems"]]
+    if result["nodes"]:
+        lines += [f"{'Not taken:':13}{line}" for line in adoption_lines(result["adoptable"])]
     return "\n".join([*lines, *([] if result["nodes"] else ["", why_empty(memory)])])
