@@ -106,7 +106,7 @@ class Reading:
         for event in batch.events:
             try:
                 place = self.places.of(batch.folder, event.branch, whole)
-                digested = digest(event, place, self._code_at)
+                digested = digest(event, place, self._code_at, self._tree.text)
             except Exception as error:
                 _log.exception("event %s could not be digested", event.id)
                 cause = f"event {event.id}: {type(error).__name__}"
