@@ -61,6 +61,9 @@ class Host:
         response = {"stdout": done.stdout, "stderr": done.stderr, "interrupted": False}
         given = {"tool_name": "Bash", "tool_input": {"command": command}}
         event = "PostToolUseFailure" if done.returncode else "PostToolUse"
+        if done.returncode:
+            error = f"Exit code {done.returncode}\n{done.stdout}{done.stderr}"
+            return done.stdout, self.fire(event, **given, error=error)
         return done.stdout, self.fire(event, **given, tool_response=response)
 
     def fire(self, event, **fields):
@@ -78,7 +81,7 @@ class Host:
             )
             assert (done.returncode, done.stderr) == (0, "")
             reply = json.loads(done.stdout or "{}")
-            if reply and not copilot:
+            if reply and not copilot and list(reply) != ["systemMessage"]:
                 assert list(reply) == ["hookSpecificOutput"]
                 reply = reply["hookSpecificOutput"]
                 assert reply.pop("hookEventName") == event

@@ -13,7 +13,8 @@ from pathlib import Path
 
 from tests.hooks.scripted_model import ScriptedModel, Step
 from tests.support.server import cli
-from tests.support.transcripts import make_repository
+from tests.support.transcripts import Claude, make_repository
+from tokenmizer_lsp.assistants.catalog import HOOKED
 
 PROGRAMS = {
     "claude-code": "@anthropic-ai/claude-code-linux-*/claude",
@@ -28,7 +29,12 @@ MCP_PREFIXES = {
     "copilot-cli": "tokenmizer-lsp-",
 }
 OPTIONS = {
-    "claude-code": ["--allowedTools", "Bash,mcp__tokenmizer-lsp", "--permission-mode", "default"],
+    "claude-code": [
+        "--allowedTools",
+        "Bash,Edit,mcp__tokenmizer-lsp",
+        "--permission-mode",
+        "default",
+    ],
     # The hooks are those that this test has just installed in its scratch HOME.
     "codex": ["exec", "-s", "workspace-write", "--dangerously-bypass-hook-trust"],
     "gemini-cli": ["-m", "gemini-2.5-pro", "--approval-mode", "yolo"],
@@ -187,14 +193,57 @@ def output(machine, assistant):
     script = machine.shop / "pytest"
     script.write_text(f"#!/bin/sh\ncat <<END\n{passes}=== 300 passed in 1.20s ===\nEND\n")
     script.chmod(0o755)
-    arguments = {"command": "./pytest -v", "description": "Run the tests"}
-    run = Step(tool="Bash" if assistant == "claude-code" else "bash", arguments=arguments)
+    run = shell_step(assistant, "./pytest -v")
     _, shown = machine.talk(assistant, "Run the tests", run, Step("They pass."))
     assert "300 passed" in shown and "test_case_150" not in shown
     (original_id,) = set(re.findall(r"tokenmizer-lsp original (\w{10})\]", shown))
     fetch = Step(tool=MCP_PREFIXES[assistant] + "get_original", arguments={"id": original_id})
     _, fetched = machine.talk(assistant, "Show it all", fetch, Step("There."))
     assert "test_case_150" in fetched
+
+
+def reminder(machine, assistant):
+    line, floats = "    return sum(line.cents for line in lines)", "    return 0.0"
+    failure = "app.ts(1,7): error TS2322: Type 'string' is not assignable to type 'Cents'."
+    shop, code = machine.shop, f"def total_cents(lines):\n{line}\n"
+    earlier = Claude(shop).user("Add a total")
+    earlier.say("Decision: integer cents for total_cents, because floats drift.")
+    earlier.write("money.py", code).user("Pick a store")
+    earlier.say("Decision: SQLite instead of Redis, because there is no server to run.")
+    earlier.user("Make the build pass").run("./tsc", failure, 2)
+    earlier.edit("types.ts", "type Cents = number", "type Cents = string").run("./tsc")
+    (shop / "money.py").write_text(code)
+    for name, script in (("tsc", f'echo "{failure}"; exit 2'), ("pip", "echo Installed")):
+        (shop / name).write_text(f"#!/bin/sh\n{script}\n")
+        (shop / name).chmod(0o755)
+    machine.install(assistant)
+
+    path = str(shop / "money.py")
+    strings = {"file_path": path, "old_string": line, "new_string": floats}
+    patch = f"*** Begin Patch\n*** Update File: money.py\n@@\n-{line}\n+{floats}\n*** End Patch"
+    edits = {
+        "claude-code": [("Read", {"file_path": path}), ("Edit", strings)],
+        "codex": [("apply_patch", patch)],
+        "gemini-cli": [("replace", strings | {"instruction": "Use floats"})],
+        "copilot-cli": [("edit", {"path": path, "old_str": line, "new_str": floats})],
+    }
+    steps = [Step(tool=tool, arguments=given) for tool, given in edits[assistant]]
+    steps += [shell_step(assistant, "./pip install redis"), shell_step(assistant, "./tsc")]
+    *_, start, edited, installed, failed = machine.talk(assistant, "Go", *steps, Step("Done."))
+    assert floats in (shop / "money.py").read_text(), "the edit was held up"
+    for before, after, told in (
+        (start, edited, "Decided earlier for these lines"),
+        (edited, installed, "Decided earlier against Redis"),
+        (installed, failed, "This error was fixed before in types.ts"),
+    ):
+        assert (before.count(told), after.count(told)) == (0, 1), told
+
+
+def shell_step(assistant, command):
+    if assistant == "codex":
+        return Step(tool="exec_command", arguments={"cmd": command})
+    tool = HOOKED[assistant].shell_tools[0]
+    return Step(tool=tool, arguments={"command": command, "description": "Run it"})
 
 
 if __name__ == "__main__":

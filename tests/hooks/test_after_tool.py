@@ -22,6 +22,23 @@ def fake_pytest(shop, passes=300, ending="=== all passed in 1.20s ===", status=0
     return said
 
 
+@pytest.mark.parametrize("flags", [(), ("--no-reminders",)])
+def test_powershell_is_compacted_too(shop, flags):
+    said, given = fake_pytest(shop), {"command": "pytest -v"}
+    reply = Host("claude-code", shop, "--compact-output", *flags).fire(
+        "PostToolUse",
+        tool_name="PowerShell",
+        tool_input=given,
+        tool_response={"stdout": said, "stderr": ""},
+    )
+    assert "all passed" in shown(reply) and "test_case_150" not in shown(reply)
+    result = {"textResultForLlm": f"{said}<exited with exit code 0>"}
+    reply = Host("copilot-cli", shop, "--compact-output", *flags).fire(
+        "postToolUse", toolName="powershell", toolArgs=given, toolResult=result
+    )
+    assert "all passed" in shown(reply) and "test_case_150" not in shown(reply)
+
+
 def shown(reply):
     """The new output. A reply with any other key could approve or rewrite a command."""
     if "modifiedResult" in reply:
@@ -54,7 +71,7 @@ def test_bytes_meant_for_programs_and_for_reading_are_unchanged(shop, assistant)
 @pytest.mark.parametrize("assistant", HOSTS)
 def test_no_hook_of_ours_has_a_say_in_permissions(shop, home, assistant):
     host = Host(assistant, shop, "--compact-output")
-    assert not re.search("(?i)pretool|permission|allow", (home / HOOK_FILES[assistant]).read_text())
+    assert not re.search("(?i)permission|allow", (home / HOOK_FILES[assistant]).read_text())
     call = '{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "rm"}}'
     assert cli(host.folder, "hook", assistant, stdin=call).stdout == ""
 

@@ -70,6 +70,12 @@ def test_input_as_windows_shells_send_it_and_unknown_events_are_no_fault(shop, e
     assert last_fault() == ""
 
 
+def test_cursor_names_the_project_by_its_workspace_roots(shop, earlier, tmp_path):
+    given = {"hook_event_name": "sessionStart", "workspace_roots": [str(shop)]}
+    assert DECIDED in hook(json.dumps(given).encode(), cwd=tmp_path)
+    assert not hook(json.dumps(given | {"workspace_roots": []}).encode(), cwd=shop)
+
+
 @pytest.mark.parametrize("sent", [True, False])
 def test_a_pipe_that_stays_open_does_not_hold_the_hook(shop, earlier, sent):
     command = [*PROGRAM, "hook", "claude-code", *map(str, UNHURRIED if sent else ())]

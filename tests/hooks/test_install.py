@@ -4,6 +4,7 @@ import json
 import stat
 import sys
 import tomllib
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -12,7 +13,9 @@ from hypothesis import strategies as st
 from tests.hooks.hosts import ASSISTANTS, HOOK_FILES, health
 from tests.support.server import cli
 from tests.support.transcripts import git
-from tokenmizer_lsp.hooks import json_edit
+from tokenmizer_lsp.assistants.catalog import HOOKED
+from tokenmizer_lsp.hooks import json_edit, setups
+from tokenmizer_lsp.hooks.installation import Installation
 
 THEIR_HOOKS = """{
     // Mine: { "hooks": [ is no setting
@@ -118,7 +121,7 @@ def test_installing_again_updates_ours_in_place_and_keeps_what_the_user_added(sh
 
     run(shop, "install", "claude-code", "--compact-output")
     assert "PostToolUse" in settings.read_text()
-    run(shop, "install", "claude-code")
+    run(shop, "install", "claude-code", "--no-reminders")
     events = json.loads(settings.read_text())["hooks"]
     ((updated, kept),) = (group["hooks"] for group in events["SessionStart"])
     assert (list(events), updated["x"], kept) == (["SessionStart", "PreCompact", "Stop"], 1, theirs)
@@ -209,6 +212,30 @@ def test_the_assistants_variables_move_their_settings(shop, home, tmp_path, monk
         "settings.json", ".claude.json", "hooks.json", "config.toml", ".gemini/settings.json",
         "hooks/tokenmizer-lsp.json", "mcp-config.json",
     }  # fmt: skip
+
+
+@pytest.mark.parametrize("folder", ["Python", "Ann O'Lée"])
+@pytest.mark.parametrize("assistant", ASSISTANTS)
+def test_on_windows_a_path_is_written_as_the_hosts_shell_reads_it(monkeypatch, assistant, folder):
+    program = f"C:/{folder}/python.exe"
+    monkeypatch.setattr(setups, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(sys, "executable", program.replace("/", "\\"))
+    handler = setups.wanted_hooks(assistant, compact_output=False, reminders=False, deadline_s=0)[1]
+    line = handler.handler.get("powershell") or handler.handler["command"]
+    words = f"-P -m tokenmizer_lsp hook {assistant}"
+    if folder == "Python":
+        assert line == f"{program} {words}"
+    elif assistant == "claude-code":
+        assert (line, handler.handler["args"]) == (program, words.split())
+    else:
+        assert line == f"& 'C:/Ann O''Lée/python.exe' {words}"
+
+    installation = Installation(assistant)
+    installation.install()
+    installation.install()
+    assert installation.hook_programs() == [program] * len(HOOKED[assistant].hooks)
+    installation.uninstall()
+    assert installation.changed_files() == []
 
 
 def test_gemini_is_told_our_data_folder_which_it_would_hide(shop, home, tmp_path, monkeypatch):

@@ -28,6 +28,10 @@ NAMESPACE = ["unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "
         "window claude-code",
         "output claude-code",
         "output copilot-cli",
+        "reminder claude-code",
+        "reminder codex",
+        "reminder gemini-cli",
+        "reminder copilot-cli",
     ],
 )
 def test_real_clients(case, tmp_path, monkeypatch):

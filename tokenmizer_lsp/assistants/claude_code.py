@@ -67,8 +67,7 @@ class ClaudeCode:
     assistant = "claude-code"
 
     def folders(self, host: Host) -> list[Path]:
-        moved = host.environ.get("CLAUDE_CONFIG_DIR")
-        return [(Path(moved) if moved else host.home / ".claude") / "projects"]
+        return [host.folder_of(self.assistant) / "projects"]
 
     def find(self, host: Host) -> Iterator[Path]:
         for path in files_under(self.folders(host)[0], ".jsonl", depth=5):

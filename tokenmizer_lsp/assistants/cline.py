@@ -72,8 +72,7 @@ class Cline:
 
     def folders(self, host: Host) -> list[Path]:
         environ = host.environ
-        base = Path(environ.get("CLINE_DIR") or host.home / ".cline")
-        data = Path(environ.get("CLINE_DATA_DIR") or base / "data")
+        data = Path(environ.get("CLINE_DATA_DIR") or host.folder_of(self.assistant) / "data")
         editors = user_folders(host, (*VS_CODE, "Cursor"))
         older = [
             user / "globalStorage" / name / "tasks" for user in editors for name in _EXTENSIONS

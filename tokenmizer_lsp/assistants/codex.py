@@ -44,7 +44,7 @@ class Codex:
     assistant = "codex"
 
     def folders(self, host: Host) -> list[Path]:
-        home = Path(host.environ.get("CODEX_HOME") or host.home / ".codex")
+        home = host.folder_of(self.assistant)
         return [home / "sessions", home / "archived_sessions"]
 
     def find(self, host: Host) -> Iterator[Path]:

@@ -37,7 +37,7 @@ class CopilotCli:
     assistant = "copilot-cli"
 
     def folders(self, host: Host) -> list[Path]:
-        return [Path(host.environ.get("COPILOT_HOME") or host.home / ".copilot") / "session-state"]
+        return [host.folder_of(self.assistant) / "session-state"]
 
     def find(self, host: Host) -> Iterator[Path]:
         for path in files_under(self.folders(host)[0], ".jsonl", depth=1):

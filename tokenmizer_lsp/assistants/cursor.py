@@ -71,7 +71,7 @@ class CursorEditor:
 
     def folders(self, host: Host) -> list[Path]:
         self._roots.update(map(str, host.roots))
-        return [host.home / ".cursor/projects", self._database(host).parent]
+        return [host.folder_of(self.assistant) / "projects", self._database(host).parent]
 
     def _database(self, host: Host) -> Path:
         return user_folders(host, ("Cursor",))[0] / "globalStorage/state.vscdb"

@@ -68,7 +68,7 @@ class GeminiCli:
 
     def folders(self, host: Host) -> list[Path]:
         self._roots.update((_hash(str(root)), str(root)) for root in host.roots)
-        return [Path(host.environ.get("GEMINI_CLI_HOME") or host.home) / ".gemini/tmp"]
+        return [host.folder_of(self.assistant) / "tmp"]
 
     def find(self, host: Host) -> Iterator[Path]:
         for path in files_under(self.folders(host)[0], ".json", ".jsonl", depth=3):

@@ -44,7 +44,7 @@ class OpenCode:
 
     def folders(self, host: Host) -> list[Path]:
         # A database that `OPENCODE_DB` moves may lie in any folder, so the rescan alone finds it.
-        return [Path(host.environ.get("XDG_DATA_HOME") or host.home / ".local/share") / "opencode"]
+        return [host.folder_of(self.assistant)]
 
     def find(self, host: Host) -> Iterator[Path]:
         folder = self.folders(host)[0]

@@ -3,17 +3,9 @@
 from __future__ import annotations
 
 from pathlib import Path
+from pkgutil import resolve_name
 
-from tokenmizer_lsp.assistants.aider import Aider
-from tokenmizer_lsp.assistants.chat import Chat
-from tokenmizer_lsp.assistants.claude_code import ClaudeCode
-from tokenmizer_lsp.assistants.cline import Cline
-from tokenmizer_lsp.assistants.codex import Codex
-from tokenmizer_lsp.assistants.copilot_chat import CopilotChat
-from tokenmizer_lsp.assistants.copilot_cli import CopilotCli
-from tokenmizer_lsp.assistants.cursor import CursorEditor
-from tokenmizer_lsp.assistants.gemini_cli import GeminiCli
-from tokenmizer_lsp.assistants.opencode import OpenCode
+from tokenmizer_lsp.assistants.catalog import ASSISTANTS
 from tokenmizer_lsp.assistants.parsing.reader import Reader
 from tokenmizer_lsp.assistants.parsing.streams import head_of
 from tokenmizer_lsp.assistants.parsing.tailing import array_as_lines
@@ -21,18 +13,8 @@ from tokenmizer_lsp.base.errors import UserError
 
 _HEAD_BYTES = 1 << 20
 
-# The first that recognises a file reads it, so the loosest shapes come last.
-READERS: tuple[Reader, ...] = (
-    Aider(),
-    Codex(),
-    CopilotCli(),
-    GeminiCli(),
-    ClaudeCode(),
-    CopilotChat(),
-    OpenCode(),
-    CursorEditor(),
-    Cline(),
-    Chat(),
+READERS: tuple[Reader, ...] = tuple(
+    resolve_name(f"{__package__}.{one.reader}")() for one in ASSISTANTS.values()
 )
 
 

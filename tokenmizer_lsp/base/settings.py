@@ -65,6 +65,9 @@ class Settings:
     ask_for_decisions: bool = _setting(
         True, "Have the session hook ask for choices as `Decision: X, because Y`."
     )
+    reminders: bool = _setting(
+        True, "Have tool hooks remind an assistant of confirmed decisions and of earlier fixes."
+    )
     originals_hours: float = _setting(
         24, "How long the original of a compacted output is kept.", ge=0
     )

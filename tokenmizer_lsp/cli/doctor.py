@@ -6,6 +6,7 @@ import json
 import os
 from typing import Any
 
+from tokenmizer_lsp.assistants.catalog import HOOKED
 from tokenmizer_lsp.assistants.registry import READERS
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.display import assistant_name, counted, printable
@@ -16,7 +17,6 @@ from tokenmizer_lsp.cli.command import call
 from tokenmizer_lsp.cli.main import EXIT_FAILED, VERBS
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.hooks.health import health, health_lines
-from tokenmizer_lsp.hooks.protocol import ASSISTANTS
 from tokenmizer_lsp.ingest.discovery import Discovery
 
 
@@ -28,7 +28,7 @@ def main(argv: list[str]) -> int:
     except UserError as error:
         report = {"text": f"Problem:     {error}", "problems": [str(error)]}
     report["searched"] = _searched(memory, report.get("sources", []))
-    report["assistants"] = [health(assistant) for assistant in ASSISTANTS]
+    report["assistants"] = [health(assistant) for assistant in HOOKED]
     report["problems"] += [text for one in report["assistants"] for text in one["problems"]]
     report["settingsFile"] = locations.settings_file()
     report["exactTokens"] = vocabulary_folder() is not None

@@ -12,19 +12,23 @@ import sys
 import time
 from contextlib import suppress
 
+from tokenmizer_lsp.assistants.catalog import HOOKED
 from tokenmizer_lsp.hooks.answer import Hook
-from tokenmizer_lsp.hooks.protocol import ASSISTANTS, MAX_INPUT_BYTES
+from tokenmizer_lsp.hooks.protocol import MAX_INPUT_BYTES
 
 _DEADLINE_S = 1.0
 _ENDING_S = 0.07
-_USAGE = f"""usage: tokenmizer-lsp hook ASSISTANT [--deadline SECONDS] [--defer]
+_USAGE = f"""usage: tokenmizer-lsp hook ASSISTANT [--deadline SECONDS] [--defer] [--remind]
 
 Answer an assistant's hook: one JSON object on standard input, and one or none on standard output.
 `tokenmizer-lsp install ASSISTANT` sets it up.
 
-  ASSISTANT           {", ".join(ASSISTANTS)}
+  ASSISTANT           {", ".join(HOOKED)}
   --deadline SECONDS  answer with what there is after this long (default: {_DEADLINE_S:g})
-  --defer             at a session's start, leave the block for the hook of its next prompt"""
+  --defer             at a session's start, leave the block for the hook of its next prompt
+  --remind            around a tool call, give reminders, and leave its output as it is
+  --compact-output    with --remind, compact a command's output all the same"""
+_FLAGS = ("--defer", "--remind", "--compact-output")
 
 
 def main(argv: list[str]) -> int:
@@ -32,30 +36,30 @@ def main(argv: list[str]) -> int:
         print(_USAGE)
         return 0
     try:
-        assistant, deadline_s, defer = _arguments(argv)
+        assistant, deadline_s = _arguments(argv)
     except (ValueError, IndexError):
         print(f"tokenmizer-lsp hook: wrong arguments: {argv}\n{_USAGE}", file=sys.stderr)
         return 0
     gc.disable()
     try:
         deadline = time.monotonic() - _age_s() + deadline_s - _ENDING_S
-        if reply := Hook(assistant, deadline, defer=defer).answer(_read_input):
+        if reply := Hook(assistant, deadline, argv).answer(_read_input):
             print(json.dumps(reply), flush=True)
     finally:
         # An import that is still running is dropped. Its transaction rolls back.
         os._exit(0)
 
 
-def _arguments(argv: list[str]) -> tuple[str, float, bool]:
-    words, deadline_s = [word for word in argv if word != "--defer"], _DEADLINE_S
+def _arguments(argv: list[str]) -> tuple[str, float]:
+    words, deadline_s = [word for word in argv if word not in _FLAGS], _DEADLINE_S
     if "--deadline" in words:
         at = words.index("--deadline")
         deadline_s = float(words[at + 1])
         del words[at : at + 2]
     (assistant,) = words
-    if assistant not in ASSISTANTS or not 0 < deadline_s <= 3600:
+    if assistant not in HOOKED or not 0 < deadline_s <= 3600:
         raise ValueError
-    return assistant, deadline_s, "--defer" in argv
+    return assistant, deadline_s
 
 
 def _read_input() -> bytes:

@@ -5,42 +5,48 @@ from __future__ import annotations
 import argparse
 from difflib import unified_diff
 
+from tokenmizer_lsp.assistants.catalog import HOOKED
 from tokenmizer_lsp.base.display import assistant_name, printable
 from tokenmizer_lsp.base.errors import BadArgument
 from tokenmizer_lsp.base.secrets import mask
 from tokenmizer_lsp.cli.main import VERBS
-from tokenmizer_lsp.hooks.health import APPROVAL
 from tokenmizer_lsp.hooks.installation import Installation
-from tokenmizer_lsp.hooks.protocol import ASSISTANTS, CODEX
-from tokenmizer_lsp.hooks.setups import CAN_REPLACE_OUTPUT
 
 _MAX_DIFF_LINE_CHARS = 2_000
 
 
 def main(argv: list[str]) -> int:
     parser = setup_parser("install", VERBS["install"])
+    compacting = [name for name, host in HOOKED.items() if host.replaces_output]
     parser.add_argument(
         "--compact-output",
         action="store_true",
-        help=f"also compact long shell output, in {' and '.join(CAN_REPLACE_OUTPUT)}",
+        help=f"also compact long shell output, in {' and '.join(compacting)}",
     )
     parser.add_argument(
         "--deadline", metavar="SECONDS", type=float, help="how long a hook may take; default: 1"
     )
+    parser.add_argument(
+        "--no-reminders", action="store_true", help="add no hooks around edits and commands"
+    )
     given = parser.parse_args(argv)
     name = assistant_name(given.assistant)
-    if given.compact_output and given.assistant not in CAN_REPLACE_OUTPUT:
+    if given.compact_output and given.assistant not in compacting:
         raise BadArgument(f"--compact-output: {name} would show a replaced output as an error")
     if given.deadline is not None and not 0.2 <= given.deadline <= 60:
         raise BadArgument("--deadline: must be from 0.2 to 60 seconds")
     installation = Installation(given.assistant)
-    installation.install(compact_output=given.compact_output, deadline_s=given.deadline)
+    installation.install(
+        compact_output=given.compact_output,
+        reminders=not given.no_reminders,
+        deadline_s=given.deadline,
+    )
     if not apply(installation, dry_run=given.dry_run):
         print(f"{name} is already set up.")
     elif not given.dry_run:
         print(f"{name} is set up from its next session. `tokenmizer-lsp doctor` shows if it ran.")
-        if given.assistant == CODEX:
-            print(APPROVAL)
+        if installation.host.approval:
+            print(installation.host.approval)
     if installation.hooks_are_off():
         print(f"{name}'s settings turn all hooks off, so only MCP will work.")
     return 0
@@ -52,7 +58,7 @@ def setup_parser(verb: str, description: str) -> argparse.ArgumentParser:
     )
     # Every verb accepts this, but here it makes no difference.
     parser.add_argument("--workspace", help=argparse.SUPPRESS)
-    parser.add_argument("assistant", choices=ASSISTANTS)
+    parser.add_argument("assistant", choices=HOOKED)
     parser.add_argument("--dry-run", action="store_true", help="show the changes, and make none")
     return parser
 

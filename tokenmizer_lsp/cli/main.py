@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import gc
 import os
 import sys
@@ -46,7 +47,11 @@ def main() -> NoReturn:
         status = EXIT_USAGE if isinstance(error, BadArgument) else EXIT_FAILED
     except KeyboardInterrupt:
         status = EXIT_INTERRUPTED
-    except BrokenPipeError:
+    except OSError as error:
+        # Windows reports a write to a closed pipe as an invalid argument, with no file's name.
+        closed = sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename
+        if not (closed or isinstance(error, BrokenPipeError)):
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 0
     sys.exit(status)

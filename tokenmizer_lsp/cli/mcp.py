@@ -6,15 +6,15 @@ import asyncio
 import gc
 import os
 
+from tokenmizer_lsp.assistants.catalog import HOOKED
 from tokenmizer_lsp.cli.arguments import verb_parser
 from tokenmizer_lsp.cli.main import VERBS
-from tokenmizer_lsp.hooks.protocol import ASSISTANTS
 
 
 def main(argv: list[str]) -> int:
     parser = verb_parser("mcp", VERBS["mcp"])
     parser.add_argument(
-        "--assistant", choices=ASSISTANTS, help="who starts it, so that `doctor` can say it has"
+        "--assistant", choices=HOOKED, help="who starts it, so that `doctor` can say it has"
     )
     given = parser.parse_args(argv)
     # The SDK makes hundreds of models as it is imported, and none of them is garbage.

@@ -7,6 +7,7 @@ import os
 import shlex
 import sys
 
+from tokenmizer_lsp.assistants.catalog import HOOKED
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.cli.arguments import flag
 from tokenmizer_lsp.cli.main import VERBS
@@ -14,11 +15,10 @@ from tokenmizer_lsp.cli.shell_event import state_folder
 from tokenmizer_lsp.commands.table import COMMANDS
 
 SHELLS = ("bash", "zsh", "fish")
-_HOOKED = ("claude-code", "codex", "gemini-cli", "copilot-cli")
 _FIRST_WORDS = {
     "shell-init": SHELLS,
-    "install": _HOOKED,
-    "uninstall": _HOOKED,
+    "install": tuple(HOOKED),
+    "uninstall": tuple(HOOKED),
     "rules": ("list", "verify", "explain"),
 }
 

@@ -53,6 +53,20 @@ def session_note(session: str) -> Note:
 
 def note_session(session: str, **note: object) -> None:
     write_note(_path("sessions", path_digest(session)), note)
+    drop_old_sessions()
+
+
+def is_first_time(occasion: str) -> bool:
+    """True once, also among hooks that run together. False if that cannot be noted."""
+    try:
+        locations.make_private(_path("sessions"))
+        open(_path("sessions", path_digest(occasion)), "x", opener=locations.open_private).close()
+    except OSError:
+        return False
+    return True
+
+
+def drop_old_sessions() -> None:
     with suppress(OSError), os.scandir(_path("sessions")) as entries:
         for entry in entries:
             if time.time() - entry.stat().st_mtime > _SESSIONS_KEPT_S:

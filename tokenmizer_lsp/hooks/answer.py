@@ -10,15 +10,22 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 
+from tokenmizer_lsp.assistants.catalog import (
+    AFTER_TOOL,
+    BEFORE_COMPACTION,
+    END_OF_TURN,
+    START,
+    TOOL_MOMENTS,
+)
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.errors import BadArgument, UserError
 from tokenmizer_lsp.compact.ledger import record_injection
 from tokenmizer_lsp.hooks import activity, protocol
 from tokenmizer_lsp.hooks.fence import NOT_READY, session_context
-from tokenmizer_lsp.hooks.protocol import GEMINI_CLI, HookCall, Reply
+from tokenmizer_lsp.hooks.protocol import HookCall, Reply
 from tokenmizer_lsp.rpc import client
 from tokenmizer_lsp.workspace.identity import Checkout, find_checkout
 
@@ -26,23 +33,21 @@ _SERVER_SHARE = 0.8
 """Of the time left. The rest is for the saved block, should the server not answer."""
 _PROMPT_SWITCH_S = 0.0001
 _COMPRESSED = "compressed"
-"""Gemini CLI has compacted the session, and no hook was told beforehand."""
+"""The host has compacted the session, and no hook was told beforehand."""
 _CONTINUING = ("compact", "resume", _COMPRESSED)
-_TOLD_WITH_A_PROMPT = (GEMINI_CLI, protocol.COPILOT_CLI)
-"""No hook follows their compaction, so the block waits for the session's next prompt."""
-_RARE = (protocol.START, protocol.BEFORE_COMPACTION)
-_GEMINI_SUMMARY = b'"<state_snapshot>'
+_RARE = (START, BEFORE_COMPACTION)
 _MAX_SCAN_BYTES = 20_000_000
 
 
 class Hook:
-    def __init__(self, assistant: str, deadline: float, *, defer: bool = False) -> None:
-        """With `defer`, a session's start only leaves the block for its next prompt."""
-        self._assistant, self._deadline, self._defer = assistant, deadline, defer
+    def __init__(self, assistant: str, deadline: float, flags: Collection[str] = ()) -> None:
+        """The flags are those of the verb `hook`."""
+        self._assistant, self._deadline, self._flags = assistant, deadline, flags
         self._call: HookCall | None = None
         self._checkout: Checkout | None = None
         self._context: str | None = None
-        self._replacement: Reply | None = None
+        self._for_tool: Reply = {}
+        self._warning = ""
         self._fault = ""
 
     def answer(self, read_input: Callable[[], bytes]) -> Reply | None:
@@ -64,13 +69,17 @@ class Hook:
             activity.record(self._assistant, "hook", event=event, fault=fault)
         if fault:
             activity.record(self._assistant, "fault", event=event, fault=fault)
-        if not (call and checkout) or context is None:
-            return self._replacement
+        if not (call and checkout):
+            return None
         # Having nothing to say is an answer too, or every later prompt would look for one again.
-        if self._assistant in _TOLD_WITH_A_PROMPT:
+        if context is not None and call.host.told_with_prompt:
             activity.note_session(call.session, seen_bytes=_transcript_bytes(call))
-        record_injection(locations.repository_folder(checkout.repository_id), context)
-        return call.reply(additionalContext=context) if context else None
+        fields = {"additionalContext": context} if context else dict(self._for_tool)
+        told = fields.get("additionalContext", "")
+        record_injection(locations.repository_folder(checkout.repository_id), told)
+        if self._warning and not fields and not call.host.flat:
+            return {"systemMessage": self._warning}
+        return call.reply(**fields) if fields else None
 
     def _left_s(self) -> float:
         return max(self._deadline - time.monotonic(), 0.001)
@@ -95,18 +104,39 @@ class Hook:
             from tokenmizer_lsp.hooks.hook_cache import note_window
 
             note_window(checkout, call.session, call.text("model"), call.window)
-        if call.moment == protocol.AFTER_TOOL:
-            from tokenmizer_lsp.hooks.after_tool import compacted_reply
-
-            self._replacement = compacted_reply(call, checkout)
-        elif call.moment == protocol.BEFORE_COMPACTION:
+        if call.moment in TOOL_MOMENTS:
+            self._around_tool(call, checkout)
+        elif call.moment == BEFORE_COMPACTION:
             self._before_compaction(call, checkout)
-        elif call.moment == protocol.START and self._defer:
+        elif call.moment == START and "--defer" in self._flags:
             activity.note_session(call.session, owed=call.text("source") or "startup")
-        elif call.moment != protocol.END_OF_TURN and (source := _occasion(call)):
+        elif call.moment != END_OF_TURN and (source := _occasion(call)):
             self._find_context(call, checkout, source in _CONTINUING)
+            if not self._context:
+                self._warn_of_settings(checkout)
             if source == _COMPRESSED:
                 self._take_checkpoint(call, checkout)
+            activity.drop_old_sessions()
+
+    def _around_tool(self, call: HookCall, checkout: Checkout) -> None:
+        reminds = "--remind" in self._flags
+        if reminds:
+            from tokenmizer_lsp.hooks.reminders import reminder
+
+            if told := reminder(call, checkout):
+                self._for_tool["additionalContext"] = told
+        if call.moment == AFTER_TOOL and ("--compact-output" in self._flags or not reminds):
+            from tokenmizer_lsp.hooks.after_tool import compacted_output
+
+            self._for_tool = self._for_tool | compacted_output(call, checkout)
+
+    def _warn_of_settings(self, checkout: Checkout) -> None:
+        from tokenmizer_lsp.base.display import printable
+        from tokenmizer_lsp.hooks.hook_cache import settings_if_any
+
+        if (settings := settings_if_any(checkout)) and settings.unreadable:
+            cause = printable(settings.unreadable)[:500]
+            self._warning = f"tokenmizer-lsp is off until its settings can be read: {cause}"
 
     def _offer(self, context: str) -> None:
         """Each is at least as fresh as the one before."""
@@ -145,10 +175,9 @@ class Hook:
         return session_context(result["text"], ask_for_decisions=result["askForDecisions"])
 
     def _before_compaction(self, call: HookCall, checkout: Checkout) -> None:
-        # Gemini CLI sends this before every request, whether or not it goes on to compress.
-        if call.assistant == GEMINI_CLI and call.text("trigger") != "manual":
+        if call.hook and call.hook.matcher not in ("", call.text("trigger")):
             return
-        if call.assistant in _TOLD_WITH_A_PROMPT:
+        if call.host.told_with_prompt:
             activity.note_session(call.session, owed="compact")
         self._take_checkpoint(call, checkout)
 
@@ -179,18 +208,17 @@ class Hook:
 
 def _occasion(call: HookCall) -> str:
     """Why the block is due, in the words of a session start's `source`. Empty if it is not."""
-    if call.moment == protocol.START:
+    if call.moment == START:
         return call.text("source") or "startup"
     note = activity.session_note(call.session)
-    if note.get("owed") or call.assistant != GEMINI_CLI:
+    if note.get("owed") or not call.host.summary_mark:
         return str(note.get("owed", ""))
     if "seen_bytes" not in note:
         return "startup"
-    # No hook follows Gemini CLI's own compression, but it leaves its summary in the transcript.
     size = _transcript_bytes(call)
     with suppress(OSError), open(call.text("transcript_path"), "rb") as file:
         file.seek(max(int(note["seen_bytes"]), size - _MAX_SCAN_BYTES))
-        if _GEMINI_SUMMARY in file.read(_MAX_SCAN_BYTES):
+        if call.host.summary_mark in file.read(_MAX_SCAN_BYTES):
             return _COMPRESSED
     activity.note_session(call.session, seen_bytes=size)
     return ""

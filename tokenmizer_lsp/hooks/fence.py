@@ -30,8 +30,16 @@ _TAG = re.compile(
 
 def fenced(remembered: str) -> str:
     """The text between tags that nothing in it can close."""
-    inert = _TAG.sub("‹", printable(remembered))
-    return f"<tokenmizer-memory>\n{_PREFACE}\n{inert}\n</tokenmizer-memory>"
+    return f"<tokenmizer-memory>\n{_PREFACE}\n{_inert(remembered)}\n</tokenmizer-memory>"
+
+
+def note(remembered: str) -> str:
+    """The same for one sentence."""
+    return f"<tokenmizer-note>{_inert(remembered)}</tokenmizer-note>"
+
+
+def _inert(remembered: str) -> str:
+    return _TAG.sub("‹", printable(remembered))
 
 
 def session_context(block: str, *, ask_for_decisions: bool) -> str:

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import shlex
 import shutil
 from typing import Any
 
+from tokenmizer_lsp.assistants.catalog import HOOKED
 from tokenmizer_lsp.base.display import assistant_name, iso
 from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.hooks import activity
 from tokenmizer_lsp.hooks.installation import Installation
-from tokenmizer_lsp.hooks.protocol import CODEX
-
-APPROVAL = "Codex skips a hook until you trust it: start Codex and approve ours (see /hooks)."
 
 
 def health(assistant: str) -> dict[str, Any]:
@@ -21,7 +18,7 @@ def health(assistant: str) -> dict[str, Any]:
     hook_programs, server_program = [], ""
     try:
         installation = Installation(assistant)
-        hook_programs = [shlex.split(quoted)[0] for quoted in installation.hook_programs()]
+        hook_programs = installation.hook_programs()
         server_program = installation.server_program()
         if hook_programs and installation.hooks_are_off():
             problems.append(f"{name}'s settings turn all hooks off")
@@ -48,8 +45,8 @@ def health_lines(found: dict[str, Any]) -> list[str]:
         lines = [f"hooks: {_state(hooks)}", f"MCP: {_state(mcp)}"]
     else:
         lines = [f"not installed; `tokenmizer-lsp install {assistant}` sets it up"]
-    if assistant == CODEX and hooks["installed"] and not hooks["lastRun"]:
-        lines.append(APPROVAL)
+    if HOOKED[assistant].approval and hooks["installed"] and not hooks["lastRun"]:
+        lines.append(HOOKED[assistant].approval)
     if fault := found["lastFault"]:
         place = " in ".join(filter(None, (fault["at"], fault.get("event"))))
         lines.append(f"last hook fault, {place}: {fault.get('fault')}")

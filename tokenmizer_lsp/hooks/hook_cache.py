@@ -6,21 +6,21 @@ Importing the store takes about half of a hook's second, and more on a busy mach
 from __future__ import annotations
 
 import os
-import sqlite3
-from contextlib import closing, suppress
-from typing import Any
+from typing import TYPE_CHECKING
 
 from tokenmizer_lsp import __version__
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.hooks.activity import read_note, write_note
+from tokenmizer_lsp.store import for_hooks
 from tokenmizer_lsp.workspace.identity import Checkout, path_digest
 
-_BUSY_TIMEOUT_S = 0.05
+if TYPE_CHECKING:
+    from tokenmizer_lsp.base.settings import Settings
 
 
 def stamp(checkout: Checkout) -> list[object]:
     """All that a resume block depends on. Take it before the settings or the graph are read."""
-    generation = _sql(checkout, "SELECT value FROM meta WHERE key = 'generation'")
+    generation = for_hooks.generation(locations.repository_folder(checkout.repository_id))
     return [__version__, generation, checkout.branch(), _settings_stamp(checkout)]
 
 
@@ -45,11 +45,22 @@ def is_surely_on(checkout: Checkout) -> bool:
     return same_settings and "<tokenmizer-memory>" in str(note.get("context"))
 
 
+def settings_if_any(checkout: Checkout) -> Settings | None:
+    """None where there is no settings file, and so no need to load what reads one."""
+    if not any(_settings_stamp(checkout)):
+        return None
+    from pathlib import Path
+
+    from tokenmizer_lsp.base.settings import load_settings
+
+    return load_settings(Path(checkout.root))[0]
+
+
 def note_window(checkout: Checkout, session: str, model: str, tokens: int) -> None:
     """Tell the checkpoints how large this session's context is, and so that of its model's next."""
     # Transcripts name a model without a suffix such as [1m].
     for name in filter(None, (session, model.partition("[")[0])):
-        _sql(checkout, "INSERT OR REPLACE INTO meta VALUES (?, ?)", f"window {name}", tokens)
+        for_hooks.note_window(locations.repository_folder(checkout.repository_id), name, tokens)
 
 
 def _context_path(checkout: Checkout) -> str:
@@ -68,15 +79,3 @@ def _modified(path: str) -> int:
         return os.stat(path).st_mtime_ns
     except OSError:
         return 0
-
-
-def _sql(checkout: Checkout, statement: str, *arguments: object) -> Any:
-    path = os.path.join(locations.repository_folder(checkout.repository_id), "memory.db")
-    if os.path.exists(path):
-        with (
-            suppress(sqlite3.Error, UnicodeError),
-            closing(sqlite3.connect(path, _BUSY_TIMEOUT_S, isolation_level=None)) as db,
-        ):
-            row = db.execute(statement, arguments).fetchone()
-            return row[0] if row else None
-    return None

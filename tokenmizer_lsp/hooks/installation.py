@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Iterator
 from typing import Any
 
+from tokenmizer_lsp.assistants.catalog import AFTER_TOOL, HOOKED
 from tokenmizer_lsp.hooks import setups
 from tokenmizer_lsp.hooks.json_edit import Route
-from tokenmizer_lsp.hooks.protocol import COPILOT_CLI
 from tokenmizer_lsp.hooks.settings_file import SettingsFile
 from tokenmizer_lsp.hooks.setups import SERVER_NAME, Wanted
 
 # The whole command: a pipeline or a script that merely includes ours is the user's.
 _OUR_COMMAND = re.compile(
     r"""(?:& )?(?P<program>(?:'[^']*+'|"[^"]*+"|[^\s'";&|])++)"""
-    r"(?P<module>(?: -P)? -m tokenmizer_lsp)? hook [a-z-]+(?: --defer| --deadline [\d.]+)*"
+    r"(?P<module>(?: -P)? -m tokenmizer_lsp)? hook [a-z-]+"
+    r"(?: --(?:defer|remind|compact-output|deadline [\d.]+))*"
 )
 _OUR_PROGRAM = re.compile(r"""tokenmizer-lsp(?:\.exe)?['"]?$""")
 
@@ -24,17 +26,17 @@ class Installation:
     """Every file is read first and changed in memory, so a refusal leaves all of them alone."""
 
     def __init__(self, assistant: str) -> None:
-        self.assistant = assistant
-        places = setups.places(assistant)
-        self._hooks = SettingsFile(places.hooks)
-        self._mcp = self._hooks if places.mcp == places.hooks else SettingsFile(places.mcp)
-        self._server: Route = (places.mcp_key, SERVER_NAME)
+        self.assistant, self.host = assistant, HOOKED[assistant]
+        hooks, mcp = (setups.file_of(assistant, n) for n in (self.host.file, self.host.mcp_file))
+        self._hooks = SettingsFile(hooks)
+        self._mcp = self._hooks if mcp == hooks else SettingsFile(mcp)
+        self._server: Route = (self.host.mcp_key, SERVER_NAME)
 
     def changed_files(self) -> list[SettingsFile]:
         return [file for file in dict.fromkeys((self._hooks, self._mcp)) if file.changed]
 
     def hook_programs(self) -> list[str]:
-        """The program of each of our hooks, as it is quoted there."""
+        """The program of each of our hooks."""
         return [_program(self._hooks.get(route)) for route in self._our_hooks()]
 
     def server_program(self) -> str:
@@ -44,11 +46,25 @@ class Installation:
         get = self._hooks.get
         return get(["disableAllHooks"]) is True or get(["hooksConfig", "enabled"]) is False
 
-    def install(self, *, compact_output: bool = False, deadline_s: float | None = None) -> None:
+    def compacts_output(self) -> bool:
+        after_tool = [hook.event for hook in self.host.hooks if hook.moment == AFTER_TOOL]
+        lines = [str(self._hooks.get(at)) for at in self._our_hooks() if at[1] in after_tool]
+        return any("--compact-output" in line or "--remind" not in line for line in lines)
+
+    def install(
+        self,
+        *,
+        compact_output: bool = False,
+        reminders: bool = True,
+        deadline_s: float | None = None,
+    ) -> None:
         wanted = setups.wanted_hooks(
-            self.assistant, compact_output=compact_output, deadline_s=deadline_s
+            self.assistant,
+            compact_output=compact_output,
+            reminders=reminders,
+            deadline_s=deadline_s,
         )
-        if self.assistant == COPILOT_CLI and "version" not in self._hooks.data:
+        if self.host.flat and "version" not in self._hooks.data:
             self._hooks.put(["version"], 1)
         # Ours are changed where they stand, since Codex trusts a hook by its position.
         firsts = {route[1]: route for route in reversed(self._our_hooks())}
@@ -64,7 +80,7 @@ class Installation:
         ours = self._our_hooks()
         for route in reversed(ours):
             self._remove_hook(route)
-        if ours and self.assistant == COPILOT_CLI and list(self._hooks.data) == ["version"]:
+        if ours and self.host.flat and list(self._hooks.data) == ["version"]:
             self._hooks.remove(["version"])
         if self._mcp.get(self._server) is not None:
             self._mcp.remove(self._server)
@@ -87,17 +103,22 @@ class Installation:
     def _put_hook(self, hook: Wanted) -> None:
         for route in self._our_hooks():
             if route[1] == hook.event:
-                self._hooks.put(route, self._hooks.get(route) | hook.handler)
+                kept = {k: v for k, v in self._hooks.get(route).items() if k != "args"}
+                self._hooks.put(route, kept | hook.handler)
+                if hook.matcher and self._is_alone_in_group(route):
+                    self._hooks.put((*route[:3], "matcher"), hook.matcher)
                 return
         entry: dict[str, Any] = hook.handler
-        if self.assistant != COPILOT_CLI:
+        if not self.host.flat:
             entry = ({"matcher": hook.matcher} if hook.matcher else {}) | {"hooks": [entry]}
         event = ("hooks", hook.event)
         self._hooks.put((*event, len(self._indexes(event))), entry)
 
     def _remove_hook(self, route: Route) -> None:
-        alone_in_group = len(route) > 3 and len(self._indexes(route[:-1])) == 1
-        self._hooks.remove(route[:3] if alone_in_group else route)
+        self._hooks.remove(route[:3] if self._is_alone_in_group(route) else route)
+
+    def _is_alone_in_group(self, route: Route) -> bool:
+        return len(route) > 3 and len(self._indexes(route[:-1])) == 1
 
     def _put_server(self) -> None:
         wanted, present = setups.wanted_server(self.assistant), self._mcp.get(self._server)
@@ -116,7 +137,12 @@ def _program(handler: object) -> str:
     """Empty unless the hook is one of ours."""
     if isinstance(handler, dict):
         line = handler.get("command") or handler.get("bash") or handler.get("powershell")
+        if isinstance(line, str) and isinstance(arguments := handler.get("args"), list):
+            line = shlex.join(map(str, [line, *arguments]))
         found = _OUR_COMMAND.fullmatch(line) if isinstance(line, str) else None
         if found and (found["module"] or _OUR_PROGRAM.search(found["program"])):
-            return found["program"]
+            quoted = found["program"]
+            if found[0].startswith("& '"):
+                return quoted[1:-1].replace("''", "'")
+            return shlex.split(quoted.replace("\\", "/"))[0]
     return ""

@@ -27,8 +27,12 @@ def replace_changes(database: Database, turn: int, changes: Sequence[Change]) ->
             (change.id, turn, change.session, change.at, change.until, data),
         ).lastrowid
         db.executemany(
-            "INSERT OR IGNORE INTO change_edits VALUES (?, ?, ?)",
-            [(own, e.event, key_number("file", path)) for e in change.edits for path in e.paths],
+            "INSERT OR IGNORE INTO change_edits VALUES (?, ?, ?, ?)",
+            [
+                (own, e.event, key_number("file", path), e.reason.text if e.reason else "")
+                for e in change.edits
+                for path in e.paths
+            ],
         )
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from tokenmizer_lsp.base.facts import Fact, Node, Relation
 from tokenmizer_lsp.graph.nodes import Neighbour, affirmed_at, among, corrected, merged
-from tokenmizer_lsp.store import search
+from tokenmizer_lsp.store import for_hooks, search
 from tokenmizer_lsp.store.codec import FACTS, NODES
 from tokenmizer_lsp.store.database import Database
 from tokenmizer_lsp.store.error_status import Failing
@@ -169,10 +169,12 @@ class Regrouping:
         self._db.executemany("INSERT INTO node_files VALUES (?, ?, ?)", _file_rows(own, node))
         self._db.executemany("INSERT INTO node_edits VALUES (?, ?)", [(e, own) for e in node.edits])
         search.index_node(self._db, own, node)
+        for_hooks.index_node(self._db, own, node)
         return own
 
     def _unlink(self, own: int) -> None:
         node = NODES.decode(self._database.value("SELECT data FROM nodes WHERE n = ?", own))
+        for_hooks.unindex_node(self._db, own)
         self._db.execute("DELETE FROM edges WHERE node = ?", (own,))
         self._db.executemany(
             "DELETE FROM node_files WHERE file = ? AND type = ? AND node = ?", _file_rows(own, node)

@@ -13,7 +13,7 @@ FORMAT = 1
 MIGRATIONS: dict[int, Callable[[sqlite3.Connection], None]] = {}
 """By the format that each one upgrades from."""
 
-DERIVATION = 2
+DERIVATION = 3
 """Raised with any change to extraction, merging or DERIVED. Stores then rebuild their graph."""
 
 JOURNAL = """
@@ -82,6 +82,8 @@ CREATE TABLE node_files (
     file INTEGER, type TEXT, node INTEGER, PRIMARY KEY (file, type, node)
 ) WITHOUT ROWID;
 CREATE TABLE node_edits (event TEXT, node INTEGER, PRIMARY KEY (event, node)) WITHOUT ROWID;
+CREATE TABLE reminders (node INTEGER, cue TEXT, at REAL, data TEXT, PRIMARY KEY (node, cue));
+CREATE INDEX reminders_by_cue ON reminders (cue, at);
 CREATE TABLE changes (
     n INTEGER PRIMARY KEY, id TEXT, turn INTEGER, session TEXT, at REAL, until REAL, data BLOB
 );
@@ -90,7 +92,7 @@ CREATE INDEX changes_of_turn ON changes (turn);
 CREATE INDEX changes_of_session ON changes (session, until);
 CREATE INDEX changes_by_time ON changes (until);
 CREATE TABLE change_edits (
-    change INTEGER, event TEXT, file INTEGER, PRIMARY KEY (change, event, file)
+    change INTEGER, event TEXT, file INTEGER, reason TEXT, PRIMARY KEY (change, event, file)
 ) WITHOUT ROWID;
 CREATE INDEX change_edits_by_event ON change_edits (event);
 CREATE INDEX change_edits_by_file ON change_edits (file);

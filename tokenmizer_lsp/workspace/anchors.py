@@ -10,10 +10,12 @@ from __future__ import annotations
 
 import binascii
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from zlib import crc32
 
-from tokenmizer_lsp.base.events import Hunk
+# Hooks read anchors, and have no time to load the events.
+if TYPE_CHECKING:
+    from tokenmizer_lsp.base.events import Hunk
 
 HEAD_BYTES = 12
 HEAD_MASK = 0x7FFF

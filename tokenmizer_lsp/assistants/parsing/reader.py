@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
+from tokenmizer_lsp.assistants.catalog import ASSISTANTS
 from tokenmizer_lsp.base.events import Event, Problem, Usage
 
 Cursor = dict[str, Any]
@@ -24,6 +25,9 @@ class Host:
     home: Path
     environ: Mapping[str, str]
     roots: tuple[Path, ...] = ()
+
+    def folder_of(self, assistant: str) -> Path:
+        return Path(ASSISTANTS[assistant].home(self.home, self.environ))
 
 
 @dataclass(slots=True)
