@@ -13,7 +13,6 @@ from typing import NamedTuple
 from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Host
 from tokenmizer_lsp.base.decoding import decode
 from tokenmizer_lsp.base.events import Event, Problem, Statement, stable_id
-from tokenmizer_lsp.prose.words import wording_key
 from tokenmizer_lsp.workspace.git import run_git
 
 FOLDERS = (
@@ -126,7 +125,7 @@ def _statement(record: _Record, own_path: str) -> Statement | None:
         status=status,
         rationale=reason.removesuffix("."),
         files=(*record.paths, own_path),
-        replaces=tuple(map(wording_key, record.fields.get("supersedes", ()))),
+        replaces=tuple(record.fields.get("supersedes", ())),
     )
 
 

@@ -197,6 +197,14 @@ class Rewind(_Body, frozen=True):
     from_order: int
 
 
+class Citation(Record, frozen=True):
+    """Points at whatever fact is found in these words of an event, however it is worded."""
+
+    event: str
+    quote: str
+    speaker: Speaker = "user"
+
+
 class Statement(_Body, frozen=True):
     """A ready-made fact: from `remember`, a decision record or the model pass."""
 
@@ -211,12 +219,16 @@ class Statement(_Body, frozen=True):
     confidence: float = 1.0
     rejected: tuple[str, ...] = ()
     replaces: tuple[str, ...] = ()
-    """Keys of the facts that this one replaces."""
+    """Of a note: `#` and the id of what it replaces. Of a decision record: the titles."""
     about: str = ""
     """The event that holds the quotation, if it is another."""
     rule: bool = False
     restates: tuple[str, ...] = ()
-    """Keys of the facts that it says again."""
+    """Only in format 1, where this and `replaces` held stemmed labels."""
+    ends: tuple[Citation, ...] = ()
+    """The facts that this one replaces."""
+    repeats: tuple[Citation, ...] = ()
+    """The facts that it says again."""
 
 
 Body = (

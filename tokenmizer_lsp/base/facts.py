@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal, get_args
 
 from tokenmizer_lsp.base.events import Check as Check
-from tokenmizer_lsp.base.events import Event, Failure, Record, Speaker, stable_id
+from tokenmizer_lsp.base.events import Citation, Event, Failure, Record, Speaker, stable_id
 
 NodeType = Literal[
     "task", "file", "error", "test", "schema", "endpoint", "decision",
@@ -18,8 +18,8 @@ EdgeType = Literal[
 NODE_TYPES: tuple[NodeType, ...] = get_args(NodeType)
 EDGE_TYPES: tuple[EdgeType, ...] = get_args(EdgeType)
 
-Relation = Literal["same", "supersedes", "invalidates", "conflicts"]
-"""What a newer fact is to an older one."""
+Relation = Literal["same", "supersedes", "invalidates", "conflicts", "cites"]
+"""What a newer fact is to an older one. With `cites`, one `repeats` the other's quotation."""
 
 Grade = Literal["confirmed", "inferred"]
 """A decision is confirmed by the user, by the dialogue's structure, or by a model that read it."""
@@ -98,6 +98,10 @@ class Fact(Record, frozen=True):
     """Keys of the facts of this type that it is declared to replace."""
     restates: tuple[str, ...] = ()
     """Keys of the facts of this type that the dialogue shows it to say again in other words."""
+    ends: tuple[Citation, ...] = ()
+    """Like `replaces`, for facts of any session, whatever their keys."""
+    repeats: tuple[Citation, ...] = ()
+    """Like `restates`. Where a quotation holds several facts, the likest is meant."""
     rationale_confidence: float = 1.0
     """How sure it is that the rationale is the reason for this fact."""
     grade: Grade = "inferred"

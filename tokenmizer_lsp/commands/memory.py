@@ -18,7 +18,7 @@ from tokenmizer_lsp.base.settings import load_settings
 from tokenmizer_lsp.graph.nodes import aged
 from tokenmizer_lsp.ingest.importer import Importer, Progress, Report
 from tokenmizer_lsp.ingest.placing import Exclusions
-from tokenmizer_lsp.store.corrections import Corrections, marking
+from tokenmizer_lsp.store.corrections import Corrections
 from tokenmizer_lsp.store.store import Store
 from tokenmizer_lsp.workspace.identity import find_checkout
 from tokenmizer_lsp.workspace.live import LiveDiagnostics
@@ -100,9 +100,12 @@ class Memory:
         node = self.node(node_id)
         if node.type not in ("error", "task") and node.status != "contested":
             raise UserError(f"{node.id} is a {node.type} with nothing to resolve")
-        rivals = filter(None, map(self.store.node, node.conflicts_with))
-        at = max(one.updated_at for one in (node, *rivals))
-        self.corrections.add([marking("resolve", self.store.facts_of(node.id), at)])
+        # An error that has happened again, in a transcript not yet read, stays open.
+        at = self.now() if node.type == "decision" else node.updated_at
+        marks = self.corrections.marking(["resolve"], node, at)
+        for rival in filter(None, map(self.store.node, node.conflicts_with)):
+            marks += self.corrections.marking(["overrule"], rival, at)
+        self.corrections.add(marks)
 
     def present(self, node: Node) -> Node:
         """The node as it stands today: at its present paths, aged, and held against the code."""

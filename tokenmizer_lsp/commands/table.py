@@ -40,6 +40,8 @@ _URI = Parameter("uri", str, "a file, as a URI or a path")
 _LINE = Parameter("line", int, "a line of that file, from 0 (from 1 in the shell)")
 _LIMIT = Parameter("limit", int, "the most results to give", minimum=1)
 _ID = Parameter("id", str, "a node's id", positional=True, required=True)
+_IDS = Parameter("ids", list, "the nodes' ids", positional=True, required=True)
+_UNDO = Parameter("undo", bool, "take it back")
 
 COMMANDS: dict[str, Spec] = {
     "resume": Spec(
@@ -133,6 +135,8 @@ COMMANDS: dict[str, Spec] = {
     "resolve": Spec(
         "corrections", "close an error or a task, or settle a contested decision", (_ID,)
     ),
+    "confirm": Spec("corrections", "vouch for decisions, and make them current", (_IDS, _UNDO)),
+    "retire": Spec("corrections", "move decisions or other nodes into history", (_IDS, _UNDO)),
     "passed": Spec(
         "terminal",
         "close the errors that a check, just passed in a terminal, covers",

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar, cast
 from msgspec.structs import replace
 
 from tokenmizer_lsp.base.changes import Change
-from tokenmizer_lsp.base.events import NOT_CONVERSATIONS, Event, Statement, edits_in
+from tokenmizer_lsp.base.events import NOT_CONVERSATIONS, Event, Statement, edits_in, stable_id
 from tokenmizer_lsp.base.facts import NODE_TYPES, Evidence, Fact, NodeType, Passage
 from tokenmizer_lsp.base.turns import Stretch, Window, windows
 from tokenmizer_lsp.extract.changes import changes_of
@@ -86,9 +86,17 @@ def _ready_fact(event: Event, statement: Statement) -> Fact:
         statement.about or event.id, event.assistant, event.session, statement.speaker,
         event.at, statement.quote, event.order, event.branch,
     )  # fmt: skip
+    key = (statement.type != "file" and wording_key(statement.label)) or statement.label
+    replaces, restates = statement.replaces, statement.restates
+    if event.assistant == "record":
+        replaces = tuple(map(wording_key, replaces))
+    elif event.assistant in NOT_CONVERSATIONS:
+        # A note is its words, reason and place, so two notes are one only if all of them agree.
+        said = (statement.label.casefold(), statement.rationale, statement.files, statement.line)
+        key, restates = f"note {stable_id(*said, replaces)}", (key,)
     return Fact(
         cast(NodeType, statement.type),
-        (statement.type != "file" and wording_key(statement.label)) or statement.label,
+        key,
         statement.label,
         evidence,
         status=statement.status,
@@ -97,8 +105,10 @@ def _ready_fact(event: Event, statement: Statement) -> Fact:
         files=statement.files,
         line=statement.line,
         rejected=statement.rejected,
-        replaces=statement.replaces,
-        restates=statement.restates,
+        replaces=replaces,
+        restates=restates,
+        ends=statement.ends,
+        repeats=statement.repeats,
         rule=statement.rule,
         grade="confirmed",
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tokenmizer_lsp.base.facts import Fact, Relation
 from tokenmizer_lsp.graph import decisions, statements
+from tokenmizer_lsp.graph.citations import are_unrelated, citation_keys, cited_relation
 from tokenmizer_lsp.graph.match_keys import held, named
 
 REPLACEABLE = frozenset({"decision", "environment", "dependency", "concept"})
@@ -16,6 +17,7 @@ def match_keys(fact: Fact) -> set[str]:
     keys = _decision_keys(fact) if fact.type == "decision" else statements.match_keys(fact)
     if fact.type in REPLACEABLE:
         keys |= {held(f"={fact.key}"), *(named(f"={key}") for key in fact.replaces + fact.restates)}
+    keys |= citation_keys(fact)
     return {f"{fact.type} {key}" for key in keys} | statements.value_keys(fact)
 
 
@@ -27,6 +29,8 @@ def _decision_keys(fact: Fact) -> set[str]:
 
 
 def relate(older: Fact, newer: Fact) -> Relation | None:
+    if (cited := cited_relation(older, newer)) or are_unrelated(older, newer):
+        return cited
     if statements.outdates(older, newer):
         return "supersedes"
     if older.type != newer.type:

@@ -1,15 +1,15 @@
-"""A group of facts as one node, and what its neighbours and the user make of it."""
+"""A group of facts as one node."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from tokenmizer_lsp.base.events import stable_id
-from tokenmizer_lsp.base.facts import STALE_AFTER_S, Fact, Node, Relation
+from tokenmizer_lsp.base.facts import STALE_AFTER_S, Fact, Node
 from tokenmizer_lsp.graph import decisions
+from tokenmizer_lsp.graph.citations import HELD_PREFIX, cites, is_held, is_note
 from tokenmizer_lsp.graph.validator import MAX_FILES
 
 MAX_ROUTINE_EVIDENCE = 4
@@ -23,31 +23,26 @@ _IMPORTANCE = {
 _FILE_STATUS_RANK = {"mentioned": 0, "read": 1, "edited": 2, "deleted": 2}
 
 
-class Neighbour(NamedTuple):
-    """Another node, one of whose facts is related to one of this node's."""
-
-    node: Node
-    relation: Relation
-    is_newer: bool
-    """Whether the neighbour's fact is the newer of the two."""
-    at: float
-    """The time of the newer fact."""
-    settled_at: float
-    """When the user last resolved the neighbour."""
-
-
 def merged(facts: Sequence[Fact]) -> Node | None:
     """The node that facts of one type, oldest first, make on their own. None if too doubtful."""
+    held = [fact for fact in facts if is_held(fact)]
+    if held:
+        found = [fact for fact in facts if not is_held(fact)]
+        lost = [one for one in held if not any(cites(one.repeats[0], fact) for fact in found)]
+        facts = sorted((*found, *lost), key=lambda fact: fact.when)
     first, last = facts[0], facts[-1]
     if first.type == "decision":
         confidence = decisions.confidence(facts)
-        if confidence < decisions.ADMITTED:
+        if confidence < decisions.ADMITTED and not held:
             return None
-        lead = decisions.lead(facts)
+        confidence = max(confidence, decisions.ADMITTED)
+        # The words that the user wrote, or saw when correcting it, are the ones that stay.
+        written = [f for f in facts if is_note(f) or f.evidence.assistant == "record"]
+        lead = held[-1] if held and not written else decisions.lead(facts)
     else:
         confidence = max(fact.confidence for fact in facts)
         newest_leads = first.type not in ("task", "goal", "error") or last.failure is not None
-        labelled = [fact for fact in facts if fact.label]
+        labelled = [fact for fact in facts if fact.label] or held
         if not labelled:
             return None
         lead = labelled[-1 if newest_leads else 0]
@@ -55,10 +50,10 @@ def merged(facts: Sequence[Fact]) -> Node | None:
     evidence = tuple(dict.fromkeys(fact.evidence for fact in facts if fact.evidence.quote))
     if first.type != "decision" and len(evidence) > MAX_ROUTINE_EVIDENCE:
         evidence = (evidence[0], *evidence[1 - MAX_ROUTINE_EVIDENCE :])
-    rule = any(fact.rule for fact in facts)
+    rule = any(fact.rule for fact in preferred)
     repeated = 0.03 * min(len(facts) - 1, 4)
     return Node(
-        id=stable_id(first.type, first.key)[:12],
+        id=held[0].key.removeprefix(HELD_PREFIX) if held else stable_id(first.type, first.key)[:12],
         type=first.type,
         label=lead.label,
         status=_status(facts),
@@ -95,59 +90,6 @@ def _status(facts: Sequence[Fact]) -> str:
         status = max(reversed(facts), key=lambda fact: _FILE_STATUS_RANK[fact.status]).status
         return "read" if (status, last.status) == ("deleted", "read") else status
     return "active" if last.type == "test" else last.status
-
-
-def among(node: Node, neighbours: Iterable[Neighbour], settled_at: float, held_at: float) -> Node:
-    """The node once its neighbours have had their say.
-
-    `held_at` is when it was last affirmed: whatever was said against it before then is answered.
-    """
-    replaces, replaced_by, conflicts = set[str](), dict[str, Relation](), set[str]()
-    for other in neighbours:
-        wins, relation = other.is_newer, other.relation
-        if relation == "conflicts":
-            if max(settled_at, other.settled_at) < other.at:
-                if other.node.current:
-                    conflicts.add(other.node.id)
-                continue
-            wins, relation = other.settled_at > settled_at, "supersedes"
-        elif wins and other.at < held_at:
-            continue
-        if not wins:
-            replaces.add(other.node.id)
-        elif replaced_by.get(other.node.id) != "supersedes":
-            replaced_by[other.node.id] = relation
-    status = node.status
-    if replaced_by and node.type == "task":
-        status = "cancelled"
-    elif replaced_by and node.type != "error":
-        only_refuted = node.type == "decision" and "supersedes" not in replaced_by.values()
-        status = "invalidated" if only_refuted else "superseded"
-    elif conflicts and node.type == "decision" and node.current:
-        status = "contested"
-    return replace(
-        node,
-        status=status,
-        replaces=tuple(sorted(replaces - replaced_by.keys())),
-        replaced_by=tuple(sorted(replaced_by)),
-        conflicts_with=tuple(sorted(conflicts - replaces - replaced_by.keys())),
-    )
-
-
-def affirmed_at(facts: Sequence[Fact]) -> float:
-    """When the group was last really stated. A doubtful echo does not revive a decision."""
-    sure = [f for f in facts if f.type != "decision" or f.confidence >= decisions.ADMITTED]
-    return (sure or facts[:1])[-1].evidence.at
-
-
-def corrected(node: Node, *, pinned: bool, resolved_at: float) -> Node:
-    """The node with the user's marks. One that has come up again since it was resolved is open."""
-    if resolved_at >= node.updated_at and node.current:
-        if node.type == "error":
-            node = replace(node, status="resolved", resolved_at=resolved_at)
-        elif node.type == "task":
-            node = replace(node, status="completed")
-    return replace(node, pinned=True, importance=1.0) if pinned else node
 
 
 def aged(node: Node, newest_at: float) -> Node:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.events import stable_id
-from tokenmizer_lsp.store.corrections import replace_file
+from tokenmizer_lsp.base.files import replace_file
 
 _WORDLESS = ("session_id", "cwd", "mark", "after", "spoken_by", "view", "rewind_to_record")
 

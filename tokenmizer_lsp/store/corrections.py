@@ -1,4 +1,4 @@
-"""What the user said about the memory. It has a file of its own, which outlasts the database.
+"""Applying what the user said about the memory.
 
 A correction is on disk before it is applied, and whatever is in the file but not yet in the
 database is applied by the next process to look. So a crash between the two loses nothing.
@@ -6,68 +6,36 @@ database is applied by the next process to look. So a crash between the two lose
 
 from __future__ import annotations
 
-import os
-import secrets
 import shutil
-from collections.abc import Iterable
-from pathlib import Path
-from typing import Literal
+from collections.abc import Iterable, Sequence
 
 import msgspec
 
-from tokenmizer_lsp.base.decoding import decode
-from tokenmizer_lsp.base.events import Event, Record
-from tokenmizer_lsp.base.facts import Fact
-from tokenmizer_lsp.base.locations import open_private
-from tokenmizer_lsp.store import model_statements, search
-from tokenmizer_lsp.store.derivation import Derivation
-from tokenmizer_lsp.store.erasure import Eraser, Erasure
+from tokenmizer_lsp.base.facts import Fact, Node
+from tokenmizer_lsp.graph.citations import NAMED_TYPES
+from tokenmizer_lsp.store import correction_file, format1, holds, model_statements, search
+from tokenmizer_lsp.store.correction_file import (
+    Correction,
+    Erasure,
+    Forget,
+    Hold,
+    Mark,
+    MarkKind,
+    Note,
+    new_id,
+)
+from tokenmizer_lsp.store.erasure import Eraser
+from tokenmizer_lsp.store.holds import Seen
 from tokenmizer_lsp.store.journal import EVENT_ROWS, JournalWriter, event_of
-from tokenmizer_lsp.store.keys import mark_targets
+from tokenmizer_lsp.store.keys import key_number
 from tokenmizer_lsp.store.store import Store
 
-FILE_NAME = "corrections.jsonl"
 SET_ASIDE_FOLDER = "damaged"
 _DISTINCTIVE_CHARS = 20
 
 
-class _Correction(Record, frozen=True, tag=True, tag_field="is"):
-    id: str
-
-
-class Note(_Correction, frozen=True):
-    event: Event
-
-
-class Mark(_Correction, frozen=True):
-    mark: Literal["pin", "unpin", "resolve"]
-    targets: tuple[int, ...]
-    at: float
-
-
-class Forget(_Correction, frozen=True):
-    """It holds ids and hashes only."""
-
-    events: tuple[str, ...] = ()
-    facts: tuple[str, ...] = ()
-    erasures: tuple[Erasure, ...] = ()
-    since: float = 0
-    """The time of the oldest thing forgotten. Checkpoints from then on may hold it."""
-    until: float = 0
-    """Everything said up to this time is forgotten, whether or not it has been read."""
-
-
-Correction = Note | Mark | Forget
-_DECODER = msgspec.json.Decoder(Correction)
-
-
-def new_id() -> str:
-    return secrets.token_hex(8)
-
-
-def marking(mark: Literal["pin", "unpin", "resolve"], facts: list[Fact], at: float) -> Mark:
-    targets = {target for fact in facts for target in mark_targets(fact)}
-    return Mark(new_id(), mark, tuple(sorted(targets)), at)
+def holding(node: Node) -> Hold:
+    return Hold(new_id(), Seen.of(node))
 
 
 def forgetting(facts: list[Fact]) -> Forget:
@@ -89,36 +57,27 @@ def forgetting(facts: list[Fact]) -> Forget:
     )
 
 
-def parse_corrections(content: bytes, origin: Path) -> tuple[list[Correction], list[str]]:
-    """The readable corrections, and a message for each line that is not."""
-    found: list[Correction] = []
-    problems = []
-    for number, line in enumerate(decode(content).split("\n"), 1):
-        try:
-            found += [_DECODER.decode(line)] if line.strip() else []
-        except ValueError as error:
-            problems.append(f"{origin}: line {number} was skipped: {error}")
-    return found, problems
-
-
 class Corrections:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.path = store.folder / FILE_NAME
 
     def add(self, corrections: Iterable[Correction]) -> None:
-        with self._store.writing(), open(self.path, "ab", opener=open_private) as file:
-            # The leading line break ends any line that a crash left half written.
-            file.writelines(b"\n" + msgspec.json.encode(one) + b"\n" for one in corrections)
-            file.flush()
-            os.fsync(file.fileno())
+        with self._store.writing():
+            correction_file.append(self._store.folder, corrections)
         self.catch_up()
 
-    def raw(self) -> bytes:
-        return self.path.read_bytes() if self.path.exists() else b""
+    def marking(self, kinds: Sequence[MarkKind], node: Node, at: float) -> list[Correction]:
+        """The corrections that put these marks on a node."""
+        if node.type in NAMED_TYPES:
+            held, keys = [], {fact.key for fact in self._store.facts_of(node.id)}
+            targets = tuple(sorted(key_number(node.type, key) for key in keys))
+        else:
+            held = [holding(node)]
+            targets = (held[0].seen.target,)
+        return [*held, *(Mark(new_id(), kind, targets, at, lasting=True) for kind in kinds)]
 
     def read(self) -> tuple[list[Correction], list[str]]:
-        return parse_corrections(self.raw(), self.path)
+        return correction_file.read(self._store.folder)
 
     def catch_up(self, *, sweep: bool = True) -> None:
         """Apply whatever the database has not seen. Cheap when that is nothing."""
@@ -136,7 +95,8 @@ class Corrections:
             self._sweep()
 
     def _signature(self) -> str:
-        status = self.path.stat() if self.path.exists() else None
+        path = self._store.folder / correction_file.FILE_NAME
+        status = path.stat() if path.exists() else None
         return f"{status.st_size} {status.st_mtime_ns}" if status else ""
 
     def _apply(self, correction: Correction, writer: JournalWriter) -> None:
@@ -144,15 +104,18 @@ class Corrections:
         if isinstance(correction, Note):
             if not writer.add([correction.event]):
                 self._store.set_meta("unswept", 1)
+        elif isinstance(correction, Hold):
+            holds.save(db, [correction.seen], held=True)
+            for evidence in correction.seen.evidence:
+                writer.touch(evidence.event)
         elif isinstance(correction, Mark):
+            kinds = [correction.mark] if correction.lasting else [correction.mark, format1.KIND]
             db.executemany(
                 "INSERT INTO marks VALUES (?, ?, ?) "
                 "ON CONFLICT DO UPDATE SET at = max(at, excluded.at)",
-                [(target, correction.mark, correction.at) for target in correction.targets],
+                [(target, kind, correction.at) for target in correction.targets for kind in kinds],
             )
-            derivation = Derivation(self._store)
-            derivation.regrouping.keys_changed(correction.targets)
-            derivation.run({})
+            writer.marked.update(correction.targets)
         else:
             self._forget(correction, writer)
 
@@ -177,8 +140,7 @@ class Corrections:
         for scope in {erasure.scope for erasure in forget.erasures}:
             scrub("e.id = ?", scope)
             scrub("t.session = ?", scope)
-            if event := store.event(scope):
-                writer.touch(event)
+            writer.touch(scope)
         scrub("e.kind = ?", "statement")
         scrub("e.at <= ?", forget.until)
         writer.remove(model_statements.unsupported(store))
@@ -191,22 +153,9 @@ class Corrections:
             corrections = self.read()[0]
             kept = [c for c in corrections if not isinstance(c, Note) or eraser.scrubbed(c.event)]
             if len(kept) < len(corrections):
-                replace_file(self.path, b"".join(msgspec.json.encode(c) + b"\n" for c in kept))
+                correction_file.write(store.folder, kept)
             search.purge(db)
         shutil.rmtree(store.folder / SET_ASIDE_FOLDER, ignore_errors=True)
         store.db.execute("VACUUM")
         store.set_meta("unswept", 0)
         store.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
-
-def replace_file(path: Path, content: bytes) -> None:
-    """Write an owner-only file whole or not at all."""
-    draft = path.with_name(f"{path.name}.{os.getpid()}.tmp")
-    try:
-        with open(draft, "wb", opener=open_private) as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -140,11 +140,7 @@ class Database:
     def _upgrade(self) -> None:
         with self.writing() as db:
             found = self.value("PRAGMA user_version")
-            if found == 0:
-                schema.run_script(db, schema.JOURNAL)
-            for version in range(found or schema.FORMAT, schema.FORMAT):
-                schema.MIGRATIONS[version](db)
-            db.execute(f"PRAGMA user_version = {schema.FORMAT}")
+            schema.migrate(db, self.folder, found)
             if found < schema.FORMAT or self.meta("derivation", 0) < schema.DERIVATION:
                 schema.reset_derived(db)
 

@@ -17,10 +17,11 @@ from tokenmizer_lsp.base.turns import (
     windows,
 )
 from tokenmizer_lsp.extract.pipeline import Findings, extract, read_stretch
+from tokenmizer_lsp.graph.citations import is_held
 from tokenmizer_lsp.graph.match_keys import counterpart
 from tokenmizer_lsp.graph.matching import match_keys, relate
 from tokenmizer_lsp.graph.validator import validated
-from tokenmizer_lsp.store import model_statements, search
+from tokenmizer_lsp.store import format1, holds, model_statements, search
 from tokenmizer_lsp.store.changes import replace_changes
 from tokenmizer_lsp.store.codec import FACTS, PAYLOADS
 from tokenmizer_lsp.store.database import Database
@@ -38,6 +39,8 @@ class Derivation:
         self._database = database
         self._db = database.db
         self._eraser = Eraser(database)
+        self._held = holds.held_by_event(self._db)
+        self._unmatched = format1.unmatched_targets(self._db)
 
     def run(self, changed: Mapping[int, Position]) -> None:
         for thread, position in model_statements.with_dependants(self._database, changed).items():
@@ -97,7 +100,16 @@ class Derivation:
                     facts = [
                         f for f in facts if model_statements.stands(self._database, f.evidence)
                     ]
+                facts += self._held_facts(turn, [*facts, *findings.decisions])
                 self._replace_facts(number_, facts, of_stretch=False)
+
+    def _held_facts(self, turn: Turn, found: list[Fact]) -> list[Fact]:
+        """The facts that corrections hold in a turn, whether or not they were found again."""
+        held = (holds.SEEN.decode(data) for e in turn.events for data in self._held.get(e.id, ()))
+        facts = [fact for seen in held for fact in seen.facts()]
+        if self._unmatched:
+            facts += format1.matched_facts(self._unmatched, turn.events, found)
+        return facts
 
     def _store_turn(self, thread: int, turn: Turn, opening: int, passages: list[Passage]) -> int:
         first = turn.events[0]
@@ -121,7 +133,7 @@ class Derivation:
         replace_changes(self._database, turn, findings.changes)
 
     def _replace_facts(self, turn: int, facts: list[Fact], *, of_stretch: bool) -> None:
-        valid = filter(None, map(validated, facts))
+        valid = filter(None, (fact if is_held(fact) else validated(fact) for fact in facts))
         wanted = {FACTS.encode(f): f for f in valid if not self._eraser.is_forgotten(f.id)}
         query = "SELECT n, data FROM facts WHERE turn = ? AND of_stretch = ?"
         for fact_number, data in self._db.execute(query, (turn, of_stretch)).fetchall():

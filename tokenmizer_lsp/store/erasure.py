@@ -7,36 +7,14 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from tokenmizer_lsp.base.events import Command, Edit, Event, Read, Record, Statement, stable_id
+from tokenmizer_lsp.base.events import Command, Edit, Event, Read, Statement
+from tokenmizer_lsp.store.correction_file import Erasure
 from tokenmizer_lsp.store.database import Database
 
 # Fields that hold one of a fixed set of values, or an id.
 _NOT_TEXT = frozenset(
     {"is", "change", "status", "verdict", "speaker", "type", "key", "anchors", "removed"}
 )
-
-
-class Erasure(Record, frozen=True):
-    """A phrase to remove from one event or one session, known only by its hash."""
-
-    scope: str
-    opening: str
-    length: int
-    digest: str
-
-    @classmethod
-    def of(cls, scope: str, phrase: str) -> Erasure:
-        return cls(scope, phrase[:2], len(phrase), stable_id(phrase))
-
-    def applied(self, text: str) -> str:
-        at = text.find(self.opening)
-        while 0 <= at <= len(text) - self.length:
-            if stable_id(text[at : at + self.length]) == self.digest:
-                text = text[:at] + text[at + self.length :]
-            else:
-                at += 1
-            at = text.find(self.opening, at)
-        return text
 
 
 class Eraser:

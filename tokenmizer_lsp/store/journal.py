@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from tokenmizer_lsp.base.events import Command, Edit, Event, Rewind, Statement, Usage, edits_in
+from tokenmizer_lsp.store import format1
 from tokenmizer_lsp.store.codec import PAYLOADS
 from tokenmizer_lsp.store.database import Database
 from tokenmizer_lsp.store.erasure import Eraser
@@ -50,6 +51,8 @@ class JournalWriter:
 
     def __init__(self, database: Database, source: str = "") -> None:
         self.changed: dict[int, Position] = {}
+        self.marked: set[int] = set()
+        """The keys on which the user has put a mark."""
         self._database = database
         self._source = source
         self.eraser = Eraser(database)
@@ -79,9 +82,11 @@ class JournalWriter:
                 if left:
                     self._insert(left)
 
-    def touch(self, event: Event) -> None:
-        """Have an unchanged event's facts derived again."""
-        self._touch(self._thread(event), (event.at, event.order, event.id))
+    def touch(self, event_id: str) -> None:
+        """Have an unchanged event's facts derived again, if it is in the journal."""
+        query = "SELECT thread, at, ord FROM events WHERE id = ?"
+        for thread, at, order in self._database.db.execute(query, (event_id,)):
+            self._touch(thread, (at, order, event_id))
 
     def note_usage(self, usage: Usage) -> None:
         self._database.db.execute(
@@ -106,6 +111,8 @@ class JournalWriter:
         body, thread = event.body, self._thread(event)
         moves = any(edit.moved_to for edit in edits_in(event))
         kind = "move" if moves else _INDEXED_KINDS.get(type(body))
+        if isinstance(body, Statement) and event.assistant != "record" and format1.labels_in(body):
+            kind = format1.KIND
         path = _indexed_path(event)
         payload = PAYLOADS.encode((event.cwd, event.branch, body))
         self._database.db.execute(

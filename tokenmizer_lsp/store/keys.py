@@ -27,10 +27,7 @@ def role(fact: Fact) -> int | None:
 
 
 def mark_targets(fact: Fact) -> list[int]:
-    """What a pin or a resolution holds on to.
-
-    A decision is also known by its source, since a later extractor may word it differently.
-    """
+    """What a mark on this fact names: its key or, in format 1, a decision's quotation."""
     targets = [key_number(fact.type, fact.key)]
     if fact.type == "decision":
         targets.append(number(f"{fact.evidence.event}\x1f{fact.evidence.quote}"))

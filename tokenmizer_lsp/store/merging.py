@@ -9,7 +9,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from tokenmizer_lsp.store.corrections import Corrections, Forget
+from tokenmizer_lsp.store.correction_file import Forget
+from tokenmizer_lsp.store.corrections import Corrections
 from tokenmizer_lsp.store.recovery import _merge, guarded
 from tokenmizer_lsp.store.sources import Claim, claims
 from tokenmizer_lsp.store.store import Store

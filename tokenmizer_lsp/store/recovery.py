@@ -15,14 +15,10 @@ from typing import Any, TypeVar
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.base.events import Event
-from tokenmizer_lsp.store import schema
+from tokenmizer_lsp.store import correction_file, schema
 from tokenmizer_lsp.store.codec import DamagedRecord
-from tokenmizer_lsp.store.corrections import (
-    SET_ASIDE_FOLDER,
-    Corrections,
-    Forget,
-    parse_corrections,
-)
+from tokenmizer_lsp.store.correction_file import Forget
+from tokenmizer_lsp.store.corrections import SET_ASIDE_FOLDER, Corrections
 from tokenmizer_lsp.store.journal import event_of
 from tokenmizer_lsp.store.sources import Source, decode_source, save_source
 from tokenmizer_lsp.store.store import Store
@@ -120,7 +116,7 @@ def back_up(store: Store, target: Path) -> int:
                 marks = ",".join("?" * len(rows.description))
                 backup.executemany(f"INSERT INTO {table} VALUES ({marks})", rows)
             backup.execute(
-                "INSERT INTO meta VALUES ('corrections', ?)", (Corrections(store).raw(),)
+                "INSERT INTO meta VALUES ('corrections', ?)", (correction_file.raw(store.folder),)
             )
             backup.execute(f"PRAGMA user_version = {schema.FORMAT}")
             backup.execute(f"PRAGMA application_id = {_BACKUP_ID}")
@@ -146,7 +142,7 @@ def restore(store: Store, source: Path) -> int:
             raise UserError(f"{source}: this is not a readable backup ({error})") from None
         corrections = Corrections(store)
         ours = corrections.read()[0]
-        theirs = {one.id: one for one in parse_corrections(raw, source)[0]}
+        theirs = {one.id: one for one in correction_file.parse(raw, source)[0]}
         known = {one.id for one in ours}
         corrections.add(one for one in theirs.values() if one.id not in known)
         forgotten_since = [c.since for c in ours if isinstance(c, Forget) and c.id not in theirs]

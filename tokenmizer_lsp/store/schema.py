@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Callable
+from pathlib import Path
 
-from tokenmizer_lsp.store import search
+from tokenmizer_lsp.store import format1, holds, search
 
-FORMAT = 1
-"""The version of the journal's tables and records. Raising it takes an entry in MIGRATIONS."""
-
-MIGRATIONS: dict[int, Callable[[sqlite3.Connection], None]] = {}
-"""By the format that each one upgrades from."""
+FORMAT = 2
+"""The version of the journal's tables and records. Raising it takes a step in `migrate`."""
 
 DERIVATION = 3
 """Raised with any change to extraction, merging or DERIVED. Stores then rebuild their graph."""
 
-JOURNAL = """
+_SINCE_FORMAT_2 = """
+CREATE TABLE seen (
+    n INTEGER PRIMARY KEY, id TEXT NOT NULL, event TEXT NOT NULL, held INTEGER NOT NULL,
+    data BLOB NOT NULL, UNIQUE (id, event)
+);
+CREATE INDEX held_facts ON seen (id) WHERE held;
+"""
+
+JOURNAL = f"""{_SINCE_FORMAT_2}
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 CREATE TABLE sources (path BLOB PRIMARY KEY, state BLOB NOT NULL) WITHOUT ROWID;
 CREATE TABLE threads (
@@ -121,8 +126,20 @@ def run_script(db: sqlite3.Connection, script: str) -> None:
             statement = ""
 
 
+def migrate(db: sqlite3.Connection, folder: Path, found: int) -> None:
+    """Bring a store of an earlier format, or a new one, to FORMAT. Its graph is still the old."""
+    if found == 0:
+        run_script(db, JOURNAL)
+    elif found == 1:
+        run_script(db, _SINCE_FORMAT_2)
+        format1.convert(db, folder)
+    db.execute(f"PRAGMA user_version = {FORMAT}")
+
+
 def reset_derived(db: sqlite3.Connection) -> None:
     """Empty everything that is derived, and mark every thread as waiting to be derived."""
+    if db.execute("SELECT 1 FROM sqlite_master WHERE name = 'nodes'").fetchone():
+        holds.save_ids(db)
     # Virtual tables go first, and take their shadow tables with them.
     listing = (
         "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%' "

@@ -14,7 +14,8 @@ from tokenmizer_lsp.base.changes import Change
 from tokenmizer_lsp.base.events import Event, Prompt, Usage, edits_in
 from tokenmizer_lsp.base.facts import Edge, Fact, Node, Session
 from tokenmizer_lsp.base.turns import Turn, split_turns
-from tokenmizer_lsp.store import journal
+from tokenmizer_lsp.graph.nodes import merged
+from tokenmizer_lsp.store import holds, journal
 from tokenmizer_lsp.store.changes import changes_where
 from tokenmizer_lsp.store.codec import FACTS, NODES
 from tokenmizer_lsp.store.database import Database
@@ -27,7 +28,7 @@ _NODES_OF_FACTS = "n IN (SELECT k.node FROM facts f JOIN keys k ON k.key = f.key
 
 
 class Store(Database):
-    """Implements `model.view.Graph`."""
+    """Implements `base.view.Graph`."""
 
     hidden_assistants: frozenset[str] = frozenset()
     hides_path: Callable[[str], bool] | None = None
@@ -39,8 +40,10 @@ class Store(Database):
         with self.writing():
             writer = JournalWriter(self, source)
             yield writer
-            if writer.changed:
-                Derivation(self).run(writer.changed)
+            if writer.changed or writer.marked:
+                derivation = Derivation(self)
+                derivation.regrouping.keys_changed(writer.marked)
+                derivation.run(writer.changed)
 
     def stale_threads(self) -> list[int]:
         """The threads that wait to be derived again, most recently active first."""
@@ -53,12 +56,27 @@ class Store(Database):
         with self.changing() as writer:
             if self.value("SELECT stale FROM threads WHERE n = ?", thread):
                 writer.changed[thread] = START
+        if not self.value("SELECT 1 FROM threads WHERE stale"):
+            self.db.execute("DELETE FROM seen WHERE NOT held AND id IN (SELECT id FROM nodes)")
 
     def newest_at(self) -> float:
         return float(self.value("SELECT max(updated_at) FROM sessions") or 0)
 
     def node(self, node_id: str) -> Node | None:
-        return next(self._nodes("id = ?", node_id), None)
+        """An id that was once shown leads to the node that has its facts, or to what it was."""
+        if found := self.present_id(node_id):
+            return next(self._nodes("id = ?", found), None)
+        former = holds.former_facts(self.db, node_id)
+        node = merged(former) if former else None
+        return node if node and self._shown(node) else None
+
+    def present_id(self, node_id: str) -> str | None:
+        if self.value("SELECT 1 FROM nodes WHERE id = ?", node_id):
+            return node_id
+        return holds.successor(self.db, holds.former_facts(self.db, node_id))
+
+    def node_ids(self) -> set[str]:
+        return set(self.column("SELECT id FROM nodes"))
 
     def nodes(
         self,
@@ -103,7 +121,8 @@ class Store(Database):
             "SELECT f.data FROM nodes n JOIN keys k ON k.node = n.n JOIN facts f ON f.key = k.key "
             "WHERE n.id = ?"
         )
-        return sorted(map(FACTS.decode, self.column(query, node_id)), key=lambda fact: fact.when)
+        facts = sorted(map(FACTS.decode, self.column(query, node_id)), key=lambda fact: fact.when)
+        return facts or holds.former_facts(self.db, node_id)
 
     def counts(self) -> dict[str, int]:
         """Nodes by type."""

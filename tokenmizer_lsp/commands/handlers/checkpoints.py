@@ -14,7 +14,7 @@ from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.recall.resume import LEVEL_TOKENS
 from tokenmizer_lsp.store import checkpoints as stored
-from tokenmizer_lsp.store.corrections import new_id
+from tokenmizer_lsp.store.correction_file import new_id
 
 _USUAL_WINDOW, _LARGE_WINDOW = 200_000, 1_000_000
 _ACTIVE_S = 3600

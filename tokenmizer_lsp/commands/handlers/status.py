@@ -18,7 +18,7 @@ from tokenmizer_lsp.commands.handlers.compaction import savings
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.compact.rules import load_rules
-from tokenmizer_lsp.store.corrections import Forget
+from tokenmizer_lsp.store.correction_file import Forget
 from tokenmizer_lsp.store.sources import Source, event_count, offers, stored_sources
 from tokenmizer_lsp.workspace.identity import socket_path
 
