@@ -53,14 +53,13 @@ def test_the_goal_is_shown_while_work_on_it_goes_on(shop):
     assert line(block(shop, level="critical"), "Goal") == "Build a loyalty scheme"
 
 
-def test_earlier_work_is_brief_and_leaves_out_chores(shop):
+def test_earlier_work_is_told_by_its_commits(shop):
     session = Claude(shop).user("Add a wish list").todos({"Run the linter twice": "completed"})
-    for n in range(7):
-        session.user(f"Print the page{n} footer").write("pages.py", f"x = {n}\n")
-        session.say(f"Added footer{n} below table{n}. It took two tries.")
-    done = line(block(shop, level="full"), "Done earlier").split(" | ")
-    assert done[0] == "Added footer5 below table5" and len(done) <= 4
-    assert not any("linter" in each for each in done)
+    for n, page in enumerate(["cart", "invoice", "receipt", "basket", "search", "account"]):
+        session.user(f"Print the {page} footer").write("pages.py", f"x = {n}\n")
+        session.run(f'git commit -m "Foot the {page}"').say("Done.")
+    done = line(block(shop, level="full"), "Done earlier")
+    assert done == "Foot the search | Foot the basket | Foot the receipt"
 
 
 def test_a_decision_is_said_once_however_it_was_worded(shop):
@@ -94,10 +93,12 @@ def test_a_terse_request_is_a_request(shop, request_):
 def test_a_list_that_the_session_moved_on_from_is_not_next(shop):
     session = discounts(shop).todos({"Wire the coupon form": "in_progress"}).say("The form works.")
     assert "coupon form" in line(block(shop), "Next")
-    for name in ("invoice", "receipt"):
-        session.user(f"Print the {name} footer").write(f"{name}.py", "x = 1\n").say("Done.")
+    session.todos({"Wire the coupon form": "completed", "Style the coupon field": "pending"})
+    session.user("Print the invoice footer").write("invoice.py", "x = 1\n").say("Done.")
     text = block(shop)
-    assert not line(text, "Next") and "coupon form" in line(text, "Left on an earlier to-do list")
+    assert not line(text, "Next") and "coupon field" in line(text, "Left on an earlier to-do list")
+    session.user("Print the receipt footer").write("receipt.py", "x = 1\n").say("Done.")
+    assert "coupon" not in block(shop)
 
 
 def test_the_request_is_found_behind_a_long_run_of_nudges(shop):
@@ -122,7 +123,8 @@ def test_a_failed_commit_is_not_reported(shop):
 def test_a_short_reply_stands_for_the_offer_that_it_took(shop, offer, reply):
     discounts(shop).say(offer).user(reply).say("Let me open the coupon table.")
     text = block(shop)
-    assert line(text, "Last request").lower() == "validate the coupon expiry (unfinished)"
+    assert line(text, "Last request") == "Add discount codes to the cart total (done)"
+    assert line(text, "Then agreed to").lower() == "validate the coupon expiry (unfinished)"
     assert "coupon table" in line(text, "Stopped at")
 
 

@@ -35,6 +35,9 @@ MAX_RATIONALE_CHARS = 240
 MAX_QUOTE_CHARS = 400
 STALE_AFTER_S = 14 * 86400
 
+STATED = "said:"
+"""Opens the key of a task or an error that comes from prose."""
+
 RETIRED = frozenset({"superseded", "invalidated", "cancelled", "resolved", "deleted"})
 """The one definition of what is no longer current: such a node is shown only as history."""
 
@@ -66,6 +69,48 @@ class Link(Record, frozen=True):
     key: str
 
 
+class Topic(Record, frozen=True):
+    """What a task or a stated error is about, as terms that can be compared."""
+
+    terms: tuple[str, ...] = ()
+    aspects: tuple[str, ...] = ()
+    """What sets work on a thing apart from other work on it, such as testing or removing it."""
+
+    def names(self, other: Topic) -> bool:
+        """It has only the other's terms, as "the export" has those of "Add a CSV export"."""
+        within = set(self.terms) <= set(other.terms)
+        return bool(self.terms) and within and self.aspects == other.aspects
+
+    def restates(self, other: Topic) -> bool:
+        """The two are the same, but for a little more detail in one."""
+        short, long = sorted((self, other), key=lambda topic: len(topic.terms))
+        return short.names(long) and len(short.terms) >= 0.6 * len(long.terms)
+
+    def is_mostly_in(self, other: Topic) -> bool:
+        return 2 * len(set(self.terms) & set(other.terms)) > len(self.terms)
+
+    def touches(self, other: Topic) -> bool:
+        return not set(self.terms).isdisjoint(other.terms)
+
+
+class Setting(Record, frozen=True):
+    """A stated value and its subject, in a form that does not depend on the wording."""
+
+    owner: tuple[str, ...]
+    attribute: str
+    """One of a few common ones, such as `port`, or empty."""
+    value: str
+    """The same for `60s` and `one minute`."""
+    number: str
+    """Without its unit."""
+    variant: tuple[str, ...] = ()
+    """The owner's terms that make it a sibling of a thing, as "admin" does in "the admin API"."""
+    former: str = ""
+    """The number that it is said to replace."""
+    announced: bool = False
+    """The sentence speaks of a change."""
+
+
 class Fact(Record, frozen=True):
     """What one event says about one thing."""
 
@@ -89,6 +134,10 @@ class Fact(Record, frozen=True):
     subject: str = ""
     value: str = ""
     """With `subject`, a plain fact: a newer value for the same subject replaces this one."""
+    setting: Setting | None = None
+    """For a value that somebody stated."""
+    topic: Topic | None = None
+    """For a task, and for an error that somebody stated."""
     context: str = ""
     """Words from around the quotation that help to match and find the fact. Never shown."""
     failure: Failure | None = None

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from tokenmizer_lsp.base.changes import Change
 from tokenmizer_lsp.base.events import Event
+from tokenmizer_lsp.base.exchanges import Exchange
 from tokenmizer_lsp.base.facts import Edge, Node, Session
 from tokenmizer_lsp.base.turns import Turn
 
@@ -37,12 +38,17 @@ class Graph(Protocol):
     def edges(self, node_id: str = "") -> list[Edge]:
         """The edges that start or end at a node, or all of them."""
 
-    def sessions(self, *, branch: str = "", limit: int | None = None) -> list[Session]:
+    def sessions(
+        self, *, branch: str = "", by_people: bool = False, limit: int | None = None
+    ) -> list[Session]:
         """Conversations, most recently active first."""
 
     def session(self, id_or_prefix: str) -> Session | None: ...
 
     def last_turns(self, session: str, limit: int) -> list[Turn]:
+        """The end of a session's main thread, oldest first, without abandoned turns."""
+
+    def exchanges(self, session: str, limit: int) -> list[Exchange]:
         """The end of a session's main thread, oldest first, without abandoned turns."""
 
     def event(self, event_id: str) -> Event | None: ...

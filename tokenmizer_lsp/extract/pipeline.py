@@ -10,13 +10,16 @@ from msgspec.structs import replace
 
 from tokenmizer_lsp.base.changes import Change
 from tokenmizer_lsp.base.events import NOT_CONVERSATIONS, Event, Statement, edits_in, stable_id
+from tokenmizer_lsp.base.exchanges import Exchange
 from tokenmizer_lsp.base.facts import NODE_TYPES, Evidence, Fact, NodeType, Passage
 from tokenmizer_lsp.base.turns import Stretch, Window, windows
 from tokenmizer_lsp.extract.changes import changes_of
 from tokenmizer_lsp.extract.decisions import decide
+from tokenmizer_lsp.extract.exchanges import exchange_in
 from tokenmizer_lsp.extract.statements import stated_facts
-from tokenmizer_lsp.extract.statements.plain_facts import with_value
 from tokenmizer_lsp.extract.tools import tool_facts
+from tokenmizer_lsp.extract.values import with_value
+from tokenmizer_lsp.prose.topics import topic_of
 from tokenmizer_lsp.prose.words import wording_key
 
 T = TypeVar("T")
@@ -43,6 +46,12 @@ def extract(window: Window) -> list[Fact]:
     if window.turn.abandoned or events[0].agent:
         return facts
     return [*facts, *_with_values(_guarded(stated_facts, window) or [], window)]
+
+
+def read_exchange(window: Window) -> Exchange | None:
+    first = window.turn.events[0]
+    is_aside = first.agent or first.assistant in NOT_CONVERSATIONS or window.turn.abandoned
+    return None if is_aside else _guarded(exchange_in, window)
 
 
 def read_stretch(stretch: Stretch) -> Findings:
@@ -110,5 +119,6 @@ def _ready_fact(event: Event, statement: Statement) -> Fact:
         ends=statement.ends,
         repeats=statement.repeats,
         rule=statement.rule,
+        topic=topic_of(statement.label) if statement.type == "task" else None,
         grade="confirmed",
     )

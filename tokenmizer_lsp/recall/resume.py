@@ -7,14 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tokenmizer_lsp.base.display import assistant_name, clip, day
+from tokenmizer_lsp.base.exchanges import Exchange
 from tokenmizer_lsp.base.facts import Node, Session
 from tokenmizer_lsp.base.tokens import TokenCounter
-from tokenmizer_lsp.base.turns import Turn
 from tokenmizer_lsp.base.view import Graph
 from tokenmizer_lsp.recall import sections
 from tokenmizer_lsp.recall.history import Replacements
 from tokenmizer_lsp.recall.index import Index
-from tokenmizer_lsp.recall.requests import Step, steps
 from tokenmizer_lsp.recall.resume_knowledge import knowledge_items
 from tokenmizer_lsp.recall.resume_work import Work, work_items
 from tokenmizer_lsp.recall.scope import Present, Scope, current_scope, session_scope
@@ -25,9 +24,7 @@ LEVEL_TOKENS = {"critical": 100, "standard": 300, "full": 600}
 PRECEDENCE = "the newest user message wins"
 _TOKENS_PER_ENTRY = 20
 _FEWEST_OFFERED = 8
-_TURNS_READ = 20
-_MOST_TURNS_READ = 100
-"""For a long run of "continue" after one request."""
+_EXCHANGES_READ = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,14 +46,14 @@ def resume_block(
 ) -> str:
     """Empty if nothing is remembered or nothing fits."""
     scope = _scope(graph, situation)
-    lead, turns, told = _lead(graph, scope)
-    items = []
-    if lead:
-        work = Work(graph, Replacements(graph, index), scope, lead, turns, told, situation.present)
+    lead, exchanges = _lead(graph, scope)
+    items, work = [], None
+    if lead and exchanges:
+        work = Work(graph, Replacements(graph, index), scope, lead, exchanges, situation.present)
         items += work_items(work, situation.live_errors, situation.in_focus)
     most = max(budget_tokens // _TOKENS_PER_ENTRY, _FEWEST_OFFERED)
     items += knowledge_items(
-        graph, lead, situation.branch, situation.present, situation.in_focus, most
+        graph, work, situation.branch, situation.present, situation.in_focus, most
     )
     header = _header(situation, lead, graph.newest_at()) if items else []
     return fit(sections.SECTIONS, [*header, *items], budget_tokens, count)
@@ -79,19 +76,15 @@ def _scope(graph: Graph, situation: Situation) -> Scope:
     return Scope([last], scope.now) if last else scope
 
 
-def _lead(graph: Graph, scope: Scope) -> tuple[Session | None, list[Turn], list[Step]]:
+def _lead(graph: Graph, scope: Scope) -> tuple[Session | None, list[Exchange]]:
     """The session to continue. One that only said hello or made a commit is passed over."""
     for session in scope.sessions:
-        turns = graph.last_turns(session.id, _TURNS_READ)
-        told = steps(turns)
-        if not told and len(turns) == _TURNS_READ:
-            turns = graph.last_turns(session.id, _MOST_TURNS_READ)
-            told = steps(turns)
-        if told or len(turns) >= _TURNS_READ:
-            return session, turns, told
+        exchanges = graph.exchanges(session.id, _EXCHANGES_READ)
+        if any(exchange.words or exchange.edited for exchange in exchanges):
+            return session, exchanges
     if not scope.sessions:
-        return None, [], []
-    return scope.sessions[0], graph.last_turns(scope.sessions[0].id, _TURNS_READ), []
+        return None, []
+    return scope.sessions[0], graph.exchanges(scope.sessions[0].id, _EXCHANGES_READ)
 
 
 def _header(situation: Situation, lead: Session | None, newest_at: float) -> list[Item]:

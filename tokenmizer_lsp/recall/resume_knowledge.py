@@ -1,191 +1,155 @@
-"""What a resume block says of the repository: pins, rules, decisions, dead ends and facts."""
+"""What a resume block says of the repository: pins, rules, decisions, dead ends and facts.
+
+An assistant acts on what it is told here, so a guess is shown only beside its own work, as a guess.
+"""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import islice
 
-from msgspec import structs
-
-from tokenmizer_lsp.base.display import clip
-from tokenmizer_lsp.base.facts import Node, Session
+from tokenmizer_lsp.base.display import clip, one_line
+from tokenmizer_lsp.base.facts import Node
 from tokenmizer_lsp.base.view import Graph
 from tokenmizer_lsp.recall import sections
-from tokenmizer_lsp.recall.gist import shorten, substance, tidy
-from tokenmizer_lsp.recall.history import successor
+from tokenmizer_lsp.recall.gist import shorten
+from tokenmizer_lsp.recall.history import predecessors
+from tokenmizer_lsp.recall.resume_work import Work
 from tokenmizer_lsp.recall.scope import Present
 from tokenmizer_lsp.recall.token_budget import Item, Section
 
 _IN_FORCE = ("active", "contested")
-_FACT_TYPES = ("environment", "dependency", "project", "concept")
-_MAX_READ = 60
-_RELATED_READ = 24
-_FACTS_READ = 16
-_SAME_REASON = 0.75
-_SHORT_CHOICE = 5
-_NAME = re.compile(r"^[A-Z@]|[a-z][A-Z]|\w[_./]\w|--\w")
-"""Apart from its decision, a rejected option means something only if it names a thing."""
+_FACT_TYPES = ("environment", "dependency", "concept")
 _SHARED_BRANCHES = ("", "main", "master")
+_MAX_READ = 60
+_NEWEST_READ = 300
+_MAX_INFERRED = 2
+_MAX_UNRELATED = 3
+_MAX_FACTS = 4
+
+
+class _Offers:
+    """Offers each node once, and only if it holds in this checkout."""
+
+    def __init__(self, branch: str, present: Present) -> None:
+        self._branch = branch
+        self._present = present
+        self._seen: set[str] = set()
+
+    def take(self, nodes: Iterable[Node], most: int) -> Iterator[tuple[int, Node]]:
+        return enumerate(islice(filter(self._admit, nodes), most))
+
+    def _admit(self, node: Node) -> bool:
+        if node.id in self._seen or not node.current:
+            return False
+        self._seen.add(node.id)
+        return (
+            node.pinned
+            or node.rule
+            or getattr(self._present(node), "code", "") not in ("gone", "elsewhere")
+        )
+
+    def item(self, section: Section, node: Node, worth: float) -> Item:
+        made_on = {evidence.branch for evidence in node.evidence}
+        is_here = not self._branch or not made_on.isdisjoint((self._branch, *_SHARED_BRANCHES))
+        suffix = "" if is_here else f" [on {clip(node.latest.branch, 40)}]"
+        # Half a rule or half a reason can say the opposite of the whole, so neither is cut.
+        label = one_line(node.label).rstrip(".")
+        wordings = [(worth, label + suffix)]
+        if node.rationale and node.rationale not in label:
+            reason = one_line(node.rationale).rstrip(".")
+            wordings.append(
+                (worth - (17 if len(reason) <= 80 else 38), f"{label} ({reason}){suffix}")
+            )
+        if node.status == "contested" and node.grade == "confirmed" and not node.pinned:
+            section = sections.CONTESTED
+        return Item(section, wordings, gist=label)
 
 
 def knowledge_items(
     graph: Graph,
-    lead: Session | None,
+    work: Work | None,
     branch: str,
     present: Present,
     in_focus: Sequence[Node],
     most: int,
 ) -> list[Item]:
     """Up to `most` items of each kind."""
-    session = lead.id if lead else ""
-    branch = branch or (lead.branch if lead else "")
-    offered: set[str] = set()
-    reasons: list[frozenset[str]] = []
-
-    def fresh(nodes: Iterable[Node]) -> Iterator[tuple[int, Node]]:
-        unseen = {node.id: node for node in nodes if node.current and node.id not in offered}
-        kept = list(unseen.values())[:most]
-        offered.update(node.id for node in kept)
-        return enumerate(kept)
-
-    def elsewhere(node: Node) -> str:
-        made_on = {evidence.branch for evidence in node.evidence}
-        if not branch or branch in made_on or not made_on.isdisjoint(_SHARED_BRANCHES):
-            return ""
-        return f" [on {clip(node.latest.branch, 40)}]"
-
-    def item(section: Section, node: Node, worth: float) -> Item:
-        reason = substance(node.rationale)
-        if any(len(reason & other) > _SAME_REASON * len(reason) for other in reasons):
-            node = structs.replace(node, rationale="")
-        reasons.append(reason)
-        section = sections.CONTESTED if node.status == "contested" else section
-        return _stated(section, node, worth, elsewhere(node))
-
-    def own(node: Node) -> bool:
-        return any(evidence.session == session for evidence in node.evidence)
-
-    items = []
-    for place, node in fresh(graph.nodes(pinned=True, limit=_MAX_READ)):
-        pin = _stated(sections.PINNED, present(node), 96 - place / 2, elsewhere(node))
-        items.append(Item(pin.section, pin.wordings, always=True))
-    for place, node in fresh(node for node in in_focus if node.type == "decision"):
-        items.append(item(sections.RULES if node.rule else sections.DECIDED, node, 91 - 4 * place))
-    rules = graph.nodes(statuses=_IN_FORCE, rules=True, limit=_MAX_READ)
-    for place, node in fresh(sorted(rules, key=lambda node: (not own(node), -node.importance))):
-        worth = (94, 83, 72)[place] if place < 3 else 70 - 3 * place
-        items.append(item(sections.RULES, node, worth))
-    decided = (
-        graph.nodes(["decision"], statuses=_IN_FORCE, session=session, limit=_MAX_READ)
-        if session
-        else []
-    )
-    of_session = _ranked(decided)
-    for place, node in fresh(of_session):
-        worth = 81 if place == 0 else 70 - 3 * place
-        items.append(item(sections.DECIDED, node, worth - 25 * bool(in_focus)))
-    start = max(70 - 4 * len(of_session), 46) - 25 * bool(in_focus)
-    for place, node in fresh(_related(graph, session)):
-        items.append(item(sections.DECIDED, node, start - 3 * place))
-    laid_down = {(node.subject, node.value) for node in of_session}
-
-    def fact(node: Node, worth: float) -> Item:
-        # Two facts may differ in nothing but their numbers, which repetition is not told by.
-        distinct = (node.subject, node.value) not in laid_down
-        return replace(item(sections.FACTS, node, worth), always=distinct)
-
-    for place, node in fresh(node for node in in_focus if node.value and node.type != "goal"):
-        items.append(fact(node, 80 - 6 * place))
-    facts = _newest(graph, _FACT_TYPES, ["active"], _FACTS_READ)
-    stated = [node for node in facts if node.value and node.latest.speaker != "tool"]
-    for place, node in fresh(stated):
-        items.append(fact(node, (64 if own(node) else 52) - 4 * place))
-    return [*items, *_dead_ends(graph, session, of_session)]
-
-
-def _newest(graph: Graph, types: Sequence[str], statuses: Sequence[str], each: int) -> list[Node]:
-    """Asked for one type and status at a time, which the store answers without sorting them all."""
-    kinds = product(types, statuses)
-    found = [
-        node
-        for name, status in kinds
-        for node in graph.nodes([name], statuses=[status], limit=each)
+    offers = _Offers(branch or (work.session.branch if work else ""), present)
+    items = [
+        replace(offers.item(sections.PINNED, present(node), 96 - place / 2), always=True)
+        for place, node in offers.take(graph.nodes(pinned=True, limit=_MAX_READ), most)
     ]
-    return sorted(found, key=lambda node: (-node.updated_at, node.id))
+    rules = _confirmed(graph.nodes(statuses=_IN_FORCE, rules=True, limit=_MAX_READ))
+    rules.sort(key=lambda node: node not in in_focus)
+    for place, node in offers.take(rules, most):
+        items.append(
+            offers.item(sections.RULES, node, (94, 83, 72)[place] if place < 3 else 70 - place)
+        )
+    for node, worth in _decisions(graph, work, offers, in_focus, most):
+        is_confirmed = node.grade == "confirmed"
+        items.append(
+            offers.item(sections.DECIDED if is_confirmed else sections.INFERRED, node, worth)
+        )
+        # What was given up for it, so that nobody proposes that again.
+        for old in predecessors(node, graph)[:1] if is_confirmed and node.rejected else ():
+            if not old.value:
+                items.append(
+                    Item(sections.DROPPED, [(worth - 20, shorten(old.label, 160))], always=True)
+                )
+    laid_down = {(n.subject, n.value) for n in (work.nodes("decision", *_IN_FORCE) if work else ())}
+    for place, node in offers.take(_facts(graph, work, in_focus), _MAX_FACTS):
+        # Two facts may differ in nothing but their numbers, which repetition is not told by.
+        item = offers.item(sections.FACTS, node, (80 if node in in_focus else 62) - 4 * place)
+        items.append(replace(item, always=(node.subject, node.value) not in laid_down))
+    return items
 
 
-def _related(graph: Graph, session: str) -> list[Node]:
-    """Decisions about the files that the session edited, then the newest of the rest."""
-    edited = graph.nodes(["file"], statuses=["edited"], session=session, limit=8) if session else []
-    paths = [node.label for node in edited]
+def _confirmed(nodes: Iterable[Node]) -> list[Node]:
+    return [node for node in nodes if node.grade == "confirmed"]
+
+
+def _decisions(
+    graph: Graph, work: Work | None, offers: _Offers, in_focus: Sequence[Node], most: int
+) -> Iterator[tuple[Node, float]]:
+    """Each with its worth: those in focus, the session's, those about its files, the newest."""
+    focused = [node for node in in_focus if node.type == "decision"]
+    for place, node in offers.take(_confirmed(focused), most):
+        yield node, 91 - 4 * place
+    lowered = 25 * bool(in_focus)
+    own = work.nodes("decision", *_IN_FORCE, limit=_MAX_READ) if work else []
+    if work:
+        # Taking them marks them as seen, so that they do not come back among the newest.
+        list(offers.take(filter(work.was_called_off, own), _MAX_READ))
+        for place, node in offers.take(_confirmed(own), most):
+            yield node, (81 if place == 0 else 70 - 3 * place) - lowered
+        guesses = [node for node in own if work.is_chat or work.is_in_hand(node) or node in focused]
+        guesses.sort(key=lambda node: (node not in focused, -node.confidence))
+        for place, node in offers.take(guesses, most if work.is_chat else _MAX_INFERRED):
+            yield node, 66 - 3 * place
+    paths = [node.label for node in work.nodes("file", "edited", limit=8)] if work else []
     about = (
-        graph.nodes(["decision"], statuses=_IN_FORCE, files=paths, limit=_RELATED_READ)
-        if paths
-        else []
+        graph.nodes(["decision"], statuses=_IN_FORCE, files=paths, limit=_MAX_READ) if paths else []
     )
-    return [*_ranked(about), *_ranked(_newest(graph, ["decision"], _IN_FORCE, _RELATED_READ))]
+    for place, node in offers.take(_confirmed(about), most):
+        yield node, 62 - 3 * place - lowered
+    newest = _confirmed(graph.nodes(["decision"], statuses=["active"], limit=_NEWEST_READ))
+    for place, node in offers.take(newest, _MAX_UNRELATED if work else most):
+        yield node, 50 - 3 * place - lowered
 
 
-def _ranked(newest_first: Sequence[Node]) -> list[Node]:
-    def worth(place: int, node: Node) -> float:
-        by_user = any(evidence.speaker == "user" for evidence in node.evidence)
-        recency = 1 - place / max(len(newest_first), 10)
-        return node.importance + 0.1 * by_user + 0.15 * recency + 0.03 * bool(node.rationale)
-
-    return [node for _, node in sorted(enumerate(newest_first), key=lambda pair: -worth(*pair))]
-
-
-def _stated(section: Section, node: Node, worth: float, suffix: str) -> Item:
-    label = tidy(node.label)
-    brief, whole = shorten(label, 100), shorten(label, 160)
-    wordings = [(worth, brief + suffix), (worth - 15, whole + suffix)]
-    if node.rationale and not substance(node.rationale) <= substance(label):
-        reason = tidy(node.rationale)
-        # Half a reason explains nothing, so one that cannot be said briefly waits for more room.
-        if not (short := shorten(reason, 64)).endswith("…"):
-            wordings.append((worth - 17, f"{whole} ({short}){suffix}"))
-        wordings.append((worth - 38, f"{whole} ({shorten(reason, 160)}){suffix}"))
-    return Item(section, wordings, gist=whole)
-
-
-def _dead_ends(graph: Graph, session: str, in_force: Sequence[Node]) -> Iterator[Item]:
-    """What was tried or offered and then given up, so that nobody proposes it again."""
-    retired = _newest(graph, ["decision"], ["superseded", "invalidated"], 6)
-    retired.sort(key=lambda node: node.latest.session != session)
-    named: list[frozenset[str]] = []
-    for node in retired:
-        label, new = shorten(tidy(node.label), 80), successor(node, graph)
-        if node.value or label.endswith("…") or (new and not _turns_from(new, node)):
-            continue
-        worth = (61 if node.latest.session == session else 45) - 9 * len(named)
-        named.append(substance(node.label))
-        # The old choice's own rationale argued for it. The new one's says what was gained.
-        reason = f" (now {shorten(tidy(new.label), 50)})" if new and new not in in_force else ""
-        yield Item(sections.DROPPED, [(worth, label), (worth - 30, label + reason)], always=True)
-    turned_down: list[str] = []
-    for node in in_force:
-        for option in map(tidy, node.rejected):
-            words = substance(option)
-            known = (substance(node.label), *named)
-            named_thing = _NAME.search(option) and len(option.split()) <= _SHORT_CHOICE
-            if named_thing and not any(words <= other for other in known):
-                named.append(words)
-                turned_down.append(option)
-    for place, option in enumerate(turned_down[:4]):
-        yield Item(sections.DROPPED, [(49 - 7 * place, shorten(option, 60))], always=True)
-
-
-def _turns_from(new: Node, old: Node) -> bool:
-    """The new decision gives up the old, and is not the same thing said better or taken further.
-
-    A long decision is seldom given up whole, so that takes the user's word.
-    """
-    before = substance(old.label)
-    rejected = [words for option in new.rejected if (words := substance(option))]
-    named = [words for words in rejected if 2 * len(words & before) > len(words)]
-    if len(before) > _SHORT_CHOICE:
-        said = [substance(each.quote) for each in new.evidence if each.speaker == "user"]
-        return any(len(words) > 1 and words <= quote for words in named for quote in said)
-    return bool(named) or not before <= substance(new.label)
+def _facts(graph: Graph, work: Work | None, in_focus: Sequence[Node]) -> list[Node]:
+    """The values that the user stated, and the changes that the assistant reported in this work."""
+    # One type at a time, which the store answers without sorting them all.
+    found = [n for name in _FACT_TYPES for n in graph.nodes([name], statuses=["active"], limit=24)]
+    found.sort(key=lambda node: (-node.updated_at, node.id))
+    return [
+        node
+        for node in (*in_focus, *found)
+        if node.value
+        and node.type in _FACT_TYPES
+        and not node.subject.startswith("/")
+        and node.latest.speaker != "tool"
+        if node.latest.speaker == "user" or node in in_focus or (work and work.is_in_hand(node))
+    ]

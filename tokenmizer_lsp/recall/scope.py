@@ -24,14 +24,20 @@ class Scope:
 
 
 def current_scope(graph: Graph, branch: str) -> Scope:
-    """The recent sessions on this branch, or, if it has none, on the branch last worked on."""
-    newest = graph.sessions(limit=4 * _MAX_SESSIONS)
+    """The recent sessions on this branch, or, if it has none, on the branch last worked on.
+
+    Sessions that a program drove count only in a repository that has no others.
+    """
+    by_people = bool(graph.sessions(by_people=True, limit=1))
+    newest = graph.sessions(by_people=by_people, limit=4 * _MAX_SESSIONS)
     if not newest:
         return Scope((), graph.newest_at())
     now = newest[0].updated_at
 
     def recent_on(name: str) -> list[Session]:
-        named = graph.sessions(branch=name, limit=_MAX_SESSIONS) if name else []
+        named = (
+            graph.sessions(branch=name, by_people=by_people, limit=_MAX_SESSIONS) if name else []
+        )
         # A format that records no branch may have been on any.
         found = {each.id: each for each in (*named, *newest) if each.branch in (name, "")}
         recent = [each for each in found.values() if now - each.updated_at <= STALE_AFTER_S]

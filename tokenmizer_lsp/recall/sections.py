@@ -6,11 +6,12 @@ from tokenmizer_lsp.recall.token_budget import Section
 
 HEADER = Section("", " · ")
 REQUEST = Section("Last request")
+AGREED = Section("Then agreed to")
 RESULT = Section("Result")
 STOPPED = Section("Stopped at")
+QUESTION = Section("Then asked")
 ASKED = Section("Asked you")
 GOAL = Section("Goal")
-BEGAN = Section("Began with")
 NEXT = Section("Next")
 UNTICKED = Section("Left on an earlier to-do list")
 FAILING = Section("Failing")
@@ -20,14 +21,17 @@ GIT = Section("Git", "; ")
 RULES = Section("Rules")
 PINNED = Section("Pinned")
 DECIDED = Section("Decided")
+INFERRED = Section("Seems decided (inferred)")
 CONTESTED = Section("Unsettled")
 DROPPED = Section("Dropped")
 FACTS = Section("Facts")
+BEGAN = Section("Began with")
 DONE = Section("Done earlier")
 OTHERS = Section("Other sessions")
 FILES = Section("Files", ", ")
 
 SECTIONS = (
-    HEADER, REQUEST, RESULT, STOPPED, ASKED, GOAL, NEXT, FAILING, UNVERIFIED, NOTED, GIT,
-    UNTICKED, RULES, PINNED, DECIDED, CONTESTED, DROPPED, FACTS, BEGAN, DONE, OTHERS, FILES,
+    HEADER, REQUEST, AGREED, QUESTION, RESULT, STOPPED, ASKED, GOAL, NEXT, FAILING, UNVERIFIED,
+    NOTED, GIT, UNTICKED, RULES, PINNED, DECIDED, INFERRED, CONTESTED, DROPPED, FACTS, BEGAN, DONE,
+    OTHERS, FILES,
 )  # fmt: skip

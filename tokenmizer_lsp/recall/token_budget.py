@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from tokenmizer_lsp.base.tokens import TokenCounter
-from tokenmizer_lsp.recall.gist import substance
+from tokenmizer_lsp.prose.words import terms
 
 _REPEATED_SHARE = 0.75
 _REWORDED_SHARE = 0.6
@@ -59,17 +59,21 @@ def fit(
         trial = _render(sections, items, {**chosen, number: wording})
         if (tokens := count(trial)) <= budget_tokens and (before or not item.outdated()):
             chosen[number] = wording
-            told[number] = substance(item.gist or wording)
+            told[number] = _words(item.gist or wording)
             text, spare = trial, budget_tokens - tokens
     # A header alone says nothing.
     return text if any(items[number].section.title for number in chosen) else ""
 
 
+def _words(text: str) -> frozenset[str]:
+    return frozenset(word for word in terms(text) if len(word) > 1 and word[0].isalpha())
+
+
 def _repeats(item: Item, wording: str, told: frozenset[str], same_line: bool) -> bool:
     if item.gist and not same_line:
         # That a request was also decided, and against what and why, is worth a few words twice.
-        return bool(substance(wording)) and substance(wording) <= told
-    words = substance(item.gist or wording)
+        return bool(_words(wording)) and _words(wording) <= told
+    words = _words(item.gist or wording)
     shared = len(words & told)
     if shared >= _REPEATED_SHARE * len(words) > 0:
         return True

@@ -10,6 +10,7 @@ import zstandard
 
 from tokenmizer_lsp.base.changes import Change
 from tokenmizer_lsp.base.events import Body
+from tokenmizer_lsp.base.exchanges import Exchange
 from tokenmizer_lsp.base.facts import Fact, Node
 
 T = TypeVar("T")
@@ -62,6 +63,7 @@ class Codec(Generic[T]):
 
 FACTS = Codec(msgspec.json.Decoder(Fact))
 CHANGES = Codec(msgspec.json.Decoder(Change))
+EXCHANGES = Codec(msgspec.json.Decoder(Exchange))
 NODES = Codec(msgspec.json.Decoder(Node))
 PAYLOADS = Codec(msgspec.json.Decoder(tuple[str, str, Body]))
 """An event's folder, branch and body. Its other fields are columns."""

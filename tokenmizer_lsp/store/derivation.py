@@ -16,7 +16,7 @@ from tokenmizer_lsp.base.turns import (
     stretches,
     windows,
 )
-from tokenmizer_lsp.extract.pipeline import Findings, extract, read_stretch
+from tokenmizer_lsp.extract.pipeline import Findings, extract, read_exchange, read_stretch
 from tokenmizer_lsp.graph.citations import is_held
 from tokenmizer_lsp.graph.match_keys import counterpart
 from tokenmizer_lsp.graph.matching import match_keys, relate
@@ -26,6 +26,7 @@ from tokenmizer_lsp.store.changes import replace_changes
 from tokenmizer_lsp.store.codec import FACTS, PAYLOADS
 from tokenmizer_lsp.store.database import Database
 from tokenmizer_lsp.store.erasure import Eraser
+from tokenmizer_lsp.store.exchanges import replace_exchange
 from tokenmizer_lsp.store.grouping import Regrouping
 from tokenmizer_lsp.store.journal import START, Position, rewinds, thread_events
 from tokenmizer_lsp.store.keys import key_number, number, role
@@ -76,6 +77,7 @@ class Derivation:
             self._replace_facts(turn, [], of_stretch=False)
             self._store_findings(turn, Findings([], [], []))
             search.index_passages(self._db, turn, [])
+            replace_exchange(self._database, turn, None)
             self._db.execute("DELETE FROM turns WHERE n = ?", (turn,))
         if count:
             self._db.execute("UPDATE threads SET stale = 0 WHERE n = ? AND stale", (thread,))
@@ -95,6 +97,7 @@ class Derivation:
             number_ = self._store_turn(thread, turn, opening, passages)
             self._store_findings(number_, findings if window is run[0] else Findings([], [], []))
             if turn.index >= first_extracted:
+                replace_exchange(self._database, number_, read_exchange(window))
                 facts = extract(window)
                 if turn.events[0].agent == model_statements.AGENT:
                     facts = [

@@ -10,7 +10,7 @@ from tokenmizer_lsp.store import format1, holds, search
 FORMAT = 2
 """The version of the journal's tables and records. Raising it takes a step in `migrate`."""
 
-DERIVATION = 3
+DERIVATION = 4
 """Raised with any change to extraction, merging or DERIVED. Stores then rebuild their graph."""
 
 _SINCE_FORMAT_2 = """
@@ -101,6 +101,8 @@ CREATE TABLE change_edits (
 ) WITHOUT ROWID;
 CREATE INDEX change_edits_by_event ON change_edits (event);
 CREATE INDEX change_edits_by_file ON change_edits (file);
+CREATE TABLE exchanges (turn INTEGER PRIMARY KEY, session TEXT, automated INTEGER, data BLOB);
+CREATE INDEX automated_exchanges ON exchanges (session) WHERE automated;
 CREATE TABLE edges (
     node INTEGER, target INTEGER, type TEXT, PRIMARY KEY (node, target, type)
 ) WITHOUT ROWID;

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from tokenmizer_lsp.base.changes import Change
 from tokenmizer_lsp.base.events import Event, Prompt, Usage, edits_in
+from tokenmizer_lsp.base.exchanges import Exchange
 from tokenmizer_lsp.base.facts import Edge, Fact, Node, Session
 from tokenmizer_lsp.base.turns import Turn, split_turns
 from tokenmizer_lsp.graph.nodes import merged
@@ -20,6 +21,7 @@ from tokenmizer_lsp.store.changes import changes_where
 from tokenmizer_lsp.store.codec import FACTS, NODES
 from tokenmizer_lsp.store.database import Database
 from tokenmizer_lsp.store.derivation import Derivation
+from tokenmizer_lsp.store.exchanges import DRIVEN_BY_A_PROGRAM, last_exchanges
 from tokenmizer_lsp.store.journal import EVENT_ROWS, START, JournalWriter, event_of
 from tokenmizer_lsp.store.keys import key_number
 
@@ -156,8 +158,11 @@ class Store(Database):
             rows += [(*sorted((node.id, other)), "conflicts_with") for other in node.conflicts_with]
         return [Edge(*row) for row in sorted(set(rows)) if row[0] != row[1]]
 
-    def sessions(self, *, branch: str = "", limit: int | None = None) -> list[Session]:
-        return list(islice(self._sessions("?1 IN ('', branch)", branch), limit))
+    def sessions(
+        self, *, branch: str = "", by_people: bool = False, limit: int | None = None
+    ) -> list[Session]:
+        condition = "?1 IN ('', branch)" + f" AND id NOT IN ({DRIVEN_BY_A_PROGRAM})" * by_people
+        return list(islice(self._sessions(condition, branch), limit))
 
     def session(self, id_or_prefix: str) -> Session | None:
         found = list(self._sessions("id >= ?1 AND id < ?1 || x'ff'", id_or_prefix))
@@ -176,6 +181,9 @@ class Store(Database):
             (session, limit),
         ).fetchall()
         return [turn for thread, at in reversed(rows) for turn in self._turns(thread, at, 1)]
+
+    def exchanges(self, session: str, limit: int) -> list[Exchange]:
+        return last_exchanges(self, session, limit)
 
     def turn_at(self, session: str, at: float) -> Turn | None:
         """The main thread's last turn that began with a prompt at or before a time."""

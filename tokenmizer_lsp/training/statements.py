@@ -17,8 +17,8 @@ import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from tokenmizer_lsp.extract.statements.features import Token, gap_features, kind_features, tokens
-from tokenmizer_lsp.extract.statements.model import KINDS, SCALE, WEIGHTS_PATH, Model
+from tokenmizer_lsp.extract.chats.clause_features import Token, gap_features, kind_features, tokens
+from tokenmizer_lsp.extract.chats.clause_model import KINDS, SCALE, WEIGHTS_PATH, Model
 from tokenmizer_lsp.training.statements_examples import (
     FOLDS,
     Example,

@@ -13,8 +13,8 @@ from typing import NamedTuple
 from tokenmizer_lsp.assistants.registry import reader_for
 from tokenmizer_lsp.base.events import stable_id
 from tokenmizer_lsp.base.turns import split_turns
-from tokenmizer_lsp.extract.statements.lexicon import inflection, word_class
-from tokenmizer_lsp.extract.statements.model import KINDS, Kind
+from tokenmizer_lsp.extract.chats.clause_model import KINDS, Kind
+from tokenmizer_lsp.extract.chats.word_classes import inflection, word_class
 from tokenmizer_lsp.prose.sentences import sentences
 
 DATA = Path(__file__).with_name("statements_data")

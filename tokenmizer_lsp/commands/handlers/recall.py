@@ -15,7 +15,6 @@ from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.recall import scope, wording
 from tokenmizer_lsp.recall.question import read_question
-from tokenmizer_lsp.recall.requests import steps
 from tokenmizer_lsp.recall.resume import LEVEL_TOKENS, Situation, resume_block
 from tokenmizer_lsp.recall.search import find_nodes
 from tokenmizer_lsp.recall.why import answer
@@ -129,8 +128,10 @@ def sessions(memory: Memory, *, limit: int = 50) -> Result:
     listed, rows = [], []
     for each in store.sessions(limit=limit):
         goals = store.nodes(["goal"], session=each.id, limit=1)
-        asked = [] if goals else steps(store.last_turns(each.id, _TITLE_TURNS))
-        title = goals[0].label if goals else clip(asked[0].request, 160) if asked else ""
+        asked = (
+            [] if goals else [e.words for e in store.exchanges(each.id, _TITLE_TURNS) if e.words]
+        )
+        title = goals[0].label if goals else clip(asked[0], 160) if asked else ""
         listed.append(
             {
                 "id": each.id,

@@ -8,6 +8,7 @@ from tokenmizer_lsp.base.display import assistant_name, clip
 from tokenmizer_lsp.base.events import Delegation, Event, Todo
 from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS, MAX_QUOTE_CHARS, Evidence, Fact, Link
 from tokenmizer_lsp.base.turns import Window
+from tokenmizer_lsp.prose.topics import topic_of
 
 IN_PROJECT = Link("part_of", "project", "project")
 _NOT_AGENTS = frozenset({"terminal", "note", "record"})
@@ -38,6 +39,7 @@ def work_facts(window: Window) -> Iterator[Fact]:
                 clip(body.text, MAX_LABEL_CHARS),
                 Evidence.of(event, "assistant", body.text[:MAX_QUOTE_CHARS] or body.status),
                 body.status,
+                topic=topic_of(body.text),
                 links=(Link("part_of", "goal", event.session),),
             )
 

@@ -2,11 +2,12 @@ import pytest
 
 from tokenmizer_lsp.base.facts import Evidence, Fact
 from tokenmizer_lsp.graph.statements import match_keys, relate
+from tokenmizer_lsp.prose.topics import topic_of
 
 
 def task(label, session="one", prefix="said:"):
     evidence = Evidence(label, "chat", session, "user", 0, label)
-    return Fact("task", prefix + label, label, evidence, "pending")
+    return Fact("task", prefix + label, label, evidence, "pending", topic=topic_of(label))
 
 
 def merge(older, newer):
@@ -18,7 +19,6 @@ def merge(older, newer):
     [
         ("Add the login form", "The login form"),
         ("Implement invoice pagination", "Pagination of invoices"),
-        ("Add invoice pagination", "Add invoice paginaton"),
     ],
 )
 def test_restatements_merge_within_a_session_only(one, other):

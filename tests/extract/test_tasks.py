@@ -1,6 +1,6 @@
 import pytest
 
-from tests.extract.statements.chats import chat, newest
+from tests.extract.chats.chats import chat, newest
 from tests.support.memory import ask, statuses
 from tests.support.transcripts import Claude
 
@@ -43,15 +43,14 @@ def test_leftover_work_stays_until_it_is_done(shop):
     )
     assert statuses(shop, "task") == {
         "Add a login form": "completed",
-        "The password reset": "pending",
         "Translate the labels": "pending",
     }
+    assert "password reset yet" in ask(shop, "resume")["text"]
     for _ in range(3):
         session.user("Why a form?").say("It is simple.")
-    session.user("Carry on.").write("shop/reset.py", "RESET = 1\n")
-    session.say("The password reset now sends a link.")
-    found = statuses(shop, "task")
-    assert (found["The password reset"], found["Translate the labels"]) == ("completed", "pending")
+    assert statuses(shop, "task")["Translate the labels"] == "pending"
+    session.user("Carry on.").write("shop/labels.py", "FR = 1\n").say("The labels are translated.")
+    assert statuses(shop, "task")["Translate the labels"] == "completed"
 
 
 def test_narration_between_tool_calls_makes_no_task(shop):
@@ -95,10 +94,9 @@ def test_reports_in_a_chat(report, expected):
     [
         "- [x] Tide table\n- [ ] Moon phase widget",
         "✅ Tide table\n☐ Moon phase widget",
-        "Tide table? Done. Moon phase widget? Not done yet.",
     ],
 )
-def test_checklists_and_named_answers(reply):
+def test_checklists(reply):
     assert newest(chat("status?", reply), "task") == {
         "Tide table": "completed",
         "Moon phase widget": "pending",

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, get_args
 
 import msgspec
 
-from tokenmizer_lsp.extract.statements.features import Token, gap_features, kind_features, tokens
+from tokenmizer_lsp.extract.chats.clause_features import Token, gap_features, kind_features, tokens
 
 Kind = Literal[
     "done", "doing", "todo", "failed", "cancelled", "error", "fixed", "choice", "edit", "none"

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from tokenmizer_lsp.prose.words import stem
 
 _CLASSES = {
@@ -69,33 +67,6 @@ _IRREGULAR_PAST = frozenset(
     wrote""".split()  # noqa: SIM905
 )
 _FAULT_ENDINGS = ("Error", "Exception", "Fault", "Panic", "Killed")
-
-IMPERATIVES = frozenset(
-    """add address adjust allow analyse analyze apply archive audit automate avoid backfill
-    benchmark bring build bump cache change check clean close combine commit compare configure
-    connect consolidate convert copy cover create debug decouple define delete deploy design
-    disable display document draft drop enable enforce ensure expand explore export expose extend
-    extract figure finish fix format generate get handle harden hide hook implement import improve
-    include increase initialize inline install integrate introduce investigate limit load log look
-    lower make measure merge migrate modify move normalize open optimise optimize parse patch pin
-    plan polish port prepare prevent print profile publish push put raise rebase rebuild redesign
-    redo reduce refactor reject release remove rename render reorder reorganize repair replace
-    reproduce research resolve restore restructure return revert review rework rewrite rotate run
-    save scaffold send set ship show simplify sort speed split start store strip support swap
-    switch sync test tidy tighten track translate trim tune turn undo unify update upgrade upload
-    validate verify wire work wrap write""".split()  # noqa: SIM905
-)
-
-FAILING = re.compile(
-    r"(?i)\b(?:(?<!to )fail|fail(?:s|ed)|crash(?:es|ed)|hangs|freezes"
-    r"|times out|timed out|throws|panics|leaks"
-    r"|segfaults|breaks|broke|dies|(?:is|are|keeps?|started) (?:failing|crashing|hanging|freezing"
-    r"|timing out|throwing|leaking|breaking)|stopped \w+ing|(?:returns?|returning|gives|getting)"
-    r" (?:an? )?[45]\d\d|(?:is|are|looks?|seems?) (?:\w+ )?(?:broken|red|wrong|slow|laggy|flaky"
-    r"|stuck|blank|down)|(?:is|are)(?: not|n't) \w+ing|(?:doesn't|does not|won't) (?:work|load"
-    r"|start|build|compile|open|render|show|connect|run))\b"
-)
-"""A predicate that says that something misbehaves."""
 
 
 def word_class(word: str) -> str:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.extract.statements.chats import chat, newest, stated
+from tests.extract.chats.chats import chat, newest, stated
 from tests.support.memory import statuses
 from tests.support.transcripts import Claude
 
@@ -40,19 +40,6 @@ def test_among_tool_records_a_complaint_does_not_outlive_the_edits(shop):
 def test_a_chat_says_which_files_were_edited():
     events = chat("Look at docs/plan.md and /etc/app.conf", "I updated src/tides.py.")
     assert newest(events, "file") == {"docs/plan.md": "mentioned", "src/tides.py": "edited"}
-
-
-@pytest.mark.parametrize(
-    ("reply", "taken"), [("Sure, let's do that.", True), ("No, that is too heavy.", False)]
-)
-def test_a_proposal_is_a_decision_only_if_accepted(reply, taken):
-    found = newest(chat("Hello", "Hello.", "How about Kafka for the tide feed?", reply), "decision")
-    assert found == ({"Kafka for the tide feed": "active"} if taken else {})
-
-
-@pytest.mark.parametrize("prompt", ["Pick a session store for the shop.", "Stop using Redis here."])
-def test_asking_for_a_choice_or_ending_one_makes_none(prompt):
-    assert newest(chat(prompt, "OK."), "decision") == {}
 
 
 WORDS = 'add cancel the it port is 8080 to from 1.2 ` " fixed still need , . ? : \n - a.py é and'

@@ -7,7 +7,7 @@ from collections.abc import Container
 from itertools import pairwise
 from typing import NamedTuple
 
-from tokenmizer_lsp.extract.statements.lexicon import inflection, word_class
+from tokenmizer_lsp.extract.chats.word_classes import inflection, word_class
 from tokenmizer_lsp.prose.paths import as_path
 from tokenmizer_lsp.prose.words import STOP_WORDS, stem
 

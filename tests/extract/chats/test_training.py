@@ -1,6 +1,6 @@
 import pytest
 
-from tokenmizer_lsp.extract.statements.model import WEIGHTS_PATH, Model
+from tokenmizer_lsp.extract.chats.clause_model import WEIGHTS_PATH, Model
 
 
 def test_the_weights_are_small():

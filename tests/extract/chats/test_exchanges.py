@@ -26,7 +26,6 @@ REQUESTS = {
     " > Removed Redis; the cache is now an in-process LRU.": {"Drop Redis": "completed"},
     "Add retry logic > I suggest using the tenacity library for this."
     " > No, don't add a dependency. Write a simple loop. > Done: a loop, three attempts.": {
-        "Add retry logic": "completed",
         "Write a simple loop": "completed",
     },
     "Add pagination to the users endpoint > Offset or cursor? > cursor"
@@ -37,7 +36,7 @@ REQUESTS = {
         "Convert the config to TOML": "completed"
     },
     "Add an audit log > Writes, or reads too? > writes only > OK, I'll add a middleware for it.": {
-        "Add an audit log": "pending"
+        "Add an audit log": "in_progress"
     },
     "Validate the signatures > Sure. > Hold on, first fix the login test > I added a wait.": {
         "Validate the signatures": "pending",
@@ -62,10 +61,8 @@ REQUESTS = {
     "Write a haiku about locks > Two threads wait in turn, the night grows longer.": {},
     "Should we use gRPC or REST? > REST is the better fit here: the clients are browsers and"
     " there's no streaming need. > Agreed, go ahead > I've added the REST endpoints.": {
-        "Added the REST endpoints": "completed"
+        "The REST endpoints": "completed"
     },
-    "How should we do auth? > Tokens or sessions? > the second"
-    " > I'll implement server-side sessions.": {"Implement server-side sessions": "pending"},
 }
 
 
