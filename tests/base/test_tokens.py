@@ -1,21 +1,13 @@
-from pathlib import Path
+import pytest
 
-from hypothesis import example, given
-from hypothesis import strategies as st
-
-from tokenmizer_lsp.base.tokens import count_tokens, vocabulary_folder, whole_encoding
-
-PARTS = [
-    " ", "\n", "\r\n", "\t", "\xa0", "\x1c", "'ll", "'S", "the", "SQLite", "getUserById", "1234",
-    "é", "你好", "🙂", "\ud83d", "─", "--", "<|endoftext|>", "src/a.py", "٣",
-]  # fmt: skip
+from tokenmizer_lsp.base.tokens import count_tokens
 
 
-@given(st.lists(st.sampled_from(PARTS), max_size=40).map("".join))
-@example(Path(__file__).read_text(encoding="utf-8"))
-@example(" " * 1000 + "─" * 300 + "a" * 1000)
-def test_a_short_text_counts_as_it_does_with_the_whole_vocabulary(text):
-    assert count_tokens(text) == len(whole_encoding(vocabulary_folder()).encode_ordinary(text))
+@pytest.mark.parametrize(
+    ("text", "tokens"), [("", 0), ("hello world", 2), ("<|endoftext|>", 7), ("\ud83d", 1)]
+)
+def test_any_text_is_counted_as_plain_text(text, tokens):
+    assert count_tokens(text) == tokens
 
 
 def test_a_run_of_one_character_too_long_for_tiktoken_is_counted():

@@ -271,3 +271,25 @@ def test_a_place_is_never_shown_without_its_message():
 def test_one_line_said_many_times_stays_whole():
     line = "step 0: waiting for the lock"
     assert shown("./ship.sh", [line] * 60) == f"{line}\n[… 59 lines omitted: repeats]"
+
+
+@pytest.mark.parametrize("one_line", [False, True])
+def test_every_commit_keeps_its_subject_and_totals(one_line):
+    log = ""
+    for step in range(6):
+        name = f"{step}be1c09" + "d" * 33
+        long_form = f"commit {name}\nAuthor: Dev\nDate: today\n\n    Step {step}\n\n"
+        log += f"{name[:7]} Step {step}\n" if one_line else long_form
+        log += "".join(f" src/part_{n}.py | 2 +-\n" for n in range(50 + step))
+        log += f" {50 + step} files changed, 9 insertions(+)\n\n"
+    text = compact_output("git log --stat", log, 0, built_in_rules()).text
+    assert len(text) < len(log) / 2
+    for step in range(6):
+        assert f"Step {step}" in text and f"{50 + step} files changed" in text
+
+
+def test_a_short_json_reply_keeps_every_value():
+    links = {f"{name}url": f"https://example.com/{name}" for name in ("", "a_", "b_", "c_", "d_")}
+    reply = {**links, "error": None, "roles": [f"role {n}" for n in range(40)]}
+    text = compact_output("curl example.com", json.dumps(reply, indent=4), 0, built_in_rules()).text
+    assert "\n" not in text and json.loads(text) == reply

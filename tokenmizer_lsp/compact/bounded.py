@@ -133,6 +133,5 @@ def read_bounded(stream: IO[bytes]) -> str:
 
 
 def is_binary(opening: bytes) -> bool:
-    if not encoding_of(opening).startswith("utf-16"):
-        return b"\0" in opening
-    return "\0" in opening.decode("utf-16-le", "ignore")
+    is_utf16 = encoding_of(opening) in ("utf-16", "utf-16-le")
+    return "\0" in decode(opening) if is_utf16 else b"\0" in opening

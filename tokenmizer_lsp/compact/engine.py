@@ -127,7 +127,7 @@ def _json(rule: Rule, output: str, room: int) -> str:
     if value is None:
         return ""
     wanted = min(room, max(_JSON_CHARS, len(output) // 4))
-    return json_digest(value, lambda text: len(text) <= wanted)
+    return json_digest(value, lambda text: len(text) <= wanted, is_short=len(output) <= _JSON_CHARS)
 
 
 def _by_lines(
@@ -179,6 +179,7 @@ def _by_lines(
         # Its failures and totals say what a check found, so its first lines are not needed.
         window = Window(0, 1 if has_tallies else 4)
     selection.add_window(window, by_size=is_folded)
+    selection.add_commits()
     selection.add_labelled(choice.echoed)
     if (is_folded or unexplained) and not essentials_only:
         selection.add_warnings(succeeded=passed)

@@ -49,9 +49,13 @@ def parse_json(text: str, *, exact_numbers: bool = True) -> Any:
     return values[0] if len(values) == 1 else values or None
 
 
-def json_digest(value: Any, fits: Callable[[str], bool], query: str = "") -> str:
-    """The fullest digest that fits, or the shortest there is."""
-    text = ""
+def json_digest(
+    value: Any, fits: Callable[[str], bool], query: str = "", *, is_short: bool = False
+) -> str:
+    """The fullest digest that fits, or the shortest there is. A short reply keeps its values."""
+    text = _Writer(*_LIMITS[0], frozenset(), True).write(value, 0) if is_short else ""
+    if text and fits(text):
+        return text
     for limits in _LIMITS:
         text = _Writer(*limits, frozenset(terms(query))).write(value, 0)
         if fits(text):
@@ -81,10 +85,16 @@ def _reports_trouble(item: Any) -> bool:
 
 class _Writer:
     def __init__(
-        self, items: int, keys: int, chars: int, depth: int, query: frozenset[str]
+        self,
+        items: int,
+        keys: int,
+        chars: int,
+        depth: int,
+        query: frozenset[str],
+        is_whole: bool = False,
     ) -> None:
         self._items, self._keys, self._chars, self._depth = items, keys, chars, depth
-        self._query = query
+        self._query, self._is_whole = query, is_whole
         self._first_keys: dict[str, str] = {}
 
     def write(self, value: Any, depth: int) -> str:
@@ -102,17 +112,20 @@ class _Writer:
         links = [
             key for key, item in value.items() if _is_link(item) and key.lower().endswith("url")
         ]
-        spare = set(links) - {"html_url"} if len(links) >= _LINKS_OF_AN_API else set()
+        # An API that gives an object's own address also links to all that is related to it.
+        is_linked = "url" in links and len(links) >= _LINKS_OF_AN_API
+        is_linked = is_linked and (depth > 0 or not self._is_whole)
+        spare = set(links) - {"html_url"} if is_linked else set()
         keys = [
             key
             for key, item in value.items()
-            if item not in (None, "", [], {}) and key not in spare
+            if (self._is_whole or item not in (None, "", [], {})) and key not in spare
         ]
         chosen = self._chosen([{key: value[key]} for key in keys], self._keys)
         parts = []
         for key in (keys[at] for at in chosen):
             text = self.write(value[key], depth + 1)
-            if len(text) > 80:
+            if len(text) > 80 and not self._is_whole:
                 if text in self._first_keys:
                     text = json.dumps(f"[the same as an earlier {self._first_keys[text]}]")
                 else:

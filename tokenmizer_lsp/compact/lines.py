@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from tokenmizer_lsp.base.display import printable
 from tokenmizer_lsp.compact import signals
@@ -191,6 +191,8 @@ class Lines:
         messages: set[str] = set()
         folded: set[int] = set()
         for number, severity in enumerate(self.severities):
+            if severity and number and signals.ARROW.match(texts[number]):
+                folded.update(self._spare_drawing(number))
             position = signals.POSITION.match(texts[number]) if severity else None
             if not position or texts[number][:1].isspace():
                 continue
@@ -208,6 +210,15 @@ class Lines:
             self.notes.append(f"{len(folded):,} lines omitted under diagnostics")
             self.noted |= folded
             self.noise.update(dict.fromkeys(folded, ""))
+
+    def _spare_drawing(self, place: int) -> Iterator[int]:
+        """All that is drawn under a warning but its lint's name, and under an error the empty margins."""
+        is_warning = self.texts[place - 1].startswith("warning")
+        for number in range(place + 1, len(self.texts)):
+            if not signals.EXCERPT.match(text := self.texts[number]):
+                break
+            if (is_warning and "#[" not in text) or not text.strip(" |"):
+                yield number
 
     def _fold_library_frames(self) -> None:
         run: list[Sequence[int]] = []

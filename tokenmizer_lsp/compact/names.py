@@ -15,6 +15,9 @@ _CODE_LIKE = re.compile(r"[A-Za-z][_./]|[_./][A-Za-z]|[a-z][A-Z]|[a-z]-[a-z]+-[a
 _WORDLIKE = re.compile(r"[A-Za-z]{2}|^v\d")
 _RANDOM = re.compile(r"(?:\d[A-Za-z]+){4}")
 _FILE = re.compile(r"[A-Za-z]\.[a-z]{1,5}$")
+_OF_THE_TOOLCHAIN = re.compile(
+    r"^/(?:Applications|System|var/folders|rustc)/|/DerivedData/|^(?:process\.process|internal/timers)"
+)
 _MAX_NAME_CHARS = 200
 _MAX_SCANNED_CHARS = 400_000
 
@@ -32,6 +35,7 @@ def name_index(omitted: str, shown: str, max_chars: int) -> str:
         if 6 <= len(name) <= _MAX_NAME_CHARS
         and name not in known
         and _CODE_LIKE.search(name)
+        and not _OF_THE_TOOLCHAIN.search(name)
         and _WORDLIKE.search(name)
         and sum(map(str.isdigit, name)) * 2 <= len(name)
         and not _RANDOM.search(name.rpartition("/")[2])

@@ -23,6 +23,7 @@ _TALLY_LINES, _TALLY_CHARS = 40, 300
 _WARNING_CHARS = 400
 _ODD_LINE_CHARS = 600
 _CHAIN_CHARS = 1_200
+_COMMITS_CHARS = 6_000
 _SAME_SHAPE_FAILURES = 20
 
 
@@ -144,6 +145,24 @@ class Selection:
         firsts = _rarest_first(numbers, texts)
         if chained or len(firsts) * 5 < len(numbers):
             self.add(firsts, _CHAIN_CHARS if chained else _ODD_LINE_CHARS)
+
+    def add_commits(self) -> None:
+        """Each commit's subject and totals, however many lines lie between them."""
+        texts, live = self._lines.texts, self._live
+        wanted: list[int] = []
+        for at, number in enumerate(live):
+            text = texts[number]
+            if signals.COMMIT_TOTALS.match(text):
+                wanted.append(number)
+            elif header := signals.COMMIT.match(text):
+                below = (n for n in live[at + 1 : at + 8] if texts[n].startswith("    "))
+                if (subject := next(below, None)) and subject not in self.shown:
+                    if number not in self.shown:
+                        texts[subject] = f"{header[1]} {texts[subject].strip()}"
+                    wanted.append(subject)
+            elif signals.ONE_LINE_COMMIT.match(text) and at + 1 < len(live):
+                wanted += [number] if signals.FILE_ROW.match(texts[live[at + 1]], 0, 500) else []
+        self.add(wanted, _COMMITS_CHARS)
 
     def add_labelled(self, labels: frozenset[str]) -> None:
         """The lines that a chain echoes between its commands, and their neighbours."""

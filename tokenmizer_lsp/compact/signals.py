@@ -63,6 +63,12 @@ VERDICT = re.compile(
     r"FAIL|\(fail\)|not ok|(?:^\s*|[,:;=|] +|Found )[1-9]\d* (?:\w+ )?(?:fail|error)"
 )
 """Among failures, one that no run which went well would print."""
+COMMIT = re.compile(r"commit ([0-9a-f]{7,12})[0-9a-f]*(?= |$)")
+ONE_LINE_COMMIT = re.compile(r"[*| ]*+[0-9a-f]{7,40} \S")
+COMMIT_TOTALS = re.compile(r"[*| ]*+\d+ files? changed")
+FILE_ROW = re.compile(r" \S.* \| +(?:\d+|Bin)|(?:[ACDMRT]\d*|\d+\t\d+)\t|[^\s:]+\.\w+$")
+EXCERPT = re.compile(r" *\d* *[|=](?: |$)|\.\.\.")
+"""A line of the source that rustc and Ruff draw under a diagnostic's place."""
 ITEM = re.compile(r" +\d+\) ")
 """A failed test in a runner's numbered list."""
 CLOSING = re.compile(

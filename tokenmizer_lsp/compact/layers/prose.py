@@ -9,8 +9,6 @@ from typing import NamedTuple
 
 from tokenmizer_lsp.compact.cuts import lines_cut
 
-_FENCE = re.compile(r"\s*+(?:[-*] |> )?(`{3,}+|~{3,}+)([^`]*)$")
-_HTML_CODE = re.compile(r"<(/?)(?:pre|code|script|style)\b")
 LITERAL = re.compile(
     r"``.{1,500}?``|`[^`]{1,500}`|\"[^\"]{1,500}\"|“[^”]{1,500}”|(?<!\w)'[^'\n]{1,200}'(?!\w)"
 )
@@ -116,26 +114,36 @@ def blocks(text: str) -> list[Block]:
 
 
 def _paragraphs(text: str) -> Iterator[tuple[list[str], bool]]:
+    """Each paragraph's lines, and whether it is marked as code."""
+    every = re.findall(r"[^\n]*\n|[^\n]+", text)
+    fenced = _fenced_lines(text)
     lines: list[str] = []
-    fence, fenced, in_html, in_string = "", False, False, False
-    for line in re.findall(r"[^\n]*\n|[^\n]+", text):
-        mark = _FENCE.match(line.rstrip()[:200])
-        inside = bool(fence) or in_html or in_string
-        if lines and not inside and line.strip() and (mark or fenced or not lines[-1].strip()):
-            yield lines, fenced
-            lines, fenced = [], False
+    is_code, in_string = False, False
+    for number, line in enumerate(every):
+        if lines and line.strip() and not in_string:
+            is_edge = (number in fenced) != (number - 1 in fenced)
+            if is_edge or (number not in fenced and not lines[-1].strip()):
+                yield lines, is_code
+                lines, is_code = [], False
         lines.append(line)
-        if fence:
-            fence = "" if mark and mark[1].startswith(fence) and not mark[2].strip() else fence
-        elif mark:
-            fence = mark[1]
-        else:
-            in_string ^= line.count('"""') % 2 == 1
-            for tag in _HTML_CODE.finditer(line):
-                in_html = not tag[1]
-        fenced = fenced or bool(fence) or in_html or in_string
+        # A docstring in pasted code reads like prose, but is not Markdown's to know.
+        in_string ^= number not in fenced and line.count('"""') % 2 == 1
+        is_code = is_code or number in fenced or in_string
     if lines:
-        yield lines, fenced
+        yield lines, is_code
+
+
+def _fenced_lines(text: str) -> set[int]:
+    """The numbers of the lines in fenced or HTML blocks."""
+    if not any(mark in text for mark in ("```", "~~~", "<")):
+        return set()
+    from markdown_it import MarkdownIt
+
+    # A fence counts however far it is indented, and a lone CR ends no line here.
+    parser = MarkdownIt("commonmark").disable(["inline", "code", "reference"])
+    tokens = parser.parse(text.replace("\r", " "))
+    spans = (token.map for token in tokens if token.type in ("fence", "html_block"))
+    return {number for span in spans if span for number in range(*span)}
 
 
 def _reads_as_prose(paragraph: str) -> bool:
