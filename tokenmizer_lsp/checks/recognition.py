@@ -57,7 +57,8 @@ def checks_in(command: str, cwd: str = "") -> list[Check]:
 
 def may_check(command: str) -> bool:
     """False, and quickly, for most lines that have no check."""
-    return any(simple.program not in _EVERYDAY for simple in commands(command))
+    others = (simple for simple in commands(command) if simple.program not in _EVERYDAY)
+    return any(_recogniser(_words(simple), simple) for simple in others)
 
 
 def within(folder: str, place: Place) -> Place:
@@ -77,7 +78,7 @@ def check_of(command: ShellCommand, place: Place) -> list[Check]:
     """What one simple command checks: several things only if it names several tasks."""
     if command.program in _EVERYDAY:
         return []
-    words = [command.program, *(word for word in command.argv[1:_MAX_WORDS] if word[:1] != "+")]
+    words = _words(command)
     recognise = _recogniser(words, command)
     if recognise is None or not _NOT_A_RUN.isdisjoint(words) or command.cwd.startswith("$"):
         return []
@@ -91,6 +92,10 @@ def check_of(command: ShellCommand, place: Place) -> list[Check]:
     text = " ".join(f"'{word}'" if re.search(r"[\s|]", word) else word for word in shown)
     start = Check("", cwd, command=clip(text, _MAX_COMMAND_CHARS))
     return recognise(start, [command.argv[0], *words[1:]], place)
+
+
+def _words(command: ShellCommand) -> list[str]:
+    return [command.program, *(word for word in command.argv[1:_MAX_WORDS] if word[:1] != "+")]
 
 
 _Recogniser = Callable[[Check, list[str], Place], list[Check]]

@@ -8,7 +8,7 @@ from tokenmizer_lsp.compact.classify import choose, reason_to_leave
 from tokenmizer_lsp.compact.engine import reduce_output, within
 from tokenmizer_lsp.compact.rules import built_in_rules
 
-_MAX_EXAMINED_CHARS = 100_000
+_MAX_EXAMINED_CHARS = 30_000
 _LEAST_ROOM_FOR_RULES = 200
 
 

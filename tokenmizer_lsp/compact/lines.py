@@ -212,7 +212,7 @@ class Lines:
             self.noise.update(dict.fromkeys(folded, ""))
 
     def _spare_drawing(self, place: int) -> Iterator[int]:
-        """All that is drawn under a warning but its lint's name, and under an error the empty margins."""
+        """What is drawn under a warning, but for its lint's name, and an error's empty margins."""
         is_warning = self.texts[place - 1].startswith("warning")
         for number in range(place + 1, len(self.texts)):
             if not signals.EXCERPT.match(text := self.texts[number]):

@@ -9,7 +9,8 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
+from itertools import islice
 
 from tokenmizer_lsp.base.events import Hunk
 from tokenmizer_lsp.checks.coverage import is_test_file
@@ -23,9 +24,10 @@ _MAX_OF_OTHER_KINDS = 20
 _MAX_LINES = 1500
 _MAX_NAMED_CHARS = 6000
 _MAX_LINE_CHARS = 300
+_MAX_WORD_CHARS = 60
 
 _IDENTIFIER = re.compile(r"\b[A-Za-z][a-z0-9]*+[A-Z_]\w{2,60}")
-_WORD = re.compile(r"[^\W\d_][^\W_]{1,39}+(?![^\W_])|[^\W\x00-\x7f]{2,40}")
+_WORD_BYTES = bytes(b if chr(b).isalnum() or b > 127 or b == ord("_") else 32 for b in range(256))
 _KEYWORDS = frozenset(
     terms(
         """abstract and assert async await bool boolean break case catch char class const continue
@@ -118,8 +120,8 @@ def outline(path: str, hunks: Sequence[Hunk]) -> tuple[tuple[str, ...], ...]:
     for hunk in hunks:
         old, new = hunk.old.splitlines()[:_MAX_LINES], hunk.new.splitlines()[:_MAX_LINES]
         before, after = set(old), set(new)
-        added += (line[:_MAX_LINE_CHARS] for line in new if line not in before)
-        removed += (line[:_MAX_LINE_CHARS] for line in old if line not in after)
+        added += [line[:_MAX_LINE_CHARS] for line in new if line not in before]
+        removed += [line[:_MAX_LINE_CHARS] for line in old if line not in after]
         if len(added) + len(removed) > 2 * _MAX_LINES:
             break
     if is_manifest(path):
@@ -136,19 +138,34 @@ def outline(path: str, hunks: Sequence[Hunk]) -> tuple[tuple[str, ...], ...]:
         if seen[kind] <= _MAX_PER_KIND.get(kind, _MAX_OF_OTHER_KINDS):
             kept.append(entry)
     declared = [entry.partition(" ")[2] for entry in entries if entry.startswith(("api", "schema"))]
-    text = "\n".join(added)
-    counts = Counter(_IDENTIFIER.findall(text, 0, _MAX_NAMED_CHARS))
-    names = dict.fromkeys([*declared[: MAX_NAMES // 2], *dict(counts.most_common(MAX_NAMES))])
-    return tuple(kept), tuple(names)[:MAX_NAMES], _frequent_terms(text)
+    text = "\n".join(added)[:_MAX_NAMED_CHARS]
+    words = Counter(text.encode("utf-8", "replace").translate(_WORD_BYTES).split()).most_common()
+    telling = islice(filter(None, (_identifier(word) for word, _ in words)), MAX_NAMES)
+    names = dict.fromkeys([*declared[: MAX_NAMES // 2], *telling])
+    return tuple(kept), tuple(names)[:MAX_NAMES], _frequent_terms(words[: 2 * MAX_WORDS])
 
 
-def _frequent_terms(text: str) -> tuple[str, ...]:
+def _frequent_terms(words: Sequence[tuple[bytes, int]]) -> tuple[str, ...]:
     counts: dict[str, int] = {}
-    for word, count in Counter(_WORD.findall(text, 0, _MAX_NAMED_CHARS)).most_common(2 * MAX_WORDS):
-        for term in terms(word):
-            if term not in _KEYWORDS and (len(term) > 1 or not term.isascii()):
-                counts[term] = counts.get(term, 0) + count
+    for word, count in words:
+        for term in _telling_terms(word):
+            counts[term] = counts.get(term, 0) + count
     return tuple(sorted(counts, key=counts.__getitem__, reverse=True)[:MAX_WORDS])
+
+
+@lru_cache(maxsize=20_000)
+def _identifier(word: bytes) -> str:
+    found = _IDENTIFIER.search(word.decode())
+    return found[0] if found else ""
+
+
+@lru_cache(maxsize=20_000)
+def _telling_terms(word: bytes) -> tuple[str, ...]:
+    return tuple(
+        term
+        for term in terms(word.decode()[:_MAX_WORD_CHARS])
+        if len(term) > 1 and term not in _KEYWORDS and not term[0].isdigit()
+    )
 
 
 @cache

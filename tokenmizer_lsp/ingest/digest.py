@@ -28,7 +28,6 @@ from tokenmizer_lsp.checks import may_check
 from tokenmizer_lsp.checks.failures import examined
 from tokenmizer_lsp.checks.failures.tasks import TextOf
 from tokenmizer_lsp.compact.journal import for_journal
-from tokenmizer_lsp.extract.manifests import is_manifest
 from tokenmizer_lsp.extract.outline import outline
 from tokenmizer_lsp.ingest.placing import Place
 from tokenmizer_lsp.workspace.anchors import fingerprint
@@ -41,7 +40,9 @@ PASSED_OUTPUT_CHARS = 160
 OUTSIDE = ".."
 """The `cwd` of an event that happened outside the repository."""
 
-_DELIVERING = re.compile(r"\b(?:git|gh|glab) ")
+_DELIVERING = re.compile(
+    r"\b(?:gh|glab) |\bgit .{0,200}?\b(?:commit|push|merge|cherry-pick|revert|rebase)\b"
+)
 # The lines that say what became of the work: a commit made, a push refused, a pull request opened.
 _RECEIPT = re.compile(
     r"^\[[^\]\n]{1,200} [0-9a-f]{7,40}\] .{1,200}|^ ?! \[(?:remote )?rejected\]"
@@ -111,15 +112,9 @@ def _edit(edit: Edit, located: Callable[[str], str | None]) -> Edit | None:
     path = located(edit.path)
     if not path:
         return None
-    masked = tuple(_masked(hunk, is_manifest(path)) for hunk in edit.hunks)
+    masked = tuple(Hunk(mask(hunk.old), mask(hunk.new)) for hunk in edit.hunks)
     moved_to = (edit.moved_to and located(edit.moved_to)) or ""
     return _summarised(Edit(path, edit.change, masked, moved_to))
-
-
-def _masked(hunk: Hunk, keeps_old: bool) -> Hunk:
-    """Outside a manifest the old text is only compared with the new, so it rarely needs masking."""
-    new = mask(hunk.new)
-    return Hunk(mask(hunk.old), new) if keeps_old or new != hunk.new else hunk
 
 
 def _summarised(edit: Edit) -> Edit:
@@ -132,7 +127,10 @@ def _summarised(edit: Edit) -> Edit:
 
 
 def _receipts(command: str, output: str) -> list[str]:
-    return _RECEIPT.findall(output)[:_MAX_RECEIPTS] if _DELIVERING.search(command) else []
+    may_hold = "] " in output or "/pull/" in output or "/merge_requests/" in output
+    return (
+        _RECEIPT.findall(output)[:_MAX_RECEIPTS] if may_hold and _DELIVERING.search(command) else []
+    )
 
 
 def _kept_output(command: Command, place: Place) -> str:

@@ -91,11 +91,12 @@ _Line = tuple[bytes, bool, int]
 
 
 def _stretches(hunk: Hunk) -> Iterator[list[_Line]]:
-    old, new = forms(hunk.old), forms(hunk.new)
     present = [
-        (form, essence) for form, essence in zip(new, essences(hunk.new), strict=True) if form
+        (essence or squeezed, essence)
+        for essence, squeezed in zip(essences(hunk.new), squeezed_lines(hunk.new), strict=True)
+        if squeezed
     ]
-    changes = _written([form for form in old if form], [form for form, _ in present])
+    changes = _written(list(filter(None, forms(hunk.old))), [form for form, _ in present])
     lines: list[bytes] = []
     written: list[bool] = []
     closers: list[int] = []
@@ -142,10 +143,13 @@ def _packed(stretch: list[_Line]) -> str:
     for essence, written, closers in stretch:
         flags = written << 2 | min(closers, _MAX_CLOSERS)
         # A line too long for one anchor takes several; a generated one is not worth them.
-        for start in range(0, min(len(essence), 4 * MAX_LENGTH), MAX_LENGTH):
+        length = len(essence)
+        for start in (
+            range(0, min(length, 4 * MAX_LENGTH), MAX_LENGTH) if length > MAX_LENGTH else (0,)
+        ):
             piece = essence[start : start + MAX_LENGTH]
             head = crc32(stream[position + start : position + start + HEAD_BYTES]) & HEAD_MASK
             number = head << 33 | (crc32(piece) & CHECKSUM_MASK) << 13 | len(piece) << 3 | flags
             packed.append(number.to_bytes(_ANCHOR_BYTES))
-        position += len(essence)
+        position += length
     return binascii.b2a_base64(b"".join(packed), newline=False).decode()

@@ -73,8 +73,9 @@ def removals(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
 def packed_removals(hunks: Sequence[Hunk]) -> str:
     found: dict[int, int] = {}
     for hunk in hunks:
-        if hunk.old:
-            found |= removals(hunk.old.split("\n"), hunk.new.split("\n"))
+        old, new = hunk.old.split("\n"), hunk.new.split("\n")
+        if hunk.old and not set(new).issuperset(old):
+            found |= removals(old, new)
     packed = b"".join(_PAIR.pack(*pair) for pair in list(found.items())[:_MAX_REMOVALS])
     return binascii.b2a_base64(packed, newline=False).decode()
 

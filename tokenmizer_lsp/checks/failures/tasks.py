@@ -29,6 +29,7 @@ _TASK_FAILED = (
     r"|error Command failed with exit|error: Recipe `(?P<just>[^`]+)` failed|task: Failed to run"
     r"|rake aborted!)"
 )
+_PROGRAMS = "|".join(sorted({call.split()[0].replace("+", r"\+") for call in CALLS}))
 _ANNOUNCE_FAILURE = frozenset({"bun", "mise", "make", "just", "task", "pnpm", "rake"})
 
 
@@ -83,8 +84,7 @@ def by_folder(report: Report) -> Iterator[Report]:
 
 def echoed(report: Report) -> list[Check]:
     """The checks that the runner printed as it started them, in order."""
-    programs = "|".join(sorted({call.split()[0].replace("+", r"\+") for call in CALLS}))
-    bare = rf"|(?=(?:\S*/)?(?:{programs}|python3?|uv|poetry|npx|cd) )"
+    bare = rf"|(?=(?:\S*/)?(?:{_PROGRAMS}|python3?|uv|poetry|npx|cd) )"
     is_make = "".join(values(report.check, TASK)).startswith(("make ", "just "))
     echo = pattern(rf"^(?:(?:task: )?\[(\S+)\] \$ |task: \[\S+\] |[$>] {bare * is_make})(\S.*)")
     found: dict[Check, None] = {}

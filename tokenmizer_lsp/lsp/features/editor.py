@@ -28,7 +28,7 @@ class Editor:
     def __init__(self, server: Server) -> None:
         self.server = server
         self.texts: dict[str, str] = {}
-        """By URI. pygls's copy drifts: it takes a form feed for the end of a line."""
+        """By URI. pygls's copy is kept empty: it takes a form feed for the end of a line."""
         self._open_uris: dict[Located, str] = {}
 
     def can(self, capability: str) -> Any:
@@ -48,6 +48,8 @@ class Editor:
 
     def set_text(self, uri: str, text: str) -> Located | None:
         self.texts[uri] = text = with_line_feeds(text)
+        # pygls applies each change to its own copy, one character of the line at a time.
+        self.server.workspace.put_text_document(types.TextDocumentItem(uri, "", 0, ""))
         if located := self.locate(uri):
             located.memory.tree.buffers[located.path] = text
             self._open_uris[located] = uri
@@ -125,8 +127,8 @@ class Editor:
         return _CODECS.get(str(getattr(encoding, "value", encoding)), _CODECS["utf-16"])
 
     def _offset(self, text: str, position: types.Position) -> int:
-        lines = text.split("\n", position.line + 1)
+        lines = text.split("\n", position.line)
         if position.line >= len(lines):
             return len(text)
-        before = sum(map(len, lines[: position.line])) + position.line
-        return before + self.column(lines[position.line], position.character)
+        start = lines[-1][: position.character].partition("\n")[0]
+        return len(text) - len(lines[-1]) + self.column(start, position.character)
