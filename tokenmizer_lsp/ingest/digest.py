@@ -121,9 +121,11 @@ def _summarised(edit: Edit) -> Edit:
     """An edit, already masked, with its text replaced by anchors, an outline, names and words."""
     if not edit.hunks:
         return edit
-    summary = outline(edit.path, edit.hunks)
-    bare = Edit(edit.path, edit.change, (), edit.moved_to, fingerprint(edit.hunks), *summary)
-    return replace(bare, removed=packed_removals(edit.hunks))
+    declared, names, words = outline(edit.path, edit.hunks)
+    anchors, removed = fingerprint(edit.hunks), packed_removals(edit.hunks)
+    return replace(
+        edit, hunks=(), anchors=anchors, outline=declared, names=names, words=words, removed=removed
+    )
 
 
 def _receipts(command: str, output: str) -> list[str]:
