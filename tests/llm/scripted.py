@@ -5,12 +5,12 @@ from pathlib import Path
 
 from tests.support.memory import ask
 from tests.support.provider import says
+from tests.support.reader import answer
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.llm.client import Client
-from tokenmizer_lsp.llm.enrichment import enrich
+from tokenmizer_lsp.llm.enrichment import Reader, due_sessions, enrich
 from tokenmizer_lsp.llm.ledger import Ledger
-from tokenmizer_lsp.llm.reading import Reader, due_turns
 
 MODEL = "gpt-4o-mini"
 # Too plain for the local extractor to take for a decision.
@@ -26,16 +26,15 @@ def configure(provider, **settings):
     path.write_text("".join(f"{name} = {json.dumps(value)}\n" for name, value in settings.items()))
 
 
-def fact(quote=SAID, label=LABEL, **fields):
-    return {"type": "decision", "quote": quote, "label": label, **fields}
-
-
-def as_json(*facts):
-    return json.dumps({"facts": facts})
+def fact(best=SAID, statement=LABEL, **fields):
+    return {"statement": statement, "best": best, **fields}
 
 
 def finds(*facts, **options):
-    return says(as_json(*facts), **options)
+    def reply(handler, body):
+        says(json.dumps(answer(shown(body), *facts)), **options)(handler, body)
+
+    return reply
 
 
 def read(folder, waits=None):
@@ -44,7 +43,7 @@ def read(folder, waits=None):
     memory = Memory(folder)
     client = Client(memory.settings, Ledger(memory.store), ([] if waits is None else waits).append)
     try:
-        return enrich(Reader(memory.store, client), due_turns(memory.store, retry=True))
+        return enrich(Reader(memory.store, client), due_sessions(memory.store))
     finally:
         memory.store.close()
 

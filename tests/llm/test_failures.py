@@ -1,12 +1,14 @@
 """The pass fails in the open: it retries what can mend, keeps the local result, and says so."""
 
+import json
 import socket
+import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
-from tests.llm.scripted import DECLARED, LABEL, SAID, as_json, configure, fact, finds, read, shown
+from tests.llm.scripted import DECLARED, LABEL, SAID, configure, fact, finds, read, shown
 from tests.support.memory import ask, statuses
 from tests.support.provider import KEY, fails, hangs, says
 from tests.support.transcripts import Claude
@@ -14,7 +16,7 @@ from tokenmizer_lsp.cli import doctor
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.llm.background import ModelPass
 
-FOUND = as_json(fact())
+FOUND = json.dumps({"decisions": [fact(2)], "changes": []})
 CUT_OFF = says("", finish="length", usage=(100, 2_000))
 
 
@@ -32,11 +34,9 @@ def rooms(provider):
     [
         f"```json\n{FOUND}\n```",
         f"Here {{it}} is:\n```\n{FOUND}\n```\nAnything else?",
-        f'<think>Perhaps {{"facts": []}}?</think>{FOUND}',
-        FOUND.removeprefix('{"facts": ').removesuffix("}"),
-        as_json({"type": "opinion"}, fact(replaces=None, unknown_field=1)),
+        f'<think>Perhaps {{"decisions": []}}?</think>{FOUND}',
     ],
-    ids=["fenced", "among prose", "after thinking", "a bare list", "beside a bad fact"],
+    ids=["fenced", "among prose", "after thinking"],
 )
 def test_json_is_found_however_it_is_wrapped(shop, provider, reply):
     provider.will(says(reply))
@@ -44,10 +44,10 @@ def test_json_is_found_however_it_is_wrapped(shop, provider, reply):
     assert LABEL in statuses(shop, "decision")
 
 
-def test_a_reply_that_is_not_json_is_asked_for_once_more(shop, provider):
-    provider.will(says("The ledger, I think."), says(FOUND))
+def test_a_faulty_answer_goes_back_once_with_what_is_wrong(shop, provider):
+    provider.will(finds(fact(99)), says(FOUND))
     assert read(shop).facts == 1
-    assert "not valid" in provider.requests[1]["messages"][-1]["content"]
+    assert "there is no line 99" in provider.requests[1]["messages"][-1]["content"]
 
 
 @pytest.mark.parametrize(
@@ -55,8 +55,8 @@ def test_a_reply_that_is_not_json_is_asked_for_once_more(shop, provider):
     [CUT_OFF, says(FOUND[:40], finish="length"), says("", usage=(100, 2_000))],
     ids=["spent on thinking", "half written", "empty and unannounced"],
 )
-def test_a_cut_off_reply_gets_more_room_and_so_does_the_next_turn(shop, provider, session, cut):
-    session.user("And then?").say("Nothing.")
+def test_a_cut_off_reply_gets_more_room_and_so_does_the_next(shop, provider, cut):
+    Claude(shop, days=-1).user("And then?").say("Nothing.")
     provider.will(cut, says(FOUND))
     assert (read(shop).facts, rooms(provider)) == (1, [2_000, 8_000, 8_000])
 
@@ -66,18 +66,21 @@ def test_a_cut_off_reply_gets_more_room_and_so_does_the_next_turn(shop, provider
     [CUT_OFF, says(FOUND[:40]), fails(400, "This model's maximum context length is 2048 tokens.")],
     ids=["cut off", "cut off unannounced", "too long"],
 )
-def test_a_turn_that_is_too_much_is_read_in_parts(shop, provider, too_much):
+def test_a_stretch_that_is_too_much_is_read_in_parts(shop, provider, session, too_much):
+    for number in range(100):
+        session.say(f"This is remark number {number}, which only takes up some room in the turn.")
+
     def act(handler, body):
-        turn = shown(body).partition("<turn>")[2]
-        (too_much if SAID in turn and DECLARED in turn else finds(fact()))(handler, body)
+        found = [fact()] if SAID in shown(body) else []
+        (too_much if len(shown(body)) > 5_000 else finds(*found))(handler, body)
 
     provider.otherwise = act
     assert read(shop).problems == []
     assert LABEL in statuses(shop, "decision")
 
 
-def test_a_server_that_refuses_a_schema_is_asked_without_one(shop, provider, session):
-    session.user("And then?").say("Nothing.")
+def test_a_server_that_refuses_a_schema_is_asked_without_one(shop, provider):
+    Claude(shop, days=-1).user("And then?").say("Nothing.")
     provider.will(fails(400, "response_format is not supported"), says(FOUND))
     assert read(shop).facts == 1
     assert ["response_format" in one for one in provider.requests] == [True, False, False]
@@ -128,8 +131,8 @@ def test_a_failure_keeps_the_local_result_and_shows_in_doctor(shop, provider, ca
 def test_the_worker_pauses_longer_after_each_failure_and_loses_no_turn(shop, provider, session):
     memory = Memory(shop)
     model_pass = ModelPass(memory.folder, memory.settings)
-    assert model_pass.read_due() == 0
-    session.now = datetime.now(UTC) + timedelta(minutes=5)
+    memory.store.set_meta("model since", time.time() - 3600)
+    session.now = datetime.now(UTC) - timedelta(minutes=30)
     session.user("Once more?").say(SAID).user("Thanks.")
     ask(shop, "ingest")
     provider.will(*[fails(401, "No.")] * 3, finds(fact()))

@@ -231,9 +231,53 @@ class Statement(_Body, frozen=True):
     """The facts that it says again."""
 
 
+class ReadDecision(Record, frozen=True):
+    id: str
+    statement: str
+    """In the reader's words."""
+    stated: tuple[Citation, ...]
+    """Best first, as are the reasons."""
+    why: tuple[Citation, ...] = ()
+    edits: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    rejected: tuple[str, ...] = ()
+    rule: bool = False
+    core: bool = True
+    status: str = "active"
+    replaces: tuple[str, ...] = ()
+    restates: tuple[str, ...] = ()
+    """Both hold the ids of other read decisions."""
+    ends: tuple[Citation, ...] = ()
+    repeats: tuple[Citation, ...] = ()
+    """The same two for any other decision, which is known by its quotations."""
+
+
+class ReadEdit(Record, frozen=True):
+    event: str
+    at: float
+    paths: tuple[str, ...]
+
+
+class ReadChange(Record, frozen=True):
+    title: str
+    edits: tuple[ReadEdit, ...]
+    request: tuple[Citation, ...] = ()
+    why: tuple[Citation, ...] = ()
+
+
+class Reading(_Body, frozen=True):
+    """What a model found in some of a session's events. It takes the place of guesses at them."""
+
+    events: tuple[str, ...]
+    turns: int
+    """How many turns it finished."""
+    decisions: tuple[ReadDecision, ...] = ()
+    changes: tuple[ReadChange, ...] = ()
+
+
 Body = (
     Prompt | Prose | Command | Edit | Read | Todo | Answer | Plan
-    | Delegation | Compaction | Rewind | Statement
+    | Delegation | Compaction | Rewind | Statement | Reading
 )  # fmt: skip
 
 

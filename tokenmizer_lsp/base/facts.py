@@ -156,6 +156,8 @@ class Fact(Record, frozen=True):
     grade: Grade = "inferred"
     edits: tuple[str, ...] = ()
     """For a decision: the events whose edits carried it out, most relevant first."""
+    read: bool = False
+    """From a model's reading, which says for itself what it repeats and replaces."""
 
     @property
     def id(self) -> str:

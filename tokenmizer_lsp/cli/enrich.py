@@ -16,9 +16,8 @@ from tokenmizer_lsp.commands import dispatch
 from tokenmizer_lsp.commands.handlers.model import cost_text, require_model
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.llm.client import Client
-from tokenmizer_lsp.llm.enrichment import Estimate, Outcome, enrich, estimate
+from tokenmizer_lsp.llm.enrichment import Estimate, Outcome, Reader, due_sessions, enrich, estimate
 from tokenmizer_lsp.llm.ledger import Ledger, Spending
-from tokenmizer_lsp.llm.reading import Reader, due_turns
 from tokenmizer_lsp.store.recovery import guarded
 
 
@@ -48,8 +47,8 @@ def main(argv: list[str]) -> int:
 def _run(memory: Memory, given: argparse.Namespace) -> int:
     store, ledger, model = memory.store, Ledger(memory.store), memory.settings.model
     session = given.session and memory.session(given.session).id
-    turns = due_turns(store, since=given.since, session=session, retry=True)
-    expected, before = estimate(store, model, turns), ledger.total()
+    sessions = due_sessions(store, since=given.since, session=session)
+    expected, before = estimate(model, sessions), ledger.total()
     client = Client(memory.settings, ledger)
     if given.budget:
         client.daily_tokens = ledger.today().tokens + given.budget
@@ -64,7 +63,7 @@ def _run(memory: Memory, given: argparse.Namespace) -> int:
     if not given.yes and not _agrees():
         return 0
     with progress_bar(f"Reading with {model}", "turn") as progress:
-        outcome = enrich(Reader(store, client), turns, progress)
+        outcome = enrich(Reader(store, client), sessions, given.since, progress)
     spent = ledger.total() - before
     text = _outcome_text(outcome, spent)
     report |= {**asdict(outcome), "tokens": spent.tokens, "text": text}

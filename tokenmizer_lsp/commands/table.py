@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any, NamedTuple
 
 from tokenmizer_lsp.base.errors import BadArgument
@@ -23,6 +24,8 @@ class Parameter(NamedTuple):
     choices: tuple[str, ...] = ()
     minimum: int = 0
     max_chars: int = MAX_TEXT_CHARS
+    is_json: bool = False
+    """A string that holds a JSON object, which may be given as the object itself."""
 
 
 class Spec(NamedTuple):
@@ -180,6 +183,25 @@ COMMANDS: dict[str, Spec] = {
         (_ID._replace(help="the id given in the compacted output"),),
         reads_memory=False,
     ),
+    "unread": Spec(
+        "reading",
+        "reserve the next stretch of history for a model to read",
+        (
+            Parameter("since", str, "the earliest date, in ISO 8601"),
+            _SESSION,
+            Parameter("maxBytes", int, "the largest text to give; default: 32000", minimum=8_000),
+        ),
+    ),
+    "annotate": Spec(
+        "reading",
+        "store what a model found in a stretch",
+        (
+            _ID._replace(help="the stretch's id"),
+            Parameter("answer", str, "its decisions and changes", max_chars=200_000, is_json=True),
+            Parameter("release", bool, "give the stretch back unread"),
+        ),
+        reads_memory=False,
+    ),
     "share": Spec(
         "share",
         "write decisions into the repository as Markdown records",
@@ -221,6 +243,8 @@ def checked(name: str, argument: object) -> dict[str, Any]:
     keywords = {}
     for key, parameter in parameters.items():
         value = given.get(key)
+        if parameter.is_json and isinstance(value, dict | list):
+            value = json.dumps(value, ensure_ascii=False)
         if fault := _fault(parameter, value):
             raise BadArgument(f"{name}: {key} {fault}")
         if isinstance(value, str):

@@ -1,4 +1,4 @@
-"""The model pass in a thread of the worker, on turns as they finish."""
+"""The model pass in a thread of the worker, on sessions as they fall quiet."""
 
 from __future__ import annotations
 
@@ -14,18 +14,20 @@ import pathspec
 from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.base.settings import Settings
 from tokenmizer_lsp.llm.client import Client
+from tokenmizer_lsp.llm.enrichment import Reader, due_sessions
 from tokenmizer_lsp.llm.failures import OF_THE_INPUT, ModelError
 from tokenmizer_lsp.llm.ledger import Ledger
-from tokenmizer_lsp.llm.reading import Reader, due_turns
 from tokenmizer_lsp.store.recovery import guarded
 from tokenmizer_lsp.store.store import Store
 
 RECENT_S = 86_400.0
 """A turn that ended longer ago than this is history, and is read only by `enrich`."""
+PAUSE_S = 600.0
+"""A session is read once it has paused for this long, or has a full stretch unread."""
 _LOOK_EVERY_S = 60.0
 _SETTLE_S = 1.0
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 60.0, 3600.0
-_BAD_TURNS_IN_A_ROW = 3
+_BAD_SESSIONS_IN_A_ROW = 3
 _log = logging.getLogger(__name__)
 
 
@@ -54,17 +56,18 @@ class ModelPass:
         self._poked.set()
 
     def read_due(self) -> float:
-        """Read the turns that are due. Returns how long to pause before the next try."""
+        """Read what is due. Returns how long to pause before the next try."""
         since = max(self._ledger.enabled_since(), time.time() - RECENT_S)
-        for due in due_turns(self._store, since=since, retry=False):
+        for due in due_sessions(self._store, since=since, quiet_s=PAUSE_S):
+            if self._ledger.is_unreadable(due):
+                continue
             try:
-                self._reader.read(due)
+                for _ in self._reader.read(due, since):
+                    self._failures = 0
             except ModelError as error:
                 self._failures += 1
-                if error.kind not in OF_THE_INPUT or self._failures >= _BAD_TURNS_IN_A_ROW:
+                if error.kind not in OF_THE_INPUT or self._failures >= _BAD_SESSIONS_IN_A_ROW:
                     return max(self._pause_s(), min(error.retry_after_s, RECENT_S))
-            else:
-                self._failures = 0
         return 0
 
     def _pause_s(self) -> float:

@@ -75,7 +75,7 @@ class Client:
     def _with_any_format(self, messages: Messages, schema: dict[str, Any] | None, room: int) -> str:
         """Some servers refuse a schema. The instructions describe the format too."""
         if schema and self._takes_schema:
-            named = {"name": "facts", "schema": schema, "strict": True}
+            named = {"name": "reading", "schema": schema, "strict": True}
             try:
                 return self._once(
                     messages, room, response_format={"type": "json_schema", "json_schema": named}

@@ -1,178 +1,165 @@
-"""Turning the model's findings into statements, keeping only what the turn bears out."""
+"""Turning an answer's line numbers into a reading that cites events and quotations."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import re
+from collections.abc import Iterable, Sequence
 
-from tokenmizer_lsp.base.display import clip, one_line
-from tokenmizer_lsp.base.events import Edit, Event, Statement, stable_id
-from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS, MAX_RATIONALE_CHARS, Fact, Node
-from tokenmizer_lsp.base.secrets import mask
-from tokenmizer_lsp.llm.prompt import Finding, Line
-from tokenmizer_lsp.prose.sentences import plain
-from tokenmizer_lsp.prose.words import terms, wording_key
-from tokenmizer_lsp.store.codec import FACTS
-from tokenmizer_lsp.store.model_statements import AGENT, bare_words
-from tokenmizer_lsp.store.store import Store
+from msgspec.structs import replace
 
-CONFIDENCE = 0.8
-"""Of a fact that the model alone found. Enough to be a node, with room for agreement to add."""
+from tokenmizer_lsp.base.display import clip
+from tokenmizer_lsp.base.errors import BadArgument
+from tokenmizer_lsp.base.events import (
+    Citation,
+    ReadChange,
+    ReadDecision,
+    ReadEdit,
+    Reading,
+    stable_id,
+)
+from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS
+from tokenmizer_lsp.base.sheets import Line, LineKind, Sheet
+from tokenmizer_lsp.llm.failures import without_secrets
+from tokenmizer_lsp.llm.prompt import Answer, Change, Decision
 
-_LEAST_PARTIAL_WORDS = 3
-_LEAST_SAID_SHARE = 0.5
-_MAX_REJECTED = 4
-
-
-class Found(NamedTuple):
-    finding: Finding
-    known: Sequence[Node]
-    """The nodes that its numbers count."""
-
-
-class _Quotation(NamedTuple):
-    line: Line
-    sentence: str
+MAX_ITEMS = 100
+_SPOKEN: tuple[LineKind, ...] = ("USER", "AI", "PLAN", "ANSWER", "COMMIT")
+_STANDING: tuple[LineKind, ...] = ("EARLIER", "LATER")
+_MAX_STATED, _MAX_CITED, _MAX_REJECTED, _MAX_FAULTS_TOLD = 12, 3, 4, 12
+_MAX_TITLE_CHARS, _MAX_NAME_CHARS = 100, 60
+_RANGE = re.compile(r" ?(\d{1,6})(?: ?[-–] ?(\d{1,6}))? ?")
 
 
-def statements(
-    store: Store, found: Sequence[Found], lines: Sequence[Line], before: Sequence[Line]
-) -> list[Event]:
-    events: dict[str, Event] = {}
-    taken: set[str] = set()
-    said = {term for line in (*lines, *before) for term in terms(line.text)}
-    for finding, known in found:
-        quotation = _quotation(finding.quote, lines)
-        label = clip(mask(plain(finding.label)), MAX_LABEL_CHARS)
-        if quotation is None:
-            continue
-        line, sentence = quotation
-        kind = "task" if finding.type == "task" else "decision"
-        numbered = {n: node for n, node in enumerate(known, 1) if node.type == kind}
-        repeated = numbered.get(finding.repeats or 0)
-        if kind == "task":
-            status = "pending" if finding.status == "active" else finding.status
-            if status != "pending" and not repeated:
-                continue
-            # Tasks of one session with one label are one task.
-            label = repeated.label if repeated else label
-            if not (repeated or _is_borne_out(label, said)):
-                continue
-            body = Statement(kind, label, sentence, line.speaker, status, about=line.event.id,
-                             confidence=CONFIDENCE)  # fmt: skip
-        elif not _is_borne_out(label, said):
-            continue
-        else:
-            ended = [numbered[n] for n in finding.replaces or () if n in numbered]
-            agreeing = [] if repeated in ended or not repeated else store.facts_of(repeated.id)[:1]
-            agreeing += _local_facts(store, quotation, label, taken)
-            body = Statement(
-                kind,
-                label,
-                sentence,
-                line.speaker,
-                rationale=_reason(finding.reason or "", [*lines, *before]),
-                files=_files(finding.files or (), lines),
-                confidence=CONFIDENCE,
-                rejected=_rejected(finding.rejected or (), [*lines, *before], ended),
-                replaces=_replaced_keys(store, ended, line),
-                about=line.event.id,
-                rule=finding.type == "rule" and line.speaker == "user",
-                restates=tuple(fact.key for fact in agreeing),
-            )
-        source = line.event
-        own = stable_id(AGENT, source.id, kind, wording_key(label))
-        events[own] = Event(
-            own, source.assistant, source.session, source.at, source.order, body,
-            AGENT, source.cwd, source.branch,
-        )  # fmt: skip
-    return list(events.values())
+def grounded(sheet: Sheet, answer: Answer) -> Reading:
+    """Raises BadArgument, naming each fault, unless the whole answer fits the sheet."""
+    if max(len(answer.decisions), len(answer.changes)) > MAX_ITEMS:
+        raise BadArgument(f"an answer has at most {MAX_ITEMS} decisions and {MAX_ITEMS} changes")
+    grounding = _Grounding(sheet)
+    decisions = [grounding.decision(f"decisions[{n}]", d) for n, d in enumerate(answer.decisions)]
+    changes = [grounding.change(f"changes[{n}]", c) for n, c in enumerate(answer.changes)]
+    if faults := grounding.faults:
+        more = f"; and {len(faults) - _MAX_FAULTS_TOLD} more" * (len(faults) > _MAX_FAULTS_TOLD)
+        raise BadArgument("; ".join(faults[:_MAX_FAULTS_TOLD]) + more)
+    events = dict.fromkeys(line.event for line in sheet.own)
+    linked = _with_successors(answer.decisions, decisions)
+    return Reading(tuple(events), sheet.turns, linked, tuple(one for one in changes if one.edits))
 
 
-def _quotation(quote: str, lines: Sequence[Line]) -> _Quotation | None:
-    """The whole sentence that the model quoted, so that no "not" is cut off it."""
-    wanted = bare_words(quote)
-    if not wanted.strip():
-        return None
-    spoken = [_Quotation(line, sentence) for line in lines for sentence in line.quotable]
-    worded = [(bare_words(each.sentence), each) for each in spoken]
-    for words, each in worded:
-        if words == wanted:
-            return each
-    if len(wanted.split()) < _LEAST_PARTIAL_WORDS:
-        return None
-    for words, each in worded:
-        if wanted in words:
-            return each
-    # It may run over several sentences, or begin with the line's tag.
-    for line in lines:
-        if wanted in bare_words(line.text):
-            inside = [sentence for sentence in line.quotable if bare_words(sentence) in wanted]
-            if inside:
-                return _Quotation(line, max(inside, key=len))
-    return None
+def _with_successors(
+    given: Sequence[Decision], read: Sequence[ReadDecision]
+) -> tuple[ReadDecision, ...]:
+    """A decision that ends at a line which states another was replaced by that one."""
+    found = list(read)
+    for old, ended in enumerate(one.ended for one in given):
+        stating = [n for n, one in enumerate(given) if n != old and ended in (one.best, *one.also)]
+        if stating:
+            new = min(stating, key=lambda n: given[n].best != ended)
+            found[new] = replace(found[new], replaces=(*found[new].replaces, found[old].id))
+            found[old] = replace(found[old], status="superseded")
+    return tuple(found)
 
 
-def _is_borne_out(label: str, said: set[str]) -> bool:
-    """A weak model pairs a real quotation with a label about something else."""
-    words = set(terms(label))
-    return bool(words) and len(words & said) >= _LEAST_SAID_SHARE * len(words)
+class _Grounding:
+    """Goes on after a fault, so that a reader can mend them all at once."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self.faults: list[str] = []
+        self._lines = sheet.lines
+        self._words = " ".join(line.text for line in sheet.lines).casefold()
+        self._changes_by_edit: dict[str, str] = {}
+
+    def decision(self, where: str, given: Decision) -> ReadDecision:
+        stated = self._cited(f"{where}.best", [given.best], _SPOKEN)
+        stated += self._cited(f"{where}.also", given.also, _SPOKEN)
+        edits = self._edits(f"{where}.edits", given.edits)
+        ended = self._cited(f"{where}.ended", [given.ended], (*_SPOKEN, "EDIT", "LATER"))
+        repeated = self._cited(f"{where}.repeats", [given.repeats], _STANDING)
+        is_users = any(line.speaker == "user" for line in stated)
+        replaced = [
+            line
+            for line in self._cited(f"{where}.replaces", given.replaces, ("EARLIER",))
+            if line.ended_by == "anyone" or (line.ended_by == "user" and is_users)
+        ]
+        # Once joined to the decision that it repeats, an ended one would end that too.
+        repeated = [
+            line
+            for line in repeated
+            if line not in (*replaced, *ended) and not (ended and line.ended_by != "anyone")
+        ]
+        statement = self._text(f"{where}.statement", given.statement, MAX_LABEL_CHARS)
+        names = (clip(without_secrets(name), _MAX_NAME_CHARS) for name in given.rejected)
+        rejected = dict.fromkeys(n for n in names if n and n.casefold() in self._words)
+        return ReadDecision(
+            stable_id("read", *(line.event for line in stated[:1]), statement),
+            statement,
+            _citations(stated, _MAX_STATED),
+            _citations(self._cited(f"{where}.why", given.why, _SPOKEN), _MAX_CITED),
+            tuple(line.event for line in edits),
+            tuple(dict.fromkeys(path for line in edits for path in line.paths)),
+            tuple(rejected)[:_MAX_REJECTED],
+            rule=given.kind == "rule" and is_users,
+            core=given.core,
+            status=_status(ended),
+            replaces=tuple(one for line in replaced for one in line.ids),
+            restates=tuple(one for line in repeated for one in line.ids),
+            ends=tuple(one for line in replaced for one in line.cited),
+            repeats=tuple(one for line in repeated for one in line.cited),
+        )
+
+    def change(self, where: str, given: Change) -> ReadChange:
+        edits = sorted(self._edits(f"{where}.edits", given.edits), key=self._lines.index)
+        for line in edits:
+            if (other := self._changes_by_edit.setdefault(line.event, where)) != where:
+                number = self._lines.index(line) + 1
+                self.faults.append(f"{where}.edits: line {number} is in {other} too")
+        return ReadChange(
+            self._text(f"{where}.title", given.title, _MAX_TITLE_CHARS),
+            tuple(ReadEdit(line.event, line.at, line.paths) for line in edits),
+            _citations(self._cited(f"{where}.request", given.request, _SPOKEN), _MAX_CITED),
+            _citations(self._cited(f"{where}.why", given.why, _SPOKEN), _MAX_CITED),
+        )
+
+    def _text(self, where: str, given: str, max_chars: int) -> str:
+        text = clip(without_secrets(given[: max_chars * 10]).replace("`", ""), max_chars)
+        if not any(map(str.isalnum, text)):
+            self.faults.append(f"{where} has no words")
+        return text
+
+    def _cited(
+        self, where: str, numbers: Iterable[int | None], kinds: Sequence[LineKind]
+    ) -> list[Line]:
+        found = []
+        for number in dict.fromkeys(number for number in numbers if number is not None):
+            if not 1 <= number <= len(self._lines):
+                self.faults.append(f"{where}: there is no line {number}, only 1-{len(self._lines)}")
+            elif (line := self._lines[number - 1]).kind not in kinds:
+                wanted = " or ".join(kinds)
+                self.faults.append(f"{where}: line {number} is {line.kind}, and must be {wanted}")
+            else:
+                found.append(line)
+        return found
+
+    def _edits(self, where: str, given: Iterable[int | str]) -> list[Line]:
+        found = []
+        for each in dict.fromkeys(given):
+            span = _RANGE.fullmatch(each) if isinstance(each, str) else None
+            if isinstance(each, int) or (span and not span[2]):
+                found += self._cited(where, [int(each)], ("EDIT",))
+            elif span and 1 <= int(span[1]) <= int(span[2]) <= len(self._lines):
+                inside = self._lines[int(span[1]) - 1 : int(span[2])]
+                found += [line for line in inside if line.kind == "EDIT"]
+            else:
+                shown, last = clip(each, 20), len(self._lines)
+                self.faults.append(f"{where}: {shown!r} is not a line or a range within 1-{last}")
+        return list(dict.fromkeys(found))
 
 
-def _reason(reason: str, lines: Sequence[Line]) -> str:
-    """A reason that nobody gave is left out."""
-    wanted = bare_words(reason)
-    spoken = (sentence for line in lines for sentence in line.quotable)
-    if not terms(reason) or not any(wanted in bare_words(sentence) for sentence in spoken):
-        return ""
-    shown = clip(mask(reason.replace("`", "").replace("**", "")), MAX_RATIONALE_CHARS)
-    return shown.removeprefix("because ").removeprefix("Because ").rstrip(".")
+def _status(ended: Sequence[Line]) -> str:
+    if not ended:
+        return "active"
+    return "superseded" if ended[0].kind == "LATER" else "invalidated"
 
 
-def _files(paths: Sequence[str], lines: Sequence[Line]) -> tuple[str, ...]:
-    edits = (line.event.body for line in lines)
-    edited = {edit.moved_to or edit.path for edit in edits if isinstance(edit, Edit)}
-    return tuple(dict.fromkeys(path for path in paths if path in edited))
-
-
-def _rejected(
-    names: Sequence[str], lines: Sequence[Line], ended: Sequence[Node]
-) -> tuple[str, ...]:
-    said = " ".join([*(" ".join(line.quotable) for line in lines), *(one.label for one in ended)])
-    words = bare_words(said)
-    named = (name for name in names if terms(name) and bare_words(name) in words)
-    return tuple(dict.fromkeys(clip(mask(one_line(name)), 60) for name in named))[:_MAX_REJECTED]
-
-
-def _replaced_keys(store: Store, ended: Sequence[Node], line: Line) -> tuple[str, ...]:
-    """An assistant's words cannot end what the user laid down."""
-
-    def laid_down(node: Node) -> bool:
-        written = any(each.assistant in ("note", "record") for each in node.evidence)
-        return node.rule or node.pinned or written
-
-    allowed = (node for node in ended if line.speaker == "user" or not laid_down(node))
-    return tuple(sorted({fact.key for node in allowed for fact in store.facts_of(node.id)}))
-
-
-def _local_facts(store: Store, quotation: _Quotation, label: str, taken: set[str]) -> list[Fact]:
-    """The local extractor's reading of the same sentence, however doubtful.
-
-    It goes to one finding only, or it would join two decisions that share a sentence.
-    """
-    rows = store.column(
-        "SELECT f.data FROM facts f JOIN turns u ON u.n = f.turn JOIN threads t ON t.n = u.thread "
-        "WHERE f.event = ? AND t.agent = ''",
-        quotation.line.event.id,
-    )
-    words = set(terms(label))
-    same = [
-        fact
-        for fact in map(FACTS.decode, rows)
-        if fact.type == "decision"
-        and fact.id not in taken
-        and quotation.sentence.startswith(fact.evidence.quote)
-    ]
-    best = sorted(same, key=lambda fact: -len(words.intersection(terms(fact.label))))[:1]
-    taken.update(fact.id for fact in best)
-    return best
+def _citations(lines: Iterable[Line], limit: int) -> tuple[Citation, ...]:
+    cited = dict.fromkeys(Citation(line.event, line.quote, line.speaker) for line in lines)
+    return tuple(cited)[:limit]

@@ -1,22 +1,21 @@
-"""What the model has read, spent and failed at, shared by every process through the store."""
+"""What the model has spent and failed at, shared by every process through the store."""
 
 from __future__ import annotations
 
 import time
 from operator import add, sub
-from typing import Literal
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from tokenmizer_lsp.base.sheets import Backlog
 from tokenmizer_lsp.llm.failures import ModelError
+from tokenmizer_lsp.store.model_statements import meta_under
 from tokenmizer_lsp.store.store import Store
 
-LEASE_S = 1800.0
-"""How long a turn stays reserved for a process that may have died while reading it."""
-
-_DAY, _TURN, _FAILURE, _SINCE = "model day ", "model turn ", "model failure", "model since"
+_DAY, _UNREADABLE = "model day ", "model unreadable "
+_FAILURE, _SINCE = "model failure", "model since"
 
 
 class Spending(Struct):
@@ -34,14 +33,6 @@ class Spending(Struct):
         return Spending(*map(sub, astuple(self), astuple(other)))
 
 
-class Reading(Struct):
-    """How far the pass has got with one turn."""
-
-    last_event: str
-    state: Literal["reading", "read", "failed"]
-    at: float
-
-
 class Failure(Struct):
     model: str
     kind: str
@@ -57,8 +48,8 @@ class Ledger:
         return self._spending(_today())
 
     def total(self) -> Spending:
-        days = [msgspec.json.decode(value, type=Spending) for value in self._all(_DAY).values()]
-        return sum(days, Spending())
+        days = meta_under(self._store, _DAY)
+        return sum((msgspec.json.decode(day, type=Spending) for day in days), Spending())
 
     def reserve(self, tokens: int, daily_tokens: int) -> str:
         """Count the most that a call can use before it is made. Returns the day, for `settle`."""
@@ -85,39 +76,12 @@ class Ledger:
                 spent.unpriced += cost is None
             self._save(_DAY + day, spent)
 
-    def reading(self, turn: str) -> Reading | None:
-        stored = self._store.meta(_TURN + turn)
-        return msgspec.json.decode(stored, type=Reading) if stored else None
+    def note_unreadable(self, due: Backlog) -> None:
+        self._store.set_meta(_UNREADABLE + due.session, due.until)
 
-    def is_due(self, turn: str, last_event: str, *, retry: bool) -> bool:
-        """A turn that has grown since it was read is due again. `retry` includes failed ones."""
-        known = self.reading(turn)
-        if known and known.state == "reading":
-            return time.time() - known.at > LEASE_S
-        return not known or known.last_event != last_event or (retry and known.state == "failed")
-
-    def claim(self, turn: str, last_event: str, *, retry: bool) -> bool:
-        """Of several processes that want a turn, one gets it."""
-        with self._store.writing():
-            if due := self.is_due(turn, last_event, retry=retry):
-                self.mark(turn, last_event, "reading")
-        return due
-
-    def mark(self, turn: str, last_event: str, state: Literal["reading", "read", "failed"]) -> None:
-        self._save(_TURN + turn, Reading(last_event, state, time.time()))
-
-    def release(self, turn: str) -> None:
-        self._store.db.execute("DELETE FROM meta WHERE key = ?", (_TURN + turn,))
-
-    def turns_in_state(self, state: str) -> int:
-        """Turns that were forgotten or rewound since are left out."""
-        return int(
-            self._store.value(
-                "SELECT count(*) FROM turns u JOIN meta m ON m.key = ? || u.event "
-                "WHERE NOT u.abandoned AND json_extract(m.value, '$.state') = ?",
-                _TURN, state,
-            )
-        )  # fmt: skip
+    def is_unreadable(self, due: Backlog) -> bool:
+        """Whether the model failed on this session, which has not changed since."""
+        return bool(self._store.meta(_UNREADABLE + due.session) == due.until)
 
     def enabled_since(self) -> float:
         """When a server first ran the pass here. Whatever is older is history."""
@@ -142,14 +106,10 @@ class Ledger:
 
     def clear_failure(self) -> None:
         if self._store.meta(_FAILURE):
-            self._store.db.execute("DELETE FROM meta WHERE key = ?", (_FAILURE,))
+            self._store.set_meta(_FAILURE, "")
 
     def _spending(self, day: str) -> Spending:
         return msgspec.json.decode(self._store.meta(_DAY + day, "{}"), type=Spending)
-
-    def _all(self, prefix: str) -> dict[str, str]:
-        query = "SELECT key, value FROM meta WHERE key >= ?1 AND key < ?1 || '~'"
-        return dict(self._store.db.execute(query, (prefix,)))
 
     def _save(self, key: str, value: Struct) -> None:
         self._store.set_meta(key, msgspec.json.encode(value).decode())

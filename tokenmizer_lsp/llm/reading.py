@@ -1,221 +1,86 @@
-"""The model pass: finding the turns that are due, and having the model read one."""
+"""The reading protocol: a stretch goes out as a sheet, and its reading comes back as an answer."""
 
 from __future__ import annotations
 
-import time
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from tokenmizer_lsp.base.events import Event
-from tokenmizer_lsp.base.facts import Node
-from tokenmizer_lsp.base.tokens import count_tokens
-from tokenmizer_lsp.llm import grounding, prompt
-from tokenmizer_lsp.llm.client import Client
-from tokenmizer_lsp.llm.failures import OF_THE_INPUT, ModelError
-from tokenmizer_lsp.llm.grounding import Found
-from tokenmizer_lsp.llm.ledger import Ledger
-from tokenmizer_lsp.llm.prompt import Line
-from tokenmizer_lsp.prose.words import terms
-from tokenmizer_lsp.recall.index import shown_terms
+from tokenmizer_lsp.base.errors import BadArgument
+from tokenmizer_lsp.base.events import Event, Reading, stable_id
+from tokenmizer_lsp.base.sheets import Backlog, Sheet
+from tokenmizer_lsp.llm.grounding import grounded
+from tokenmizer_lsp.llm.prompt import answer_in
+from tokenmizer_lsp.llm.sheets import MAX_BYTES, next_sheet, stretch_count
+from tokenmizer_lsp.store import readings
 from tokenmizer_lsp.store.model_statements import AGENT
 from tokenmizer_lsp.store.store import Store
 
-QUIET_S = 120.0
-"""A session's last turn is finished once nothing has been added to it for this long."""
-PART_CHARS = 24_000
-_BEFORE_CHARS = 2_500
-_MAX_HALVINGS = 3
-_KNOWN_SHOWN = 20
-_KNOWN_CONSIDERED = 2_000
-_OPEN_TASKS_SHOWN = 10
-_CORRECTION = 'That was not valid. Reply with only the JSON object, {"facts": [...]}.'
+_BYTES_A_TOKEN = 4
+_TOKENS_A_SHEET = 1_200
+"""The instructions, and what is shown beside the stretch."""
+_ANSWER_SHARE = 0.15
 
 
-class Due(NamedTuple):
-    ended_at: float
-    first_event: str
-    last_event: str
+class Workload(NamedTuple):
+    """An estimate of what reading takes, with no allowance for a model's thinking."""
+
+    stretches: int
+    tokens_read: int
+    tokens_written: int
+
+    @property
+    def tokens(self) -> int:
+        return self.tokens_read + self.tokens_written
 
 
-def due_turns(store: Store, *, since: float = 0, session: str = "", retry: bool) -> list[Due]:
-    """The finished turns that ended after a time and are still to be read, oldest first."""
-    ledger, found = Ledger(store), []
-    threads = store.db.execute(
-        "SELECT t.n, t.assistant FROM sessions s JOIN threads t ON t.session = s.id "
-        "WHERE t.agent = '' AND s.updated_at >= ?1 AND ?2 IN ('', s.id)",
-        (since, session),
-    ).fetchall()
-    for thread, assistant in threads:
-        if assistant not in store.hidden_assistants:
-            found += [
-                due
-                for due in _finished(store, thread, since)
-                if ledger.is_due(due.first_event, due.last_event, retry=retry)
-            ]
-    return sorted(found, key=lambda due: due.ended_at)
+def unread_sessions(
+    store: Store, *, since: float = 0, session: str = "", quiet_s: float = readings.QUIET_S
+) -> list[Backlog]:
+    """The most useful first."""
+    found = readings.backlog(store, since, quiet_s)
+    shown = (due for due in found if due.assistant not in store.hidden_assistants)
+    return [due for due in shown if session in ("", due.session)]
 
 
-def _finished(store: Store, thread: int, since: float) -> Iterator[Due]:
-    starts = store.db.execute(
-        "SELECT at, ord, event, abandoned FROM turns WHERE thread = ? ORDER BY position", (thread,)
-    ).fetchall()
-    events = store.db.execute(
-        "SELECT at, ord, id FROM events WHERE thread = ? AND at >= ? ORDER BY at, ord, id",
-        (thread, since),
-    ).fetchall()
-    ends = [*(bisect_left(events, start[:3]) for start in starts[1:]), len(events)]
-    for (_, _, first, abandoned), end in zip(starts, ends, strict=False):
-        if end and not abandoned:
-            at, _, last = events[end - 1]
-            if end < len(events) or time.time() - at >= QUIET_S:
-                yield Due(at, first, last)
+def workload(sessions: Iterable[Backlog], max_bytes: int = MAX_BYTES) -> Workload:
+    stretches = tokens = 0
+    for due in sessions:
+        stretches += stretch_count(due, max_bytes)
+        tokens += due.size // _BYTES_A_TOKEN
+    return Workload(stretches, tokens + stretches * _TOKENS_A_SHEET, int(tokens * _ANSWER_SHARE))
 
 
-class Shown(NamedTuple):
-    lines: list[Line]
-    before: list[Line]
+def hand_out(
+    store: Store, sessions: Iterable[Backlog], since: float = 0, max_bytes: int = MAX_BYTES
+) -> Sheet | None:
+    """Reserve the next stretch of the first of these sessions that no other reader has."""
+    with store.writing():
+        reserved = readings.reserved_sessions(store)
+        for due in sessions:
+            if due.session not in reserved and (sheet := next_sheet(store, due, since, max_bytes)):
+                readings.reserve(store, sheet)
+                return sheet
+    return None
 
 
-def shown(store: Store, due: Due) -> Shown:
-    """The turn as it stands in the journal now. Empty if it is gone, or nobody spoke in it."""
-    window = store.window_of(due.first_event, before=1)
-    if not window or window[-1].abandoned:
-        return Shown([], [])
-    *earlier, turn = window
-    lines = [line for line in prompt.lines_of(turn) if not _is_hidden(store, line)]
-    if not any(line.quotable for line in lines):
-        return Shown([], [])
-    context = [line for one in earlier if not one.abandoned for line in prompt.lines_of(one)]
-    return Shown(lines, _ending(context, _BEFORE_CHARS))
+def sheet_named(store: Store, sheet_id: str) -> Sheet:
+    sheet = readings.sheet_named(store, sheet_id.strip())
+    if sheet is None:
+        raise BadArgument(
+            f"no stretch with the id {sheet_id[:40]!r} is waiting for an answer: it may have been "
+            "answered, or changed since. `unread` gives the next"
+        )
+    return sheet
 
 
-def _is_hidden(store: Store, line: Line) -> bool:
-    path = getattr(line.event.body, "path", "")
-    return bool(path and store.hides_path and store.hides_path(path))
-
-
-def _ending(lines: Sequence[Line], max_chars: int) -> list[Line]:
-    kept = []
-    for line in reversed([line for line in lines if line.quotable]):
-        max_chars -= len(line.text)
-        if max_chars < 0:
-            break
-        kept.append(line)
-    return kept[::-1]
-
-
-def parts(turn: Shown, max_chars: int = PART_CHARS) -> Iterator[Shown]:
-    """A long turn in pieces, each with the end of what came before it."""
-    start = size = 0
-    for end, line in enumerate([*turn.lines, None]):
-        if line is None or (size and size + len(line.text) > max_chars):
-            if any(one.quotable for one in turn.lines[start:end]):
-                earlier = [*turn.before, *turn.lines[:start]]
-                yield Shown(turn.lines[start:end], _ending(earlier, min(_BEFORE_CHARS, max_chars)))
-            start, size = end, 0
-        size += len(line.text) if line else 0
-
-
-def input_tokens(store: Store, due: Due) -> list[int]:
-    """Of each call that reading the turn would take, were nothing known and nothing retried."""
-    requests = (prompt.request(*part, ()) for part in parts(shown(store, due)))
-    return [sum(count_tokens(message["content"]) for message in each) for each in requests]
-
-
-class Reader:
-    def __init__(self, store: Store, client: Client) -> None:
-        self._store = store
-        self._client = client
-        self._ledger = Ledger(store)
-
-    def read(self, due: Due, *, retry: bool = False) -> int | None:
-        """Journal what the model finds, and count it. None if another process has the turn."""
-        ledger, turn = self._ledger, (due.first_event, due.last_event)
-        if not ledger.claim(*turn, retry=retry):
-            return None
-        self._client.on_call = lambda: ledger.mark(*turn, "reading")
-        try:
-            pieces = list(parts(shown(self._store, due)))
-            found = [each for part in pieces for each in self._ask(part)]
-            kept = self._journal(due, found)
-        except BaseException as error:
-            if isinstance(error, ModelError):
-                ledger.note_failure(self._client.model, error)
-            if isinstance(error, ModelError) and error.kind in OF_THE_INPUT:
-                ledger.mark(*turn, "failed")
-            else:
-                ledger.release(due.first_event)
-            raise
-        if pieces:
-            ledger.clear_failure()
-        return kept
-
-    def _ask(self, part: Shown, halvings: int = 0) -> list[Found]:
-        known = self._known(part, _KNOWN_SHOWN >> halvings)
-        try:
-            findings = self._findings(prompt.request(*part, known))
-        except ModelError as error:
-            smaller = list(parts(part, sum(len(line.text) for line in part.lines) * 6 // 10))
-            can_shrink = halvings < _MAX_HALVINGS and smaller != [part]
-            if error.kind not in ("cut off", "too long") or not can_shrink:
-                raise
-            return [each for half in smaller for each in self._ask(half, halvings + 1)]
-        return [Found(finding, known) for finding in findings]
-
-    def _findings(self, messages: list[dict[str, str]]) -> list[prompt.Finding]:
-        reply = self._client.complete(messages, prompt.SCHEMA)
-        try:
-            return prompt.findings_in(reply)
-        except ModelError as error:
-            if error.kind != "invalid":
-                raise
-        again = [
-            {"role": "assistant", "content": reply[:1000] or "(nothing)"},
-            {"role": "user", "content": _CORRECTION},
-        ]
-        return prompt.findings_in(self._client.complete([*messages, *again], prompt.SCHEMA))
-
-    def _known(self, part: Shown, limit: int) -> list[Node]:
-        """The earlier decisions that this part is most likely to touch, and the open tasks."""
-        first = part.lines[0].event
-        said = (line.text for line in (*part.before, *part.lines))
-        words = set(terms(" ".join(said)))
-
-        def closeness(node: Node) -> float:
-            own = shown_terms(node)
-            recent = any(each.session == first.session for each in node.evidence)
-            return len(own & words) / (len(own) + 2) + 0.1 * recent
-
-        def earlier(nodes: list[Node]) -> list[Node]:
-            start = (first.at, first.order)
-            return [one for one in nodes if (one.evidence[0].at, one.evidence[0].order) < start]
-
-        nodes = self._store.nodes
-        live = nodes(["decision"], statuses=["active", "contested"], limit=_KNOWN_CONSIDERED)
-        tasks = nodes(["task"], statuses=["pending", "in_progress"], session=first.session)
-        close = sorted(filter(closeness, earlier(live)), key=closeness, reverse=True)
-        return [*close[:limit], *earlier(tasks)[: min(limit, _OPEN_TASKS_SHOWN)]]
-
-    def _journal(self, due: Due, found: list[Found]) -> int:
-        store = self._store
-        with store.changing() as writer:
-            # Read afresh: the user may have forgotten or rewound a part of it meanwhile.
-            lines, before = shown(store, due)
-            events = grounding.statements(store, found, lines, before)
-            kept = {event.id for event in events}
-            writer.remove([one for one in self._earlier_reading(lines) if one not in kept])
-            writer.add(events)
-            self._ledger.mark(due.first_event, due.last_event, "read")
-        return len(events)
-
-    def _earlier_reading(self, lines: Sequence[Line]) -> list[str]:
-        if not lines:
-            return []
-        first: Event = lines[0].event
-        last: Event = lines[-1].event
-        return self._store.column(
-            "SELECT e.id FROM events e JOIN threads t ON t.n = e.thread WHERE t.session = ? AND "
-            "t.agent = ? AND (e.at, e.ord) >= (?, ?) AND (e.at, e.ord) <= (?, ?)",
-            first.session, AGENT, first.at, first.order, last.at, last.order,
-        )  # fmt: skip
+def take_answer(store: Store, sheet_id: str, reply: str) -> Reading:
+    """Journal a reading. Raises BadArgument, and changes nothing, if the answer has a fault."""
+    with store.changing() as writer:
+        sheet = sheet_named(store, sheet_id)
+        reading = grounded(sheet, answer_in(reply))
+        # Its time is that of the first line that it can cite, from which the graph is derived anew.
+        at = min(line.at for line in sheet.lines if line.event)
+        own = stable_id("reading", *reading.events)
+        writer.add([Event(own, sheet.assistant, sheet.session, at, 0, reading, AGENT)])
+        readings.release(store, sheet.id)
+    return reading

@@ -126,6 +126,7 @@ class Corrections:
         rows = map(msgspec.structs.astuple, forget.erasures)
         db.executemany("INSERT OR IGNORE INTO erasures VALUES (?, ?, ?, ?)", rows)
         db.execute("DELETE FROM checkpoints WHERE at >= ?", (forget.since,))
+        db.execute("DELETE FROM sheets")
         if forget.until:
             store.set_meta("forgotten_until", max(forget.until, store.meta("forgotten_until", 0)))
             db.execute("DELETE FROM marks")
@@ -142,6 +143,7 @@ class Corrections:
             scrub("t.session = ?", scope)
             writer.touch(scope)
         scrub("e.kind = ?", "statement")
+        scrub("t.agent = ?", model_statements.AGENT)
         scrub("e.at <= ?", forget.until)
         writer.remove(model_statements.unsupported(store))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from tokenmizer_lsp.base.events import NOT_CONVERSATIONS, stable_id
+from tokenmizer_lsp.base.events import NOT_CONVERSATIONS, Reading, stable_id
 from tokenmizer_lsp.base.facts import Fact, Passage
 from tokenmizer_lsp.base.turns import (
     TURNS_AFTER,
@@ -17,11 +17,12 @@ from tokenmizer_lsp.base.turns import (
     windows,
 )
 from tokenmizer_lsp.extract.pipeline import Findings, extract, read_exchange, read_stretch
+from tokenmizer_lsp.extract.readings import with_readings
 from tokenmizer_lsp.graph.citations import is_held
 from tokenmizer_lsp.graph.match_keys import counterpart
 from tokenmizer_lsp.graph.matching import match_keys, relate
 from tokenmizer_lsp.graph.validator import validated
-from tokenmizer_lsp.store import format1, holds, model_statements, search
+from tokenmizer_lsp.store import format1, holds, model_statements, readings, search
 from tokenmizer_lsp.store.changes import replace_changes
 from tokenmizer_lsp.store.codec import FACTS, PAYLOADS
 from tokenmizer_lsp.store.database import Database
@@ -44,6 +45,7 @@ class Derivation:
         self._unmatched = format1.unmatched_targets(self._db)
 
     def run(self, changed: Mapping[int, Position]) -> None:
+        changed = readings.with_covered(self._database, changed)
         for thread, position in model_statements.with_dependants(self._database, changed).items():
             self._derive(thread, position)
         self.regrouping.finish()
@@ -68,27 +70,33 @@ class Derivation:
             (thread, first_read),
         ).fetchone()
         events = thread_events(self._database, thread, start or START)
+        events = (event for event in events if not isinstance(event.body, Reading))
+        read = readings.readings_of(self._database, session)
         turns = split_turns(events, first_read, rewinds(self._database, thread))
         for run in stretches(w for w in windows(turns) if w.turn.index >= (opening or 0)):
             count += len(run)
-            self._store_stretch(thread, run, first_extracted)
+            self._store_stretch(thread, run, first_extracted, read)
         beyond = "SELECT n FROM turns WHERE thread = ? AND position >= ?"
         for turn in self._database.column(beyond, thread, count):
             self._replace_facts(turn, [], of_stretch=False)
             self._store_findings(turn, Findings([], [], []))
             search.index_passages(self._db, turn, [])
             replace_exchange(self._database, turn, None)
+            readings.note_unread(self._database, turn, None, set())
             self._db.execute("DELETE FROM turns WHERE n = ?", (turn,))
-        if count:
+        if self._database.value("SELECT 1 FROM events WHERE thread = ?", thread):
             self._db.execute("UPDATE threads SET stale = 0 WHERE n = ? AND stale", (thread,))
         else:
             self._db.execute("DELETE FROM threads WHERE n = ?", (thread,))
         if assistant not in NOT_CONVERSATIONS:
             self._summarise(session)
 
-    def _store_stretch(self, thread: int, run: Sequence[Window], first_extracted: int) -> None:
+    def _store_stretch(
+        self, thread: int, run: Sequence[Window], first_extracted: int, read: Sequence[Reading]
+    ) -> None:
         """What a stretch yields is kept under its first turn, and passages under their own."""
-        findings = read_stretch(Stretch.of(run))
+        stretch, covered = Stretch.of(run), readings.covered_by(read)
+        findings = with_readings(read_stretch(stretch), stretch, read)
         opening = run[0].turn.index
         for window in run:
             turn = window.turn
@@ -98,6 +106,7 @@ class Derivation:
             self._store_findings(number_, findings if window is run[0] else Findings([], [], []))
             if turn.index >= first_extracted:
                 replace_exchange(self._database, number_, read_exchange(window))
+                readings.note_unread(self._database, number_, turn, covered)
                 facts = extract(window)
                 if turn.events[0].agent == model_statements.AGENT:
                     facts = [

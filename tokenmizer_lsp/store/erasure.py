@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from tokenmizer_lsp.base.events import Command, Edit, Event, Read, Statement
+from tokenmizer_lsp.base.events import Command, Edit, Event, Read, Reading, Statement
 from tokenmizer_lsp.store.correction_file import Erasure
 from tokenmizer_lsp.store.database import Database
+from tokenmizer_lsp.store.reading_erasure import without_erased
 
 # Fields that hold one of a fixed set of values, or an id.
 _NOT_TEXT = frozenset(
@@ -41,6 +43,10 @@ class Eraser:
                 return None
         elif event.at <= self._until or self.is_forgotten(event.id):
             return None
+        if isinstance(body, Reading):
+            is_gone = all(map(self.is_forgotten, body.events))
+            body = without_erased(body, partial(self._is_erased, event.session))
+            return None if is_gone else replace(event, body=body)
         scopes = (event.session, event.id, body.about if isinstance(body, Statement) else "")
         erasures = [one for scope in scopes for one in self._erasures.get(scope, ())]
         if not erasures:
@@ -57,6 +63,10 @@ class Eraser:
             changes = tuple(change for change in left.changes if change.path)
             left = replace(left, output="", changes=changes, reads=tuple(filter(None, left.reads)))
         return replace(event, body=left)
+
+    def _is_erased(self, session: str, event: str, text: str) -> bool:
+        erasures = (one for scope in ("", session, event) for one in self._erasures.get(scope, ()))
+        return self.is_forgotten(event) or any(one.applied(text) != text for one in erasures)
 
 
 def _without(value: Any, erasures: list[Erasure]) -> Any:

@@ -1,4 +1,7 @@
-"""What the model pass journalled holds only while the words that it cites do."""
+"""What a model found holds only while the words that it cites do.
+
+Older stores have its findings as Statement events, and the turns that it read in `meta`.
+"""
 
 from __future__ import annotations
 
@@ -11,8 +14,10 @@ from tokenmizer_lsp.store.database import Database
 from tokenmizer_lsp.store.journal import EVENT_ROWS, Position, event_of
 
 AGENT = "model"
-"""Names the thread, beside a session's main one, that holds the model's statements."""
+"""Names the thread, beside a session's main one, that holds models' readings and statements."""
 
+_WITH_STATE = "LEFT JOIN meta m ON m.key = 'model turn ' || r.event"
+_IS_READ = "json_extract(m.value, '$.state') IS 'read'"
 _WORD = re.compile(r"\w+")
 
 
@@ -64,6 +69,20 @@ def unsupported(database: Database) -> list[str]:
                 if reason_is_gone or body.quote not in said.get(body.about, ""):
                     found.append(event.id)
     return found
+
+
+def meta_under(database: Database, prefix: str) -> list[str]:
+    return database.column("SELECT value FROM meta WHERE key >= ?1 AND key < ?1 || '~'", prefix)
+
+
+def turns_read_singly(database: Database) -> int:
+    return int(database.value(f"SELECT sum({_IS_READ}) FROM unread r {_WITH_STATE}") or 0)
+
+
+def sessions_read_by_turn(database: Database) -> set[str]:
+    """The sessions whose unread turns were all read singly, into Statement events."""
+    query = f"SELECT r.session FROM unread r {_WITH_STATE} GROUP BY 1 HAVING min({_IS_READ})"
+    return set(database.column(query))
 
 
 def _events(database: Database, condition: str, *arguments: str) -> Iterator[Event]:

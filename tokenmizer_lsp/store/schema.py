@@ -103,6 +103,12 @@ CREATE INDEX change_edits_by_event ON change_edits (event);
 CREATE INDEX change_edits_by_file ON change_edits (file);
 CREATE TABLE exchanges (turn INTEGER PRIMARY KEY, session TEXT, automated INTEGER, data BLOB);
 CREATE INDEX automated_exchanges ON exchanges (session) WHERE automated;
+CREATE TABLE unread (
+    turn INTEGER PRIMARY KEY, session TEXT, event TEXT, at REAL, until REAL, size INTEGER,
+    has_edits INTEGER
+);
+CREATE INDEX unread_of_session ON unread (session, at);
+CREATE TABLE sheets (session TEXT PRIMARY KEY, id TEXT, until REAL, data BLOB);
 CREATE TABLE edges (
     node INTEGER, target INTEGER, type TEXT, PRIMARY KEY (node, target, type)
 ) WITHOUT ROWID;

@@ -14,6 +14,8 @@ from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.llm import conversations
 from tokenmizer_lsp.llm.failures import ModelError
 from tokenmizer_lsp.llm.ledger import Ledger, Spending
+from tokenmizer_lsp.llm.reading import unread_sessions
+from tokenmizer_lsp.store import model_statements, readings
 
 
 def require_model(memory: Memory) -> None:
@@ -62,7 +64,8 @@ def usage(memory: Memory) -> Result:
     if not model:
         return {"model": None, "text": "", "problems": []}
     today, total, budget = ledger.today(), ledger.total(), memory.settings.model_daily_tokens
-    read, failed = ledger.turns_in_state("read"), ledger.turns_in_state("failed")
+    read = readings.turns_read(memory.store) + model_statements.turns_read_singly(memory.store)
+    failed = sum(due.turns for due in unread_sessions(memory.store) if ledger.is_unreadable(due))
     problems = []
     if (failure := ledger.failure()) and failure.model == model:
         is_over = failure.kind == "budget" and not today.tokens and failure.at < _midnight()

@@ -11,6 +11,7 @@ from tokenmizer_lsp.base.display import assistant_name, clip, counted, day, iso
 from tokenmizer_lsp.base.errors import BadArgument
 from tokenmizer_lsp.base.facts import NODE_TYPES, RETIRED, Node, Session
 from tokenmizer_lsp.base.tokens import count_tokens
+from tokenmizer_lsp.commands.handlers.reading import backlog
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.recall import scope, wording
@@ -163,7 +164,13 @@ def summary(memory: Memory) -> Result:
         counted(tasks, "open task"),
         counted(errors, "open error"),
     )
-    return {"text": ", ".join(parts), "decisions": decisions, "tasks": tasks, "errors": errors}
+    return {
+        "text": ", ".join(parts),
+        "decisions": decisions,
+        "tasks": tasks,
+        "errors": errors,
+        "unread": backlog(memory),
+    }
 
 
 @contextmanager
