@@ -8,12 +8,13 @@ from contextlib import contextmanager
 
 import pytest
 from anyio.from_thread import start_blocking_portal
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters, types
 
 from tests.hooks.hosts import health
 from tests.support.memory import ask, nodes, statuses
+from tests.support.reader import answer
 from tests.support.server import PATIENCE_S, PROGRAM, Editor, cli, eventually
-from tests.support.transcripts import Claude
+from tests.support.transcripts import Claude, make_repository
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.hooks.hook_cache import saved_context
 from tokenmizer_lsp.store import checkpoints
@@ -29,6 +30,10 @@ class Assistant:
 
     def tools(self):
         return {tool.name: tool for tool in self._portal.call(self.client.list_tools).tools}
+
+    def prompt(self, name, **arguments):
+        (message,) = self._portal.call(self.client.get_prompt, name, arguments).messages
+        return message.content.text
 
     def __call__(self, tool, /, **arguments):
         result = self._portal.call(self.client.call_tool, tool, arguments)
@@ -48,7 +53,7 @@ def connected(folder, command=(*PROGRAM, "mcp"), **options):
         yield Assistant(portal, client)
 
 
-def test_the_seven_tools_as_install_registers_them(shop, earlier, home):
+def test_the_tools_as_install_registers_them(shop, earlier, home):
     cli(shop, "install", "claude-code")
     entry = json.loads((home / ".claude.json").read_text())["mcpServers"]["tokenmizer-lsp"]
     assert health(shop, "claude-code")["mcp"] == {"installed": True, "lastRun": None}
@@ -56,7 +61,7 @@ def test_the_seven_tools_as_install_registers_them(shop, earlier, home):
         writers = [
             name for name, tool in call.tools().items() if not tool.annotations.read_only_hint
         ]
-        assert writers == ["remember", "checkpoint_session"]
+        assert writers == ["remember", "checkpoint_session", "annotate"]
         assert "why_decision" in call.client.instructions
 
         block = call("resume_session", level="full")
@@ -121,8 +126,8 @@ def test_answers_count_against_the_savings_and_their_echo_adds_nothing(shop, ear
     assert ask(shop, "status")["savings"]["injectedChars"] == sum(map(len, answers.values()))
 
     before, later = knowledge(), Claude(shop, days=1)
-    for tool, answer in answers.items():
-        later.tool(f"mcp__tokenmizer-lsp__{tool}", calls[tool], answer).say(answer)
+    for tool, text in answers.items():
+        later.tool(f"mcp__tokenmizer-lsp__{tool}", calls[tool], text).say(text)
     assert knowledge() == before
 
 
@@ -154,6 +159,45 @@ def test_analyze_file_stays_in_the_workspace_and_originals_come_in_pages(shop, t
         first, _, more = call("get_original", id=original).rpartition("\n")
         offset = int(re.search(r"offset (\d+)", more)[1])
         assert first + call("get_original", id=original, offset=offset) == output
+
+
+def test_an_assistant_reads_the_history_and_what_it_abandons_is_offered_again(shop):
+    Claude(shop).user("Where is the ledger?").say("In parquet.").write("shop/ledger.py", "x = 1\n")
+    Claude(shop).user("Hello.")
+    with connected(shop) as call:
+        assert "stretches to read: 2" in call.prompt("read", stretches="2")
+        with pytest.raises(MCPError, match="from 1 to 100"):
+            call.prompt("read", stretches="all")
+        stretch = call("unread")
+        own = re.search(r'id "(\w+)"', stretch)[1]
+        with pytest.raises(Refused, match="there is no line 9"):
+            call("annotate", id=own, answer=answer(stretch, {"statement": "Parquet", "best": 9}))
+        found = answer(stretch, {"statement": "Parquet", "best": "In parquet"})
+        assert "Left to read: 1 stretch, about" in call("annotate", id=own, answer=found)
+        assert "1 USER: Hello." in call("unread")
+        assert "Other readers have" in call("unread")
+    assert statuses(shop, "decision") == {"Parquet": "active"}
+    assert ask(shop, "unread")["lines"][0]["text"] == "Hello."
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+@pytest.mark.filterwarnings("ignore:.*roots")
+def test_a_server_started_elsewhere_finds_its_repository_by_roots(shop, earlier, tmp_path, mode):
+    async def list_roots(_):
+        return types.ListRootsResult(roots=[types.Root(uri=one.as_uri()) for one in roots])
+
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    other = make_repository(tmp_path / "other")
+    roots, options = [tmp_path / "gone", shop, other], {"list_roots_callback": list_roots}
+    with connected(elsewhere, mode=mode, **options) as call:
+        call.tools()
+        assert "floats drift" in call("why_decision", query="why integer cents?")
+        assert str(shop) in call("get_graph_stats")
+    assert not Memory(elsewhere).folder.exists()
+    with connected(other, mode=mode, **options) as call:
+        assert str(other) in call("get_graph_stats")
+    with connected(shop, (*PROGRAM, "mcp", "--workspace", str(elsewhere)), **options) as call:
+        assert str(elsewhere) in call("get_graph_stats")
 
 
 def test_a_wrong_call_is_explained_and_the_server_goes_on(shop, earlier):

@@ -161,6 +161,8 @@ class _Parser(CallParser):
         elif kind == "patch_apply_end":
             if "changes" in event:
                 self.take_changes(event)
+        elif kind == "mcp_tool_call_end":
+            self.take_mcp_call(event)
         elif kind == "thread_rolled_back":
             self._roll_back(number(event, "num_turns") or 0)
 
@@ -172,6 +174,8 @@ class _Parser(CallParser):
             self._prose(content(item, "content"))
         elif kind == "CommandExecution":
             self.take_command(item)
+        elif kind == "McpToolCall":
+            self.take_mcp_call(item)
         elif kind == "FileChange":
             self.take_changes(item)
         elif kind == "Plan":

@@ -16,6 +16,7 @@ from tokenmizer_lsp.assistants.parsing.fields import (
     text,
 )
 from tokenmizer_lsp.assistants.parsing.hunks import diff_hunks
+from tokenmizer_lsp.assistants.parsing.reading_turns import is_reading_tool
 from tokenmizer_lsp.assistants.parsing.recorder import keep
 from tokenmizer_lsp.assistants.parsing.scripts import tool_calls
 from tokenmizer_lsp.assistants.parsing.tailing import LineParser
@@ -49,10 +50,17 @@ class CallParser(LineParser):
     def take_call(self, record: Json, item: Json) -> None:
         name = text(item, "name") or "local_shell"
         ours = not text(item, "namespace").startswith("mcp")
-        if ours and (is_known(name) or name in ("exec", "wait", "write_stdin")):
+        if is_reading_tool(text(item, "namespace") + name):
+            self.out.start_reading(self.origin(label(item, "call_id")))
+        elif ours and (is_known(name) or name in ("exec", "wait", "write_stdin")):
             self.open_call(label(item, "call_id"), record)
             if name == "exec":
                 self.state.notes["script"] = label(item, "call_id")
+
+    def take_mcp_call(self, item: Json) -> None:
+        called = child(item, "invocation") or item
+        if is_reading_tool(text(called, "server") + text(called, "tool")):
+            self.out.start_reading(self.origin(label(item, "call_id", "id")))
 
     def take_command(self, item: Json) -> None:
         call_id = label(item, "call_id", "id")

@@ -13,6 +13,7 @@ from tokenmizer_lsp.assistants.parsing.fields import Json, child, embedded, labe
 from tokenmizer_lsp.assistants.parsing.hunks import diff_hunks
 from tokenmizer_lsp.assistants.parsing.prompts import record_prompt
 from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Host
+from tokenmizer_lsp.assistants.parsing.reading_turns import is_reading_tool
 from tokenmizer_lsp.assistants.parsing.streams import files_under
 from tokenmizer_lsp.assistants.parsing.tailing import LineParser, first_records, tail
 from tokenmizer_lsp.assistants.parsing.tools import (
@@ -79,7 +80,9 @@ class EventParser(LineParser):
             out.prose(origin, text(data, "content"))
         elif kind == "tool.execution_start":
             name = text(data, "toolName")
-            if (is_known(name) or name == "sql") and not data.get("mcpServerName"):
+            if is_reading_tool(text(data, "mcpServerName") + name):
+                out.start_reading(origin)
+            elif (is_known(name) or name == "sql") and not data.get("mcpServerName"):
                 self.open_call(label(data, "toolCallId"), record)
         elif kind == "tool.execution_complete":
             self._result(data, origin)

@@ -18,19 +18,10 @@ from tokenmizer_lsp.compact.ledger import HOST_MAX_CHARS, record_injection
 from tokenmizer_lsp.hooks import hook_cache as stored
 from tokenmizer_lsp.hooks.fence import fenced, session_context
 from tokenmizer_lsp.ingest.discovery import signature
-from tokenmizer_lsp.mcp.tools import checked_call
+from tokenmizer_lsp.mcp.tools import TOOLS, checked_call
 from tokenmizer_lsp.rpc import client
 from tokenmizer_lsp.store.recovery import guarded
 
-_COMMAND_OF = {
-    "resume_session": "resume",
-    "why_decision": "why",
-    "search_memory": "search",
-    "file_history": "file",
-    "remember": "remember",
-    "checkpoint_session": "checkpoint",
-    "get_graph_stats": "status",
-}
 _SERVER_PATIENCE_S = 50
 _LOOK_EVERY_S, _SEARCH_EVERY_S = 2, 60
 _TRANSCRIPTS_FOLLOWED = 8
@@ -39,7 +30,19 @@ _log = logging.getLogger(__name__)
 
 class Answers:
     def __init__(self, folder: str) -> None:
-        self._memory = Memory(folder)
+        self._folder, self._memory = folder, Memory(folder)
+        self._unanswered: set[str] = set()
+
+    def move_to(self, folder: str) -> None:
+        if folder != self._folder:
+            self.release_stretches()
+            self._folder, self._memory = folder, Memory(folder)
+
+    def release_stretches(self) -> None:
+        """Let other readers have what this assistant took and did not answer."""
+        while self._unanswered:
+            with suppress(UserError):
+                self._run("annotate", {"id": self._unanswered.pop(), "release": True})
 
     def text(self, tool: str, arguments: Mapping[str, Any]) -> str:
         """Raises UserError for anything that the assistant or the user can put right."""
@@ -49,7 +52,9 @@ class Answers:
             return self._digest(**given)
         if tool == "get_original":
             return self._original(**given)
-        command = "why" if tool == "file_history" and "line" in given else _COMMAND_OF[tool]
+        if tool in ("unread", "annotate"):
+            return self._reading(tool, given)
+        command = "why" if tool == "file_history" and "line" in given else TOOLS[tool].command
         if "path" in given:
             given["uri"] = os.path.join(self._memory.root, given.pop("path"))
         if "line" in given:
@@ -106,6 +111,15 @@ class Answers:
             raise UserError(f"the server did not answer in {_SERVER_PATIENCE_S} s") from None
         except client.NoServer:
             return dispatch.run(self._memory, command, argument, catch_up=True)
+
+    def _reading(self, command: str, given: dict[str, Any]) -> str:
+        """A stretch has a fence of its own, and is already cut to size."""
+        result = self._run(command, given)
+        self._unanswered.discard(given.get("id", ""))
+        if not result.get("id"):
+            return str(result["text"])
+        self._unanswered.add(result["id"])
+        return f'{result["text"]}\nNow call annotate, with the id "{result["id"]}" and your answer.'
 
     def _digest(self, path: str, budget: int | None = None, query: str = "") -> str:
         checked("compact", {"uri": path, "budget": budget, "query": query})

@@ -16,6 +16,8 @@ from mcp.shared.message import SessionMessage
 
 from tokenmizer_lsp import __version__
 from tokenmizer_lsp.hooks import activity
+from tokenmizer_lsp.mcp.prompts import READ, prompt_for
+from tokenmizer_lsp.mcp.roots import Roots
 from tokenmizer_lsp.mcp.tools import INSTRUCTIONS, TOOLS
 from tokenmizer_lsp.rpc.listener import error_of
 
@@ -27,7 +29,7 @@ _HANDSHAKE_S = 2
 Context = ServerRequestContext[Any]
 
 
-async def serve(folder: str, assistant: str | None) -> None:
+async def serve(roots: Roots, assistant: str | None) -> None:
     """Returns when the client closes the input. `assistant` is who to tell `doctor` it was."""
     answers: Future[Answers] = Future()
     wanted = threading.Event()
@@ -38,7 +40,9 @@ async def serve(folder: str, assistant: str | None) -> None:
         try:
             from tokenmizer_lsp.mcp.answers import Answers
 
-            answers.set_result(Answers(folder))
+            if roots.is_in_doubt():
+                wanted.wait()
+            answers.set_result(Answers(roots.folder))
         except Exception as error:
             answers.set_exception(error)
         else:
@@ -46,19 +50,31 @@ async def serve(folder: str, assistant: str | None) -> None:
 
     def answer(call: types.CallToolRequestParams) -> str:
         wanted.set()
+        answers.result().move_to(roots.folder)
         return answers.result().text(call.name, call.arguments or {})
 
-    async def list_tools(*_: object) -> types.ListToolsResult:
+    async def list_tools(context: Context, _: object) -> types.ListToolsResult:
+        roots.note_client(context)
         if assistant:
             activity.record(assistant, "mcp")
         return types.ListToolsResult(tools=[_declared(name) for name in TOOLS])
 
-    async def call_tool(_: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(
+        context: Context, call: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
         try:
+            if question := await roots.ask(context, call):
+                return question
             text = await asyncio.to_thread(answer, call)
         except Exception as error:
             return _result(error_of(error)[1], failed=True)
         return _result(text, failed=False)
+
+    async def list_prompts(*_: object) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=[READ])
+
+    async def get_prompt(_: Context, asked: types.GetPromptRequestParams) -> types.GetPromptResult:
+        return prompt_for(asked)
 
     server = Server(
         "tokenmizer-lsp",
@@ -66,9 +82,13 @@ async def serve(folder: str, assistant: str | None) -> None:
         instructions=INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_prompts=list_prompts,
+        on_get_prompt=get_prompt,
     )
     threading.Thread(target=open_and_follow, daemon=True).start()
     await _converse(server)
+    if answers.done() and not answers.exception():
+        answers.result().release_stretches()
 
 
 async def _converse(server: Server[Any]) -> None:

@@ -10,9 +10,12 @@ from msgspec import Struct
 
 from tokenmizer_lsp.assistants.parsing.fields import Malformed, local_path, moment
 from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor
+from tokenmizer_lsp.assistants.parsing.reading_turns import is_reading_command, is_reading_prompt
 from tokenmizer_lsp.base.events import (
+    Answer,
     Body,
     Command,
+    Delegation,
     Edit,
     Event,
     Plan,
@@ -20,6 +23,7 @@ from tokenmizer_lsp.base.events import (
     Prompt,
     Prose,
     Read,
+    Rewind,
     Todo,
     Usage,
     stable_id,
@@ -28,6 +32,7 @@ from tokenmizer_lsp.base.events import (
 ORDERS_PER_RECORD = 10_000
 _MAX_NAME_CHARS = 4096
 _MAX_PLACED_PROBLEMS = 1000
+_READING_STARTS_WITHIN_S = 300
 
 _Value = TypeVar("_Value")
 
@@ -44,6 +49,10 @@ class State(Struct, omit_defaults=True):
     dated: bool = False
     automated: bool = False
     """A program sends this session's prompts."""
+    asked: tuple[int, float] | None = None
+    """The order and time of the last prompt, until something is edited or settled."""
+    reading: bool = False
+    """The assistant is reading the history for us, so what it says and does is left out."""
     calls: dict[str, int] = {}
     """The offset of each tool call that awaits its result."""
     todos: dict[str, dict[str, tuple[str, str]]] = {}
@@ -141,6 +150,14 @@ class Recorder:
         state = self.state
         if not state.folder and not self._belongs(""):
             return
+        if isinstance(body, Prompt):
+            state.asked, state.reading = (self.order, self.now()), is_reading_prompt(body.text)
+        elif isinstance(body, Edit | Plan | Answer):
+            state.asked, state.reading = None, state.reading and not isinstance(body, Edit)
+        elif isinstance(body, Command) and is_reading_command(body.command):
+            self.start_reading(origin)
+        if state.reading and isinstance(body, Prompt | Prose | Todo | Read | Command | Delegation):
+            return
         gist = "" if revisable else _gist(body)
         event_id = stable_id(self.assistant, origin, type(body).__name__, gist)
         repeats = self._used_ids[event_id] = self._used_ids.get(event_id, -1) + 1
@@ -168,8 +185,17 @@ class Recorder:
         if (typed := typed.strip()) and not self.state.agent:
             self.emit(origin, Prompt(typed, refusal, self.state.automated and not refusal))
 
+    def start_reading(self, origin: str) -> None:
+        """At a call of `unread` or `annotate`. A prompt that asked only for that is taken back."""
+        state = self.state
+        if state.asked and not state.reading:
+            order, at = state.asked
+            if self.now() - at <= _READING_STARTS_WITHIN_S:
+                self.emit(origin, Rewind(order))
+        state.asked, state.reading = None, True
+
     def usage(self, tokens: int | None, window: int | None = None, model: str = "") -> None:
-        if tokens and tokens > 0 and not self.state.agent:
+        if tokens and tokens > 0 and not (self.state.agent or self.state.reading):
             self.usages.append(Usage(self.state.session, self.now(), tokens, window or 0, model))
 
     def now(self) -> float:

@@ -21,6 +21,7 @@ from tokenmizer_lsp.assistants.parsing.fields import (
     under,
 )
 from tokenmizer_lsp.assistants.parsing.hunks import diff_hunks, patch_edits, replacement_hunks
+from tokenmizer_lsp.assistants.parsing.reading_turns import is_reading_tool
 from tokenmizer_lsp.assistants.parsing.recorder import Recorder
 from tokenmizer_lsp.base.events import Answer, Command, Delegation, Edit, Hunk, Plan, Read
 
@@ -66,13 +67,15 @@ class Result:
 
 def record_call(out: Recorder, call: Call, result: Result) -> None:
     """Emit what the call did, if it is of a kind that the memory keeps."""
+    if is_reading_tool(call.name):
+        out.start_reading(call.origin)
     take = _TOOLS.get(_plain(call.name))
     if take and (not result.failed or (take is _command and result.exit_code is not None)):
         take(out, call, result)
 
 
 def is_known(name: str) -> bool:
-    return _plain(name) in _TOOLS
+    return _plain(name) in _TOOLS or is_reading_tool(name)
 
 
 def is_shell(name: str) -> bool:

@@ -1,0 +1,1 @@
+from tests.hooks.conftest import earlier as earlier
