@@ -111,6 +111,23 @@ class Setting(Record, frozen=True):
     """The sentence speaks of a change."""
 
 
+class Choice(Record, frozen=True):
+    """The sides of a decision, as sorted terms, by which it is compared with others."""
+
+    kept: tuple[str, ...]
+    """All its content words, less those of the alternatives."""
+    chosen: tuple[str, ...]
+    """In "X for Y", the words of X. Otherwise all of `kept`."""
+    purpose: tuple[str, ...]
+    rejected: tuple[tuple[str, ...], ...]
+    negative: bool
+    """It rules something out and chooses nothing in its place."""
+    changes_course: bool = False
+    """It was announced as a change of mind."""
+    firm: bool = False
+    """It is confirmed, or the user plainly chose it, so it can end another decision."""
+
+
 class Fact(Record, frozen=True):
     """What one event says about one thing."""
 
@@ -151,8 +168,7 @@ class Fact(Record, frozen=True):
     """Like `replaces`, for facts of any session, whatever their keys."""
     repeats: tuple[Citation, ...] = ()
     """Like `restates`. Where a quotation holds several facts, the likest is meant."""
-    rationale_confidence: float = 1.0
-    """How sure it is that the rationale is the reason for this fact."""
+    choice: Choice | None = None
     grade: Grade = "inferred"
     edits: tuple[str, ...] = ()
     """For a decision: the events whose edits carried it out, most relevant first."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from tokenmizer_lsp.base.events import Command, Commit
+from tokenmizer_lsp.base.events import Command, Commit, Event
 from tokenmizer_lsp.checks import Place, within
 from tokenmizer_lsp.checks.shell import ShellCommand, commands
 
@@ -20,6 +20,14 @@ _REFUSED = re.compile(
     r"|husky - .*(?:failed|exited)|error: (?:gpg|pathspec))",
     re.MULTILINE,
 )
+
+
+def commits_of(event: Event) -> tuple[Commit, ...]:
+    """The commits of a journalled event. Format 1 kept only the command and git's receipt."""
+    body = event.body
+    if not isinstance(body, Command) or "commit" not in body.command or event.cwd == "..":
+        return ()
+    return body.commits or commits_made(body, commands(body.command), lambda path: path)
 
 
 def commits_made(body: Command, line: Sequence[ShellCommand], place: Place) -> tuple[Commit, ...]:

@@ -1,31 +1,182 @@
-"""Grouping a stretch's edits into changes."""
+"""Grouping a stretch's edits into changes, each with its title, request, reason and commits."""
 
 from __future__ import annotations
 
-from tokenmizer_lsp.base.changes import Change, ChangeEdit, Quote
-from tokenmizer_lsp.base.display import clip
-from tokenmizer_lsp.base.events import edits_in, stable_id
-from tokenmizer_lsp.base.turns import Stretch
-from tokenmizer_lsp.prose.sentences import plain
+from collections.abc import Sequence
+
+import numpy as np
+
+from tokenmizer_lsp.base.changes import Change, ChangeEdit, CheckResult, Commit, Quote
+from tokenmizer_lsp.base.events import Command, Event, stable_id
+from tokenmizer_lsp.base.facts import MAX_RATIONALE_CHARS
+from tokenmizer_lsp.checks.commits import commits_of
+from tokenmizer_lsp.extract.conversation import PROMPT, Conversation, group_means, paths_of
+from tokenmizer_lsp.extract.explanations import Explanations
+from tokenmizer_lsp.prose.labels import bare, capitalised, fitted, label_of
+from tokenmizer_lsp.prose.weights import Array, table
+
+LEAST_REQUEST, LEAST_REASON, LEAST_TITLE = 0.1, 0.4, 0.2
+"""Below these chances, nothing is said."""
+MAX_TITLE_CHARS = 80
+MAX_REQUEST_CHARS = 200
 
 
-def changes_of(stretch: Stretch) -> list[Change]:
+def boundaries(explained: Explanations) -> Array:
+    """For each edit but the first, the measures of whether it starts another piece of work."""
+    conversation = explained.conversation
+    at, count = conversation.edit_at, len(conversation.edits)
+    steps = np.arange(count)[:, None] - np.arange(count)
+    before, after = 0.7 ** np.abs(steps) * (steps > 0), 0.7 ** np.abs(steps) * (steps <= 0)
+    requests = explained.chances("request")
+    aspects = (
+        conversation.edit_vectors, conversation.path_vectors, explained.narration_alike, requests,
+        explained.chances("why"),
+    )  # fmt: skip
+    asked = np.cumsum(conversation.turn_kinds, axis=0)[at["turn"]]
+    return table(
+        *(np.diff(at[name]) for name in at.dtype.names or ()),
+        np.diff(explained.following),
+        np.diff(asked, axis=0),
+        conversation.turn_kinds[at["turn"][1:]],
+        *(_cosines(one[1:], one[:-1]) for one in aspects),
+        *(_cosines(before @ one, after @ one)[1:] for one in aspects),
+        np.diff(requests.argmax(axis=1)),
+        requests.max(axis=1)[1:],
+        np.bincount(at["turn"])[at["turn"]][1:],
+        np.bincount(at["turn"])[at["turn"]][:-1],
+    )
+
+
+def _cosines(one: Array, other: Array) -> Array:
+    lengths = np.linalg.norm(one, axis=1) * np.linalg.norm(other, axis=1)
+    return np.asarray((one * other).sum(axis=1) / (lengths + 1e-6))
+
+
+def pieces_of_work(explained: Explanations) -> Array:
+    """The number of each edit's change."""
+    conversation = explained.conversation
+    if len(conversation.edits) < 2:
+        return np.zeros(len(conversation.edits), int)
+    starts = conversation.weights.forests["boundary"].chances(boundaries(explained)) > 0.5
+    starts |= np.diff(conversation.edit_at["turn"] >= conversation.first_turn)
+    starts |= np.diff(conversation.edit_at["commits"]) > 0
+    return np.concatenate([[0], np.cumsum(starts)])
+
+
+def changes_of(explained: Explanations, pieces: Array) -> list[Change]:
+    conversation = explained.conversation
+    requests, reasons, titles = map(explained.chances, ("request", "why", "title"))
+    # An edit is explained by what suits its whole change as much as by what suits it alone.
+    requests = (requests + group_means(requests, pieces)) / 2
+    reasons = (reasons + group_means(reasons, pieces)) / 2
+    events = [event for turn in conversation.turns for event in turn.events]
+    positions = [*conversation.edit_at["event"].tolist(), len(events)]
     changes = []
-    for turn in stretch.turns:
-        events = [event for event in turn.events if edits_in(event)]
-        if not events:
-            continue
-        asked = clip(plain(turn.prompt.text), 240) if turn.prompt else ""
-        request = Quote(asked, turn.events[0].id, "user") if asked else None
-        edits = tuple(
-            ChangeEdit(e.id, tuple(one.moved_to or one.path for one in edits_in(e)), request)
-            for e in events
-        )
-        first = events[0]
-        changes.append(
-            Change(
-                stable_id("change", first.id)[:12], clip(asked, 72), first.assistant,
-                first.session, first.at, events[-1].at, edits, request, branch=first.branch,
+    for piece in np.unique(pieces[conversation.edit_at["turn"] >= conversation.first_turn]):
+        own = np.flatnonzero(pieces == piece)
+        edits = [
+            ChangeEdit(
+                conversation.edits[at].id,
+                paths_of(conversation.edits[at]),
+                _request(conversation, requests[at]),
+                _reason(conversation, reasons[at]),
             )
-        )  # fmt: skip
+            for at in own
+        ]
+        request = _request(conversation, requests[own].mean(axis=0))
+        commits = _commits(
+            events[positions[own[-1]] :], positions[own[-1] + 1] - positions[own[-1]]
+        )
+        # The subject of a commit that also holds other changes may be about those.
+        shares_commit = (
+            conversation.edit_at["commits"] == conversation.edit_at["commits"][own[0]]
+        ).sum()
+        subject = commits[0].subject if commits and 2 * len(own) > shares_commit else ""
+        changes.append(
+            _change(
+                [conversation.edits[at] for at in own],
+                edits,
+                _title(conversation, subject, titles[own].mean(axis=0)),
+                request,
+                _reason(conversation, reasons[own].mean(axis=0)),
+                commits,
+                events[positions[own[0]] : positions[own[-1] + 1]],
+            )
+        )
     return changes
+
+
+def unexplained_changes(conversation: Conversation) -> list[Change]:
+    """Where nothing was said, each turn's edits are one change."""
+    changes = []
+    for turn in conversation.turns[conversation.first_turn :]:
+        if own := [event for event in turn.events if paths_of(event)]:
+            edits = [ChangeEdit(event.id, paths_of(event)) for event in own]
+            changes.append(_change(own, edits, "", None, None, (), turn.events))
+    return changes
+
+
+def _change(
+    events: Sequence[Event],
+    edits: Sequence[ChangeEdit],
+    title: str,
+    request: Quote | None,
+    reason: Quote | None,
+    commits: tuple[Commit, ...],
+    meanwhile: Sequence[Event],
+) -> Change:
+    first = events[0]
+    runs = (run for e in meanwhile if isinstance(e.body, Command) for run in e.body.runs)
+    checks = {run.check: CheckResult(run.check, run.passed) for run in runs}
+    return Change(
+        stable_id("change", first.id)[:12], title, first.assistant, first.session, first.at,
+        events[-1].at, tuple(edits), request, reason, commits, tuple(checks.values()), first.branch,
+    )  # fmt: skip
+
+
+def _commits(later: Sequence[Event], until_next_change: int) -> tuple[Commit, ...]:
+    """The first commit after a change's last edit, and any others before the next change."""
+    found: list[Commit] = []
+    for steps, event in enumerate(later):
+        if found and steps >= until_next_change:
+            break
+        for commit in commits_of(event):
+            found.append(Commit(commit.hash, commit.message.partition("\n")[0], event.id))
+    return tuple(found)
+
+
+def _request(conversation: Conversation, chances: Array) -> Quote | None:
+    """The likeliest sentence. Of a prompt, also its neighbours for as long as there is room."""
+    first = last = best = int(chances.argmax())
+    if chances[best] < LEAST_REQUEST:
+        return None
+    said, message = conversation.sentences, conversation.said_message
+    room = MAX_REQUEST_CHARS - len(said[best].plain)
+    while conversation.said_source[best] == PROMPT:
+        beside = [
+            at
+            for at in (first - 1, last + 1)
+            if 0 <= at < len(said) and message[at] == message[best] and len(said[at].plain) < room
+            and chances[at] > 0.15 * chances[best]
+        ]  # fmt: skip
+        if not beside:
+            break
+        added = max(beside, key=chances.item)
+        first, last, room = min(first, added), max(last, added), room - len(said[added].plain) - 1
+    text = " ".join(one.plain for one in said[first : last + 1])
+    return Quote(fitted(text, MAX_RATIONALE_CHARS), said[best].event.id, said[best].speaker)
+
+
+def _reason(conversation: Conversation, chances: Array) -> Quote | None:
+    best = int(chances.argmax())
+    if chances[best] < LEAST_REASON:
+        return None
+    sentence = conversation.sentences[best]
+    text = fitted(bare(sentence.plain).rstrip(":"), MAX_RATIONALE_CHARS)
+    return Quote(text, sentence.event.id, sentence.speaker)
+
+
+def _title(conversation: Conversation, subject: str, chances: Array) -> str:
+    if not subject and chances.max() >= LEAST_TITLE:
+        subject = label_of(conversation.sentences[chances.argmax()].plain).text
+    return capitalised(fitted(bare(subject), MAX_TITLE_CHARS))

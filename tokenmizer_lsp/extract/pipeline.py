@@ -6,23 +6,26 @@ import logging
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar, cast
 
-from msgspec.structs import replace
-
 from tokenmizer_lsp.base.changes import Change
-from tokenmizer_lsp.base.events import NOT_CONVERSATIONS, Event, Statement, edits_in, stable_id
+from tokenmizer_lsp.base.events import NOT_CONVERSATIONS, Event, Statement, stable_id
 from tokenmizer_lsp.base.exchanges import Exchange
 from tokenmizer_lsp.base.facts import NODE_TYPES, Evidence, Fact, NodeType, Passage
-from tokenmizer_lsp.base.turns import Stretch, Window, windows
-from tokenmizer_lsp.extract.changes import changes_of
-from tokenmizer_lsp.extract.decisions import decide
+from tokenmizer_lsp.base.turns import Stretch, Window
+from tokenmizer_lsp.extract.changes import changes_of, pieces_of_work, unexplained_changes
+from tokenmizer_lsp.extract.conversation import Conversation
+from tokenmizer_lsp.extract.decisions.facts import decision_facts
 from tokenmizer_lsp.extract.exchanges import exchange_in
+from tokenmizer_lsp.extract.explanations import Explanations
 from tokenmizer_lsp.extract.statements import stated_facts
 from tokenmizer_lsp.extract.tools import tool_facts
 from tokenmizer_lsp.extract.values import with_value
+from tokenmizer_lsp.prose.labels import sides_of
 from tokenmizer_lsp.prose.topics import topic_of
+from tokenmizer_lsp.prose.weights import Weights, shipped
 from tokenmizer_lsp.prose.words import wording_key
 
 T = TypeVar("T")
+Part = TypeVar("Part", Window, Stretch)
 _log = logging.getLogger(__name__)
 
 
@@ -54,23 +57,23 @@ def read_exchange(window: Window) -> Exchange | None:
     return None if is_aside else _guarded(exchange_in, window)
 
 
-def read_stretch(stretch: Stretch) -> Findings:
+def read_stretch(stretch: Stretch, weights: Weights | None = None) -> Findings:
+    def read(_: Stretch) -> Findings:
+        conversation = Conversation(stretch, weights or shipped())
+        if not conversation.sentences:
+            return Findings([], unexplained_changes(conversation), [])
+        explained = Explanations(conversation)
+        pieces = pieces_of_work(explained)
+        changes = changes_of(explained, pieces) if conversation.edits else []
+        if first.agent:
+            return Findings([], changes, [])
+        decisions = [with_value(fact) for fact in decision_facts(explained, pieces)]
+        return Findings(decisions, changes, conversation.passages())
+
     first = stretch.turns[0].events[0]
-    found = Findings([], [], [])
-    if first.assistant in NOT_CONVERSATIONS:
-        return found
-    found.changes.extend(changes_of(stretch))
-    for window in () if first.agent else windows((*stretch.before, *stretch.turns)):
-        if window.turn.index >= stretch.turns[0].index and not window.turn.abandoned:
-            decided, passages = _guarded(decide, window) or ([], [])
-            events = window.turn.events
-            for fact in _with_values(decided, window):
-                edits = tuple(e.id for e in events for x in edits_in(e) if x.path in fact.files)
-                sure = fact.rule or "decision:" in fact.evidence.quote.lower()
-                grade = "confirmed" if sure else "inferred"
-                found.decisions.append(replace(fact, edits=edits, grade=grade))
-            found.passages.extend(passages)
-    return found
+    if first.assistant in NOT_CONVERSATIONS or isinstance(first.body, Statement):
+        return Findings([], [], [])
+    return _guarded(read, stretch) or Findings([], [], [])
 
 
 def _with_values(facts: list[Fact], window: Window) -> list[Fact]:
@@ -80,13 +83,14 @@ def _with_values(facts: list[Fact], window: Window) -> list[Fact]:
     return _guarded(values, window) or facts
 
 
-def _guarded(extractor: Callable[[Window], T], window: Window) -> T | None:
+def _guarded(extractor: Callable[[Part], T], part: Part) -> T | None:
     # One turn that trips an extractor must not hold up the rest of the history. Its events stay
     # in the journal, so a mended extractor gets another chance.
     try:
-        return extractor(window)
+        return extractor(part)
     except Exception:
-        _log.exception("%s failed at event %s", extractor.__name__, window.turn.events[0].id)
+        turn = part.turn if isinstance(part, Window) else part.turns[0]
+        _log.exception("%s failed at event %s", extractor.__name__, turn.events[0].id)
         return None
 
 
@@ -103,6 +107,7 @@ def _ready_fact(event: Event, statement: Statement) -> Fact:
         # A note is its words, reason and place, so two notes are one only if all of them agree.
         said = (statement.label.casefold(), statement.rationale, statement.files, statement.line)
         key, restates = f"note {stable_id(*said, replaces)}", (key,)
+    choice, rejected = sides_of(statement.label, statement.quote, firm=True)
     return Fact(
         cast(NodeType, statement.type),
         key,
@@ -113,7 +118,8 @@ def _ready_fact(event: Event, statement: Statement) -> Fact:
         rationale=statement.rationale,
         files=statement.files,
         line=statement.line,
-        rejected=statement.rejected,
+        rejected=statement.rejected or rejected,
+        choice=choice if statement.type == "decision" else None,
         replaces=replaces,
         restates=restates,
         ends=statement.ends,

@@ -1,157 +1,137 @@
-"""When two decisions are one, when one ends another, and how a group of them reads."""
+"""When two decisions are one, when one ends another, and how a group of them reads.
+
+Only evidence ends a decision: the user's words, or a confirmed decision. Sharing words is none.
+"""
 
 from __future__ import annotations
 
-import math
-import re
-from collections.abc import Sequence
-from itertools import combinations
+from collections.abc import Iterable, Sequence
+from typing import Literal
 
 from msgspec.structs import replace
-from rapidfuzz import fuzz
 
-from tokenmizer_lsp.base.facts import MAX_RATIONALE_CHARS, Fact, Relation
-from tokenmizer_lsp.extract.decisions.alternatives import Sides, content, sides
-from tokenmizer_lsp.extract.decisions.opposition import MAX_CHOICE_TERMS, numbers, opposition
-from tokenmizer_lsp.extract.decisions.selection import FIRM
+from tokenmizer_lsp.base.facts import Choice, Fact, Relation
 from tokenmizer_lsp.graph.match_keys import held, named
 
-ADMITTED = FIRM
-"""A group that is less sure than this is no node, and retires nothing."""
+Opposition = Literal["replaces", "withdraws", "reinstates", "revalues", "rivals"]
 
-ALIKE, ALIKE_ELSEWHERE = 0.6, 0.75
-"""The share of their words that two long labels of one decision have, in one session or two."""
-AGREEMENT = 0.15
-"""The share of its confidence that a restatement adds to the surest statement's."""
-FULLNESS = 0.45
-"""What it adds to a statement's standing to have twelve content words, beside having none."""
-SECOND_REASON = 0.3
-"""How sure another statement's different reason must be to be given as well."""
+MAX_CHOICE_TERMS = 3
+"""A longer choice is a description, and two descriptions for one purpose may both hold."""
 
 _WRITTEN_DOWN = ("note", "record")
-_CHANGE = re.compile(
-    r"\b(?:instead|actually|switch\w*|chang\w+|mov(?:e|ed|ing)|migrat\w+|after all|from now on|now"
-    r"|second thoughts?|scratch that|no longer)\b|^no\b",
-    re.IGNORECASE,
-)
 
 
 def match_keys(fact: Fact) -> set[str]:
-    """Labels find each other by pairs of their longest words, and a short choice by its purpose.
-
-    One word is no key, since hundreds of decisions may have it, except between a decision that
-    chooses a thing and one that turns it down. A doubtful remark has no keys: it points to one
-    statement at most, and so cannot join two.
-    """
-    if fact.confidence < ADMITTED:
+    """Keys that many decisions share are held, so only one that names them pays for the search."""
+    choice = fact.choice
+    if choice is None or not choice.kept:
         return set()
-    said = sides(fact.label)
-    words = _longest(said.kept - numbers(said.kept), 5)
-    keys = _pairs(words)
-    if len(said.choice) <= MAX_CHOICE_TERMS:
-        keys.update(map(named if said.negative else held, _longest(said.choice, 2)))
-        keys.update(f"for {pair}" for pair in _pairs(_longest(said.purpose, 3)))
-    for option in (*said.rejected, *fact.rejected)[:4]:
-        gone = _longest(content(option), 2)
-        keys.update(map(named, gone))
-        keys.update(" ".join(sorted((one, other))) for one in gone for other in words[:4])
+    sign = "-" if choice.negative else "+"
+    keys = {f"{sign} {' '.join(choice.kept)}"}
+    is_short = len(choice.chosen) <= MAX_CHOICE_TERMS
+    if is_short:
+        keys.update(held(sign + term) for term in choice.chosen)
+    keys.update(held(f"{fact.evidence.session} {term}") for term in _longest(choice.kept, 8))
+    if choice.firm or fact.evidence.speaker == "user":
+        for option in choice.rejected[:4]:
+            for term in _longest(option, 2):
+                keys.update((named(f"+{term}"), named(f"{fact.evidence.session} {term}")))
+    if choice.firm:
+        if is_short:
+            opposite = "+" if choice.negative else "-"
+            keys.update(named(opposite + term) for term in _longest(choice.chosen, 2))
+        if is_short and choice.purpose:
+            keys.add(f"for {' '.join(choice.purpose)}")
+        if numbers := _numbers(choice.kept):
+            keys.add(f"# {' '.join(term for term in choice.kept if term not in numbers)}")
     return keys
-
-
-def _pairs(words: list[str]) -> set[str]:
-    return set(map(" ".join, combinations(sorted(words), 2)) if len(words) > 1 else words)
-
-
-def _longest(words: frozenset[str], count: int) -> list[str]:
-    return sorted(words, key=lambda word: (-len(word), word))[:count]
 
 
 def relate(older: Fact, newer: Fact) -> Relation | None:
     if older.key in newer.restates or newer.key in older.restates:
         return "same"
-    opposed = opposition(older.label, newer.label, newer.rejected)
+    old, new = older.choice, newer.choice
+    if old is None or new is None or older.evidence.event == newer.evidence.event:
+        return None
+    is_note = newer.evidence.assistant in _WRITTEN_DOWN
+    opposed = _opposition(old, new, older.evidence.session == newer.evidence.session)
     if opposed is None:
-        least = ALIKE if older.evidence.session == newer.evidence.session else ALIKE_ELSEWHERE
-        return "same" if _alike(sides(older.label), sides(newer.label), least) else None
-    old, new = older.evidence, newer.evidence
-    if old.event == new.event or newer.confidence < ADMITTED:
+        is_alike = (old.kept, old.negative) == (new.kept, new.negative) and len(new.kept) > 1
+        return "same" if is_alike and not is_note else None
+    if not (new.firm or (newer.evidence.speaker == "user" and opposed == "replaces")):
         return None
     # An assistant cannot set aside what the user laid down, so the user is asked.
-    if new.speaker != "user" and (older.rule or old.assistant in _WRITTEN_DOWN):
+    if newer.evidence.speaker != "user" and (
+        older.rule or older.evidence.assistant in _WRITTEN_DOWN
+    ):
         return "conflicts"
     if opposed == "rivals":
-        follows_on = new.session == old.session and new.speaker == "user"
-        meant = follows_on or new.assistant in _WRITTEN_DOWN or _CHANGE.search(new.quote)
-        return "supersedes" if meant else "conflicts"
+        follows_on = newer.evidence.session == older.evidence.session
+        return "supersedes" if follows_on or is_note or new.changes_course else "conflicts"
     return "invalidates" if opposed == "withdraws" else "supersedes"
 
 
-def _alike(one: Sides, other: Sides, least: float) -> bool:
-    if one.negative != other.negative or not one.kept or not other.kept:
+def _opposition(old: Choice, new: Choice, same_session: bool) -> Opposition | None:
+    if any(_replaces(old, new, set(option), same_session) for option in new.rejected):
+        return "replaces"
+    if old.negative != new.negative:
+        if _rules_out(new, old) if new.negative else _rules_out(old, new):
+            return "withdraws" if new.negative else "reinstates"
+        return None
+    if not old.firm:
+        return None
+    before, after = _numbers(old.kept), _numbers(new.kept)
+    if before and after and before != after and set(old.kept) - before == set(new.kept) - after:
+        return "revalues"
+    are_short = max(len(old.chosen), len(new.chosen)) <= MAX_CHOICE_TERMS
+    are_apart = not (set(old.chosen) & set(new.kept) or set(new.chosen) & set(old.kept))
+    has_one_purpose = old.purpose and old.purpose == new.purpose
+    return "rivals" if are_short and are_apart and has_one_purpose and not old.negative else None
+
+
+def _replaces(old: Choice, new: Choice, option: set[str], same_session: bool) -> bool:
+    gone = option - set(new.kept)
+    if not gone or old.negative or not option <= set(old.kept):
         return False
-    if numbers(one.kept) - other.kept and numbers(other.kept) - one.kept:
-        return False
-    shared = len(one.kept & other.kept)
-    own, theirs = one.kept - other.kept, other.kept - one.kept
-    shared += sum(any(_misspells(word, each) for each in theirs) for word in own if len(word) > 5)
-    fewer, more = sorted((len(one.kept), len(other.kept)))
-    if more <= 5:
-        # Every word of a short label counts: "Redis for sessions" is not "Redis for the cache".
-        return shared >= fewer and (fewer > 1 or more == 1)
-    if (
-        one.purpose
-        and other.purpose
-        and not one.purpose & other.kept
-        and not other.purpose & one.kept
+    if len(old.chosen) <= MAX_CHOICE_TERMS and 2 * len(gone & set(old.chosen)) >= len(old.chosen):
+        return not _serve_other_ends(old, new)
+    # A long label mentions many things, so it must be of this session and on the same topic.
+    topic = (set(old.kept) & set(new.kept)) - option
+    return same_session and len(topic) >= 2 and len(topic) < 0.6 * len(new.kept)
+
+
+def _rules_out(negative: Choice, positive: Choice) -> bool:
+    if not set(positive.chosen) <= set(negative.kept) or not set(negative.chosen) <= set(
+        positive.kept
     ):
         return False
-    return shared / math.sqrt(fewer * more) >= least
+    return not _serve_other_ends(negative, positive)
 
 
-def _misspells(word: str, other: str) -> bool:
-    return word[:3] == other[:3] and (word + other).isalpha() and fuzz.ratio(word, other) >= 85
+def _serve_other_ends(one: Choice, other: Choice) -> bool:
+    """Redis may go as the session store and stay as the job store."""
+    if not one.purpose or not other.purpose:
+        return False
+    shared = len(set(one.purpose) & set(other.purpose))
+    return 2 * shared <= min(len(one.purpose), len(other.purpose))
 
 
-def confidence(facts: Sequence[Fact]) -> float:
-    """That of the surest statement, raised by each other message that agrees."""
-    by_source: dict[tuple[str, str], float] = {}
-    for fact in facts:
-        # A model's reading of a message is a second opinion on it, and words it differently.
-        source = (fact.evidence.event, fact.label if not fact.context else "")
-        by_source[source] = max(fact.confidence, by_source.get(source, 0))
-    surest, *others = sorted(by_source.values(), reverse=True)
-    return 1 - (1 - surest) * math.prod(1 - AGREEMENT * each for each in others[:3])
+def _numbers(terms: Iterable[str]) -> set[str]:
+    return {term for term in terms if term.removeprefix("v")[:1].isdigit()}
+
+
+def _longest(terms: Iterable[str], count: int) -> list[str]:
+    return sorted(terms, key=lambda term: (-len(term), term))[:count]
 
 
 def lead(facts: Sequence[Fact]) -> Fact:
-    """The best statement, with the best reason that any of them gives."""
-    best = max(facts, key=_standing)
-    if best.rationale and best.evidence.assistant in _WRITTEN_DOWN:
-        return best
-    explained = sorted(
-        (f for f in facts if f.rationale and (f is best or _explains(f.rationale, best.label))),
-        key=lambda f: -(f.rationale_confidence + 0.1 * (f is best) + 0.2 * f.confidence),
-    )
-    if not explained:
-        return best
-    first = explained[0].rationale
-    known = f"{best.label} {first}"
-    for fact in explained[1:]:
-        both, adds = f"{first}; {fact.rationale}", _explains(fact.rationale, known, 0.6)
-        if adds and fact.rationale_confidence >= SECOND_REASON and len(both) <= MAX_RATIONALE_CHARS:
-            return replace(best, rationale=both)
-    return replace(best, rationale=first)
+    """The best statement, with a reason from another if it gives none."""
+    ranked = sorted(facts, key=_standing, reverse=True)
+    return replace(ranked[0], rationale=next((f.rationale for f in ranked if f.rationale), ""))
 
 
-def _explains(reason: str, said: str, least: float = 0.3) -> bool:
-    """Whether enough of the reason's words are new. One that only repeats explains nothing."""
-    words = content(reason)
-    return len(words - content(said)) > least * len(words)
-
-
-def _standing(fact: Fact) -> tuple[int, float, float]:
-    """A user's note leads, the newest first. Then a rule, or the surest that says enough."""
+def _standing(fact: Fact) -> tuple[float, ...]:
+    """A user's note leads, the newest first. Then a rule, a confirmed statement, or the surest."""
     if fact.evidence.assistant in _WRITTEN_DOWN:
-        return 2 - _WRITTEN_DOWN.index(fact.evidence.assistant), fact.evidence.at, 0
-    fullness = min(len(sides(fact.label).kept) + len(fact.rejected), 12) / 12
-    return 0, fact.rule + fact.confidence + FULLNESS * fullness, -fact.evidence.at
+        return 2 - _WRITTEN_DOWN.index(fact.evidence.assistant), fact.evidence.at
+    return 0, fact.rule, fact.grade == "confirmed", fact.confidence, -fact.evidence.at

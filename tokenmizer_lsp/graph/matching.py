@@ -14,18 +14,11 @@ def match_keys(fact: Fact) -> set[str]:
     """Two facts are compared only if a key of one is the counterpart of a key of the other."""
     if fact.type == "file":
         return set()
-    keys = _decision_keys(fact) if fact.type == "decision" else statements.match_keys(fact)
+    keys = decisions.match_keys(fact) if fact.type == "decision" else statements.match_keys(fact)
     if fact.type in REPLACEABLE:
         keys |= {held(f"={fact.key}"), *(named(f"={key}") for key in fact.replaces + fact.restates)}
     keys |= citation_keys(fact)
     return {f"{fact.type} {key}" for key in keys} | statements.value_keys(fact)
-
-
-def _decision_keys(fact: Fact) -> set[str]:
-    """A doubtful remark stays in its session. Across sessions it would chain unlike decisions."""
-    keys = decisions.match_keys(fact)
-    within_session = {f"{fact.evidence.session} {key}" for key in keys}
-    return within_session | keys if fact.confidence >= decisions.ADMITTED else within_session
 
 
 def relate(older: Fact, newer: Fact) -> Relation | None:

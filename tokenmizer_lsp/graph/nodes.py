@@ -31,16 +31,14 @@ def merged(facts: Sequence[Fact]) -> Node | None:
         lost = [one for one in held if not any(cites(one.repeats[0], fact) for fact in found)]
         facts = sorted((*found, *lost), key=lambda fact: fact.when)
     first, last = facts[0], facts[-1]
+    confidence = max(fact.confidence for fact in facts)
     if first.type == "decision":
-        confidence = decisions.confidence(facts)
-        if confidence < decisions.ADMITTED and not held:
+        if not confidence and not held:
             return None
-        confidence = max(confidence, decisions.ADMITTED)
         # The words that the user wrote, or saw when correcting it, are the ones that stay.
         written = [f for f in facts if is_note(f) or f.evidence.assistant == "record"]
         lead = held[-1] if held and not written else decisions.lead(facts)
     else:
-        confidence = max(fact.confidence for fact in facts)
         newest_leads = first.type not in ("task", "goal", "error") or last.failure is not None
         labelled = [fact for fact in facts if fact.label] or held
         if not labelled:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from tokenmizer_lsp.base.facts import Fact, Node, Relation
-from tokenmizer_lsp.graph import decisions
 from tokenmizer_lsp.graph.citations import is_held, is_note
 
 NEVER = float("-inf")
@@ -20,7 +19,7 @@ class Standing(NamedTuple):
 
     node: Node
     stated_at: float
-    """When it was last stated. A doubtful echo does not count."""
+    """When it was last stated. A mere restatement, which has no confidence, does not count."""
     insisted_at: float
     """When the user last stated it."""
     upheld_at: float
@@ -45,9 +44,7 @@ def standing(node: Node, facts: Sequence[Fact], marked_at: Callable[[str], float
         return marked_at(mark) if marked_at(mark) > marked_at(f"un{mark}") else NEVER
 
     sure = [
-        fact
-        for fact in facts
-        if not is_held(fact) and (fact.type != "decision" or fact.confidence >= decisions.ADMITTED)
+        fact for fact in facts if not is_held(fact) and (fact.type != "decision" or fact.confidence)
     ]
     users = [fact for fact in sure if fact.evidence.speaker == "user"]
     pinned, confirmed_at = in_force("pin") > NEVER, in_force("confirm")

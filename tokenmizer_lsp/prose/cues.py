@@ -1,4 +1,4 @@
-"""A pattern as named data, with a text that it must find and one that it must not."""
+"""Patterns as named data, each with a hit and a miss, and the few that bear on decisions."""
 
 from __future__ import annotations
 
@@ -20,3 +20,184 @@ class Cue:
 
     def search(self, text: str) -> re.Match[str] | None:
         return self.regex.search(text)
+
+
+def _cue(name: str, pattern: str, hit: str, miss: str) -> Cue:
+    return Cue(name, f"(?i){pattern}", hit, miss)
+
+
+_FILLER = (
+    r"(?:ok(?:ay)?|yes|yeah|yep|sure|good(?: \w+)?|great|right|got it|understood|agreed|done|fixed"
+    r"|perfect|hmm+|well|wait|ah|oh|no|you're right|for now|on second thoughts?)\s?(?:[,.!:—]| -) *"
+    r"|(?:ok(?:ay)?|now|also|and|but|so|then|finally|just|actually|please|maybe|however),? "
+)
+_START = rf"^(?:{_FILLER}){{0,3}}"
+
+# What a sentence does.
+
+DECLARES = _cue(
+    "declares",
+    r"^(?:\w+ )?(?:decision|decided) ?: (?!(?:none|pending|tbd|n/a|not yet)\b)(?=\S)",
+    "Design decision: tabs", "The decision is hard",
+)  # fmt: skip
+CHOOSES = _cue(
+    "chooses",
+    rf"{_START}(?:let'?s |(?:i|we)(?:'ll| will| should) )?(?:(?:use|go with|stick (?:with|to)"
+    r"|switch|standardi[sz]e on) .*\b(?:for|instead|rather than|because|since|from .+ to)\b"
+    r"|switch (?:over )?to \w+(?:,|$)"
+    r"|(?:replace|swap) \S+(?: \S+)? (?:with|for) \S+(?: \S+)?$|stop using "
+    r"|(?:keep|store|return) .+(?: instead of| rather than|, because) )"
+    rf"|{_START}(?:i|we)(?:'ve| have|'re| are)? (?:decided|chose|opted|settled on|went with|dropped"
+    r"|ditched|abandoned|got rid of|stopped using|no longer us|(?:switched|moved|migrated) "
+    r"(?:off|away|.*from)|replaced .+ with)",
+    "We dropped Redis for the counters", "Use your judgement",
+)  # fmt: skip
+ERRAND = _cue(
+    "errand",
+    r"\b(?:branch|worktree|agents?|subagents?|skills?|tool|mcp"
+    r"|your|this|that|it|them)\b"
+    r"|\b(?:to|for) (?:check|find|look|see|view|search|read|verify|debug|inspect|review|now)\b",
+    "Use grep to find the callers", "Use tabs for indentation",
+)  # fmt: skip
+FOR_GOOD = _cue(
+    "for_good",
+    r"\b(?:from (?:now|here) on|going forward|in (?:the )?future,|as a rule)\b|^(?:new )?rule:"
+    rf"|{_START}(?:(?:we|you) (?:should |must )?|remember to )?"
+    r"(?:always|never|do(?:n'?t| not) ever) (?!mind\b|\w+(?:ing|[^e]ed|[^s]s) )\w+ ",
+    "Never log addresses", "always getting a 500 here",
+)  # fmt: skip
+FOR_NOW = _cue(
+    "for_now",
+    r"\b(?:yet|for now|right now|this (?:time|once|session|task|pr|branch)|for the moment|today"
+    r"|until (?:i|we))\b",
+    "Never mind the lint for now", "Never commit secrets",
+)  # fmt: skip
+SUPPOSES = _cue(
+    "supposes",
+    rf"{_START}(?:what if|suppose|imagine|(?:maybe )?(?:we|you|i) (?:could|might)\b|alternatively"
+    r"|if (?:we|you|i) [^,]{1,120}, .{0,60}\b(?:would|could|might)\b)"
+    r"|\b(?:haven't|not|yet to) decided?\b",
+    "If we used tabs, it would be shorter", "If the file is empty, skip it",
+)  # fmt: skip
+ADVISES = _cue(
+    "advises",
+    r"\b(?:i|we)(?:'d| would)? (?:suggest|recommend|propose)|\bi(?:'d| would) |^my recommendation",
+    "I'd suggest tabs", "I use tabs",
+)  # fmt: skip
+RELAYS = _cue(
+    "relays",
+    r"^(?:according to|(?:from|per|based on|in) (?:my|the|your|our) (?:\w+ )?(?:memory|notes)\b"
+    r"|i (?:remember|recall)\b|(?:here(?:'s| is) what )?(?:\S+ ){0,2}?(?:\S+\.\w{2,4}|readme|notes"
+    r"|memory|docs?|file|instructions|guide|blog) (?:says?|states?|reads|lists|mentions)\b)",
+    "NOTES.md says the following:", "The button says less now",
+)  # fmt: skip
+ASKS_TO_RELAY = _cue(
+    "asks_to_relay",
+    r"\bwhat (?:do|can) you (?:remember|recall)\b|\bwhat (?:did|have) we (?:decided?|agreed?)\b"
+    r"|\bwhat (?:does \S+(?: \S+)? say|it says)\b|\bread (?:me |out |back )",
+    "What do you remember about the cart?", "Remember to run the tests",
+)  # fmt: skip
+CHANGES_COURSE = _cue(
+    "changes_course",
+    r"\b(?:instead|actually|switch\w*|after all|from now on|second thoughts?|no longer)\b|^no\b",
+    "Actually, use tabs", "Use tabs",
+)  # fmt: skip
+REFUSES = _cue(
+    "refuses",
+    rf"^(?:no|nope|nah)\b(?! problem| worries)|{_START}(?:leave|skip|forget|cancel) (?:it|that)\b",
+    "No, leave it.", "No problem, thanks",
+)  # fmt: skip
+RETRACTS = _cue(
+    "retracts",
+    rf"{_START}(?:(?:undo|revert|scratch|roll back) (?:that|this|it)(?: change)?(?: please)?"
+    r"(?:$|[.,;!]| and )|(?:change|put) (?:it|that) back)",
+    "hmm, no, revert that please", "Revert that commit from last week",
+)  # fmt: skip
+PICKS = _cue(
+    "picks",
+    rf"{_START}(?:let'?s )?(?:(?:do|go with|take|pick) )?(?:option |approach )?#?(?P<number>[1-9])"
+    rf"(?:\W{{0,2}}$|,| please)|{_START}the (?P<ordinal>first|second|third)(?: one| option)?\W?$",
+    "ok, go with option 2", "2 tests fail",
+)  # fmt: skip
+
+# The parts of a sentence.
+
+OPENING = _cue(
+    "opening",
+    rf"^(?:{_FILLER}|(?:from now on|going forward),? |\(?(?:\d{{1,2}}|[a-d])[.)] "
+    r"|(?:feat|fix|chore|refactor|docs|test|perf|build|ci|style)(?:\([^)]{1,40}\))?!?: "
+    r"|(?:the |my )?(?:\w+ )?(?:fix|solution|plan|approach|decision|decided|recommendation|note"
+    r"|change|rule)(?::| —| is to| is:) |(?:step|option|phase) \w{1,3}(?::| —) "
+    r"|(?:i|we) (?:think|believe)(?: that)? |(?:can|could) (?:you|we)(?: please| also| just)* "
+    r"|let(?: me|'?s) |(?:i|we)(?:'d| would)? (?:like|want|need)(?: you)? to "
+    r"|(?:i|we)(?:'d| would)? (?:suggest|recommend) |(?:i|we)(?:'m|'re| am| are) going to "
+    r"|(?:i|we)(?:'ll|'d| will| should| can)(?! not| have) "
+    r"|(?:i|we)(?:'m|'re| am| are)(?: also| now)? (?=\w+ing )"
+    r"|(?:i|we)(?:'ve| have)?(?: also)? (?=(?:\w+[^e]ed|kept|left|made|chose|set) )){1,6}",
+    "OK, so I'm going to use tabs", "Use tabs",
+)  # fmt: skip
+BECAUSE = _cue(
+    "because",
+    r"(?:,| —| -)? \(?(?:(?:because(?! of)|since(?! \d| then)|parce que) |(?=(?:because of|due to"
+    r"|so that|in order to|to (?:avoid|prevent|preserve|ensure|reduce))\b))"
+    r"|(?:,| —) (?=so (?!far|i\b|i'|we\b|we'))|[，,]?(?:因为|因為)",
+    "Store cents, because floats drift", "Unchanged since 2020",
+)  # fmt: skip
+THEREFORE = _cue(
+    "therefore",
+    r"(?:,| —)? so (?=(?:i|we)(?:'\w+| will| am)? |let(?: me|'s) )",
+    "It is stale, so I'm dropping it", "Keep it so small",
+)  # fmt: skip
+AND_NEXT = _cue(
+    "and_next",
+    r"(?:,(?: and| then| and then)?|;| and then) (?=(?:i|we)(?:'m|'ll| will| am) |let me )"
+    r"|,? (?:and )?then (?:re-?run|run|verif)",
+    "Treat it as free, and I'm updating the tests", "Treat it as free and fast",
+)  # fmt: skip
+POINTS_BACK = _cue(
+    "points_back",
+    r"^(?:it|it's|this|that|that's|these|those|they|both)\b"
+    r"|^(?:do not |don't |never )?\S+ (?:it|them|those|these|(?:this|that)(?: one)?$)\b",
+    "Move it there", "Move the item",
+)  # fmt: skip
+RULES_OUT = _cue(
+    "rules_out",
+    r"^(?:do not|don'?t|never|no(?: more)?|stop(?:ped)?|avoid|(?:drop|remov|ditch|abandon)\w*"
+    r"|g[eo]t rid of|moved? (?:off|away from))\b|^[^,;:]{0,60}?\b(?:(?:should|must) (?:not|never)"
+    r"|no longer)\b",
+    "Stop using Redis", "Use Redis",
+)  # fmt: skip
+PURPOSE = _cue("purpose", r" (?:for|as|in) ", "Redis for sessions", "Redis everywhere")
+MOVES = _cue(
+    "moves",
+    r"^(?:switch|mov|migrat|chang|convert|stor|keep)\w* (?P<purpose>.{3,60}?) +(?:to|in|as) "
+    r"(?P<choice>.+)",
+    "Switch the cache to memory", "Switch to memory",
+)  # fmt: skip
+
+_OLD = (
+    r"(?P<old>[^,;:()—]{1,80}?)"
+    r"(?=[,;:()]| [—-] |$| (?:for|and|so|when|while|but|which|to|in|as|on|if)\b)"
+)
+CONTRASTS = (
+    _cue("instead",
+        rf"(?P<gone>\b(?:instead of|rather than|in place of) (?:using |just )?{_OLD})",
+        "Use tabs instead of spaces", "Use tabs instead"),
+    _cue("from_to",
+        r"\b(?:switch|mov|migrat|chang|convert|renam|upgrad|downgrad|bump|rais|lower)\w*"
+        r"(?: \S+){0,6}? (?P<gone>from (?P<old>[^;—]{1,80}?)) (?:back |over )?(?:to|into) ",
+        "Switch the cache from disk to memory", "Copy rows from disk to memory"),
+    _cue("replace",
+        r"\b(?:replac(?:e|ed|ing)|swap(?:ped|ping)?) (?P<gone>(?P<old>[^;—]{1,80}?) (?:with|for)) ",
+        "Replace the loop with a map", "Replacements come with a log"),
+    _cue("in_favour",
+        r"(?P<gone>^(?:drop|ditch|remov)\w* (?P<old>[^;—]{1,80}?) in favou?r of)",
+        "Drop the queue in favour of cron", "Drop the queue"),
+    _cue("but_not",
+        rf"(?P<gone>(?:, |\(|[—-] | and )(?:not|never) (?:just |only )?{_OLD})",
+        "Store cents, not floats", "Do not store floats"),
+    _cue("over",
+        rf"^(?:prefer|cho+se|pick|go with|use) (?:\S+ ){{1,3}}?(?P<gone>over {_OLD})",
+        "Prefer tabs over spaces", "Loop over the rows"),
+)  # fmt: skip
+"""In each, `gone` is the part about the alternative, and `old` the alternative itself."""

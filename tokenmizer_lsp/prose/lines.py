@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import Literal, get_args
 
 from tokenmizer_lsp.base.events import Answer, Command, Event, Plan, Prompt
 from tokenmizer_lsp.base.turns import Turn
-from tokenmizer_lsp.checks.shell import commands
+from tokenmizer_lsp.checks.commits import commits_of
 from tokenmizer_lsp.prose.sentences import Sentence, plain, sentences, split
 
 Source = Literal["prompt", "prose", "plan", "answer", "commit"]
@@ -43,20 +43,4 @@ def lines(turn: Turn) -> list[Sentence]:
 
 def commit_message(event: Event) -> str:
     """What a command that succeeded gave to `git commit`, without its trailers."""
-    body = event.body
-    if not isinstance(body, Command) or "commit" not in body.command or body.exit_code:
-        return ""
-    paragraphs = []
-    for command in commands(body.command):
-        if command.git_subcommand == "commit":
-            flagged = pairwise(command.argv)
-            paragraphs += [word for flag, word in flagged if re.fullmatch(r"-\w*m|--message", flag)]
-            paragraphs += [command.stdin] * bool(command.stdin)
-    return _TRAILER.sub("", "\n\n".join(map(_here_document, paragraphs))).strip()
-
-
-def _here_document(word: str) -> str:
-    """The text of `$(cat <<EOF ... EOF)`, which is how assistants pass several lines."""
-    if not word.startswith("$(cat"):
-        return word
-    return "\n".join(word.rstrip(") \n").split("\n")[1:-1])
+    return _TRAILER.sub("", "\n\n".join(commit.message for commit in commits_of(event))).strip()

@@ -47,6 +47,8 @@ class Regression:
 
     def odds(self, texts: Sequence[Sequence[int]]) -> Array:
         """The log-odds of each text, given as its known features. Long texts are scaled down."""
+        if not texts:
+            return self.weights[:0]
         counts = np.array([len(text) for text in texts], np.intp)
         rows = np.fromiter(chain.from_iterable((0, *text) for text in texts), np.intp)
         starts = np.cumsum(counts + 1) - counts - 1

@@ -1,6 +1,1 @@
-"""Finding the decisions in a turn, with their reasons."""
-
-from tokenmizer_lsp.extract.decisions.facts import decide
-from tokenmizer_lsp.extract.decisions.selection import FIRM
-
-__all__ = ["FIRM", "decide"]
+"""Finding the decisions in a stretch, with their reasons and the edits that carried them out."""

@@ -1,99 +1,174 @@
-"""A window's decisions as facts, and its sentences as passages."""
+"""A stretch's decisions as facts."""
 
 from __future__ import annotations
 
-from tokenmizer_lsp.base.facts import Evidence, Fact, Passage
-from tokenmizer_lsp.base.turns import Window
-from tokenmizer_lsp.extract.decisions.alternatives import sides
-from tokenmizer_lsp.extract.decisions.certainty import certainty
-from tokenmizer_lsp.extract.decisions.cues import cues
-from tokenmizer_lsp.extract.decisions.dialogue import Dialogue
-from tokenmizer_lsp.extract.decisions.model import Weights, logistic, shipped
-from tokenmizer_lsp.extract.decisions.reasons import reason_for
-from tokenmizer_lsp.extract.decisions.remarks import Remark, remarks
-from tokenmizer_lsp.extract.decisions.selection import FIRM, Judged, Selected, select
-from tokenmizer_lsp.extract.decisions.stance import option_of
-from tokenmizer_lsp.extract.decisions.wording import in_answer_to
-from tokenmizer_lsp.extract.decisions.work import files_concerned
+from collections.abc import Iterator
 
-LEAST_CONFIDENCE = 0.2
-"""A remark that is less likely than this to be a decision is a passage only."""
-LEAST_LINKED = 0.35
-"""One that is less likely than this ties its decision to no file."""
-MAX_BARE_TERMS = 4
+import numpy as np
+from msgspec.structs import replace
+
+from tokenmizer_lsp.base.display import clip
+from tokenmizer_lsp.base.events import Answer
+from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS, MAX_RATIONALE_CHARS, Evidence, Fact
+from tokenmizer_lsp.extract.conversation import ANSWER, PROSE, Conversation, paths_of
+from tokenmizer_lsp.extract.decisions.restatements import Group, judged_groups
+from tokenmizer_lsp.extract.decisions.structure import Standing, reply_to
+from tokenmizer_lsp.extract.decisions.ties import edit_candidates, reason_candidates
+from tokenmizer_lsp.extract.explanations import Explanations
+from tokenmizer_lsp.prose import cues
+from tokenmizer_lsp.prose.labels import Label, bare, content, fitted, label_of, sides_of
+from tokenmizer_lsp.prose.paths import paths_in
+from tokenmizer_lsp.prose.sentences import Sentence, plain
+from tokenmizer_lsp.prose.weights import Array
+from tokenmizer_lsp.prose.words import wording_key
+
+LEAST_DECISION, LEAST_REASON, LEAST_EDIT, LEAST_FILE = 0.4, 0.3, 0.4, 0.2
+"""Below these chances, nothing is said."""
+MAX_QUOTES = 4
+MAX_FILES = 5
 MAX_RETRACTED = 3
 """After a turn with more decisions than this, there is no telling which "undo that" means."""
 
+_LEAST_CHANCE = {Standing.OPEN: LEAST_DECISION, Standing.ANSWERED: LEAST_DECISION / 2}
+_CONFIDENCE = {Standing.CHOSEN: 0.7, Standing.PICKED: 0.9, Standing.DECLARED: 1, Standing.RULE: 1}
 
-def decide(window: Window, weights: Weights | None = None) -> tuple[list[Fact], list[Passage]]:
-    dialogue = Dialogue(window, weights or shipped())
-    judged, confidences = [], {}
-    for remark in dialogue.own:
-        echoes = dialogue.echoes(remark, dialogue.weights.likeness)
-        estimate = dialogue.weights.dialogue.chance(dialogue.measures(remark, echoes))
-        confidences[remark] = estimate
-        if estimate < LEAST_CONFIDENCE and not remark.cued:
-            continue
-        confidence = confidences[remark] = certainty(remark, estimate, dialogue)
-        if confidence >= LEAST_CONFIDENCE:
-            judged.append(Judged(remark, confidence, confidence != estimate, echoes))
-    chosen = sorted(select(judged, dialogue), key=lambda each: each.remark.index)
-    retracted = _retracted(chosen, dialogue)
-    facts = [
-        _fact(each, dialogue, retracted=each.remark in retracted)
-        for each in chosen
-        if each.confidence >= LEAST_LINKED or each.restates or each.replaces
-    ]
-    passages = [
-        Passage(
-            remark.sentence.plain,
-            remark.sentence.event.id,
-            remark.sentence.speaker,
-            round(confidences.get(remark, logistic(remark.odds)), 1),
+
+def admitted_groups(conversation: Conversation) -> list[Group]:
+    groups = judged_groups(conversation)
+    return [one for one in groups if one.chance >= _LEAST_CHANCE.get(one.standing, 0)]
+
+
+def decision_facts(explained: Explanations, pieces: Array) -> Iterator[Fact]:
+    """Each decision is a fact for every message that states it, all with one key."""
+    conversation = explained.conversation
+    groups = admitted_groups(conversation)
+    turns = [int(conversation.said_at["turn"][group.members].max()) for group in groups]
+    for group, turn in zip(groups, turns, strict=True):
+        reply = reply_to(conversation, turn)
+        is_proposal = (
+            conversation.said_source[group.lead] == PROSE and group.standing == Standing.OPEN
         )
-        for remark in remarks(window.turn)
-        if remark.part < 2
-    ]
-    return facts, passages
+        if is_proposal and turn not in conversation.edit_at["turn"] and cues.REFUSES.search(reply):
+            continue
+        if fact := _fact(explained, pieces, group):
+            if cues.RETRACTS.search(reply) and turns.count(turn) <= MAX_RETRACTED and not fact.rule:
+                fact = replace(fact, status="invalidated")
+            yield fact
+            yield from _restatements(conversation, group, fact)
 
 
-def _retracted(chosen: list[Selected], dialogue: Dialogue) -> set[Remark]:
-    """What the user takes back: this turn's decisions, or the proposal accepted a prompt ago."""
-    first, second = dialogue.stance, dialogue.second_thought
-    said = {each.remark for each in chosen}
-    if first.verdict == "retracts":
-        standing = sum(each.confidence >= FIRM and not each.restates for each in chosen)
-        undone, picked = said if standing <= MAX_RETRACTED else set(), first.option
-    elif (first.verdict, second.verdict) == ("accepts", "retracts"):
-        undone, picked = set(filter(dialogue.is_proposal, said)), second.option
-    else:
-        return set()
-    return {remark for remark in undone if not picked or option_of(remark.sentence) != picked}
-
-
-def _fact(selected: Selected, dialogue: Dialogue, *, retracted: bool) -> Fact:
-    remark, window = selected.remark, dialogue.window
-    found = cues(remark)
-    sentence, label = remark.sentence, remark.wording.label
-    linked = round(selected.confidence, 2) >= LEAST_LINKED
-    said = sides(label)
-    is_bare = len(said.kept) <= MAX_BARE_TERMS and not said.purpose and not said.rejected
-    if is_bare and dialogue.request and dialogue.is_proposal(remark) and "declared" not in found:
-        label = in_answer_to(dialogue.request, label)
-    reason, reason_confidence = reason_for(remark, window.turn, dialogue.weights)
-    files = files_concerned(remark, window, found) if linked else ()
+def _fact(explained: Explanations, pieces: Array, group: Group) -> Fact | None:
+    conversation = explained.conversation
+    sentence = conversation.sentences[group.lead]
+    label = _label(conversation, group)
+    is_confirmed = group.standing > Standing.CHOSEN or any(
+        conversation.said_source[at] == ANSWER
+        and (at == group.lead or conversation.alike[at, group.lead] > 0.3)
+        for at in group.members
+    )
+    if not content(label.text):
+        return None
+    is_rule = group.standing == Standing.RULE
+    # A rule holds everywhere, so the edits that happen to follow it say nothing about it.
+    edits, files = ((), ()) if is_rule else _carried_out(explained, pieces, group)
+    choice, rejected = sides_of(label.text, sentence.plain, firm=group.standing.is_settled)
     return Fact(
         "decision",
-        remark.key,
-        label,
-        Evidence.of(sentence.event, sentence.speaker, sentence.text),
-        status="invalidated" if retracted and "rule" not in found else "active",
-        confidence=round(selected.confidence, 2),
-        rationale=reason,
-        rationale_confidence=reason_confidence,
-        files=files,
-        rejected=sides(label).rejected,
-        rule="rule" in found,
-        replaces=selected.replaces,
-        restates=selected.restates,
+        wording_key(label.text),
+        label.text,
+        _evidence(sentence),
+        confidence=round(max(group.chance, _CONFIDENCE.get(group.standing, 0)), 2),
+        rationale=fitted(_reason(conversation, group, label), MAX_RATIONALE_CHARS).rstrip(" .,:;"),
+        files=_files(conversation, sentence, files, trusted=is_confirmed),
+        rejected=rejected,
+        rule=is_rule,
+        grade="confirmed" if is_confirmed else "inferred",
+        edits=edits,
+        choice=choice,
     )
+
+
+def _label(conversation: Conversation, group: Group) -> Label:
+    """The lead sentence, with what it needs in order to be read alone."""
+    sentence = conversation.sentences[group.lead]
+    if isinstance(body := sentence.event.body, Answer):
+        answer = label_of(plain(body.answer))
+        chosen = clip(answer.text, 100)
+        question = plain(body.question).rpartition(". ")[2]
+        text = f"{clip(question, MAX_LABEL_CHARS - len(chosen) - 1)} {chosen}"
+        return Label(text, answer.reason or plain(body.detail))
+    label = label_of(sentence.plain)
+    if sentence.plain.endswith(":") and len(label.text) < 100:
+        following = conversation.sentences[group.lead + 1 : group.lead + 6]
+        items = [
+            s.plain.rstrip(".") for s in following if s.lead_in == sentence.plain and not s.place
+        ]
+        if items:
+            return Label(fitted(f"{label.text}: {'; '.join(items)}", MAX_LABEL_CHARS), label.reason)
+    return label
+
+
+def _reason(conversation: Conversation, group: Group, label: Label) -> str:
+    if label.reason and group.standing.is_settled:
+        return label.reason
+    sentences, measures = reason_candidates(conversation, group)
+    chances = conversation.weights.forests["because"].chances(measures)
+    known = set(content(label.text))
+    for place in np.argsort(-chances, kind="stable")[:3]:
+        if chances[place] < LEAST_REASON:
+            break
+        at = sentences[place]
+        said = conversation.sentences[at].plain
+        reason = label.reason if at == group.lead else bare(said)
+        if at != group.lead and at in group.members:
+            reason = label_of(said).reason or reason
+        # One that only repeats the label explains nothing.
+        if len(set(content(reason)) - known) > 0.4 * len(content(reason)):
+            return reason
+    return label.reason
+
+
+def _carried_out(
+    explained: Explanations, pieces: Array, group: Group
+) -> tuple[tuple[str, ...], list[str]]:
+    """The edits that surely did, and the files of those that probably did."""
+    conversation = explained.conversation
+    if not conversation.edits:
+        return (), []
+    edits, measures = edit_candidates(explained, pieces, group)
+    chances = conversation.weights.forests["carried"].chances(measures)
+    if group.standing.is_settled:
+        # The model also doubts that it is a decision, which is settled here.
+        in_turn = conversation.edit_at["turn"][edits] == conversation.said_at["turn"][group.lead]
+        chances = np.maximum(chances, in_turn * chances / chances.max() * 0.6)
+    ranked = [
+        (chances[at], conversation.edits[edits[at]]) for at in np.argsort(-chances, kind="stable")
+    ]
+    sure = tuple(event.id for chance, event in ranked if chance >= LEAST_EDIT)
+    return sure, [p for chance, event in ranked if chance >= LEAST_FILE for p in paths_of(event)]
+
+
+def _files(
+    conversation: Conversation, sentence: Sentence, edited: list[str], *, trusted: bool
+) -> tuple[str, ...]:
+    """The files that it names come first. A bare name needs an edit to place it."""
+    named = []
+    for path in paths_in(sentence.plain):
+        known = [*edited, *(one for event in conversation.edits for one in paths_of(event))]
+        if placed := [one for one in known if f"/{one}".endswith(f"/{path}")]:
+            named.append(placed[0])
+        elif (trusted or "/" in path) and not path.startswith(("/", "~", "..")):
+            named.append(path)
+    return tuple(dict.fromkeys([*named, *edited]))[:MAX_FILES]
+
+
+def _restatements(conversation: Conversation, group: Group, fact: Fact) -> Iterator[Fact]:
+    cited = {fact.evidence.event}
+    for sentence in (conversation.sentences[at] for at in group.members):
+        if sentence.event.id not in cited and len(cited) < MAX_QUOTES:
+            cited.add(sentence.event.id)
+            yield Fact("decision", fact.key, fact.label, _evidence(sentence), fact.status, 0)
+
+
+def _evidence(sentence: Sentence) -> Evidence:
+    return Evidence.of(sentence.event, sentence.speaker, sentence.text)

@@ -1,0 +1,132 @@
+"""What the dialogue's structure and a few plain cues settle about a sentence, before any model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import IntEnum
+
+from tokenmizer_lsp.base.events import Plan, Prompt
+from tokenmizer_lsp.extract.conversation import ANSWER, PLAN, PROMPT, PROSE, Conversation
+from tokenmizer_lsp.prose import cues
+from tokenmizer_lsp.prose.labels import label_of
+from tokenmizer_lsp.prose.reader import PROMPT_KINDS
+from tokenmizer_lsp.prose.sentences import Sentence
+
+SHORT_PROMPT = 6
+"""In sentences. A longer prompt is often a document, whose orders hold for its own task."""
+_ORDINALS = {"first": "1", "second": "2", "third": "3"}
+
+
+class Standing(IntEnum):
+    NONE = 0
+    """It cannot be a decision."""
+    OPEN = 1
+    """The models decide."""
+    ANSWERED = 2
+    """The user answered a question asked through a tool, which may be about the next step only."""
+    CHOSEN = 3
+    """The user plainly chose something, which may or may not last."""
+    PICKED = 4
+    """The user picked it among the assistant's options."""
+    DECLARED = 5
+    RULE = 6
+
+    @property
+    def is_settled(self) -> bool:
+        return self >= Standing.CHOSEN
+
+
+def standings(conversation: Conversation, wanted: list[bool]) -> list[Standing]:
+    """Of each sentence. An assistant's that is not `wanted` by the models is only skimmed."""
+    found: list[Standing] = []
+    for message in conversation.messages():
+        first = message[0]
+        turn, source = int(conversation.said_at["turn"][first]), conversation.said_source[first]
+        said = [conversation.sentences[at] for at in message]
+        if turn < conversation.first_turn or not _may_decide(conversation, turn, source, said[0]):
+            found += [Standing.NONE] * len(said)
+        elif source == PROMPT:
+            found += (_of_the_user(one, len(said) <= SHORT_PROMPT) for one in said)
+        elif source == ANSWER:
+            found += [Standing.ANSWERED]
+        else:
+            found += _of_a_message(conversation, turn, message, wanted)
+    return found
+
+
+def reply_to(conversation: Conversation, turn: int) -> str:
+    following = conversation.turns[turn + 1].prompt if turn + 1 < len(conversation.turns) else None
+    return following.text[:200].strip() if following else ""
+
+
+def _may_decide(conversation: Conversation, turn: int, source: int, opening: Sentence) -> bool:
+    body, prompt = opening.event.body, conversation.turns[turn].prompt
+    if opening.event.agent:
+        return False
+    if isinstance(body, Prompt):
+        return (
+            not body.automated
+            and conversation.turn_kinds[turn, PROMPT_KINDS.index("injected")] < 0.5
+        )
+    edited = conversation.edit_at["turn"]
+    if isinstance(body, Plan) and source == PLAN:
+        is_worked_on = turn in edited or turn + 1 in edited
+        return is_worked_on if body.approved is None else body.approved
+    if source == PROSE and turn not in edited:
+        reads_out = prompt and cues.ASKS_TO_RELAY.search(prompt.text[:200])
+        return not (reads_out or cues.RELAYS.search(opening.plain))
+    return True
+
+
+def _of_the_user(sentence: Sentence, is_short: bool) -> Standing:
+    text = sentence.unquoted
+    if cues.DECLARES.search(text) and not sentence.is_question:
+        return Standing.RULE if cues.FOR_GOOD.search(text) else Standing.DECLARED
+    if cues.SUPPOSES.search(text) or cues.RELAYS.search(text):
+        return Standing.NONE
+    if not is_short or sentence.is_question or cues.FOR_NOW.search(text):
+        return Standing.OPEN
+    if cues.FOR_GOOD.search(text):
+        return Standing.RULE
+    chosen = cues.CHOOSES.search(text.rstrip(".!"))
+    is_errand = chosen and cues.ERRAND.search(label_of(text).text.partition(", ")[0])
+    return Standing.CHOSEN if chosen and not is_errand else Standing.OPEN
+
+
+def _of_a_message(
+    conversation: Conversation, turn: int, message: list[int], wanted: list[bool]
+) -> Iterator[Standing]:
+    """An assistant's. Its advice and its options count once the user has taken them up."""
+    said = [conversation.sentences[at] for at in message]
+    ends_turn = (
+        message[-1] + 1 == len(wanted) or conversation.said_source[message[-1] + 1] == PROMPT
+    )
+    asks = ends_turn and any(sentence.is_question for sentence in said[-3:])
+    picked = _picked(reply_to(conversation, turn), said) if asks else None
+    is_approved = conversation.turn_kinds[turn + 1, PROMPT_KINDS.index("approval")] > 0.5
+    is_taken_up = not ends_turn or is_approved or turn + 1 in conversation.edit_at["turn"]
+    offers_options = picked or (
+        asks and not is_taken_up and turn not in conversation.edit_at["turn"]
+    )
+    for at, sentence in zip(message, said, strict=True):
+        text = sentence.plain
+        if sentence is picked:
+            yield Standing.PICKED
+        elif cues.DECLARES.regex.match(text) and not sentence.is_question:
+            yield Standing.DECLARED
+        elif not wanted[at] or sentence.is_question or (offers_options and sentence.number):
+            yield Standing.NONE
+        else:
+            is_relayed = cues.RELAYS.search(text) or cues.RELAYS.search(sentence.lead_in)
+            is_idea = cues.SUPPOSES.search(text) or (not is_taken_up and cues.ADVISES.search(text))
+            yield Standing.NONE if is_relayed or is_idea else Standing.OPEN
+
+
+def _picked(reply: str, said: list[Sentence]) -> Sentence | None:
+    """The option that a reply names by its number, if the message has just one such."""
+    pick = cues.PICKS.search(reply)
+    if not pick:
+        return None
+    number = pick["number"] or _ORDINALS[pick["ordinal"].lower()]
+    options = [one for one in said if one.number == number and one.depth == 1 and not one.place]
+    return options[0] if len(options) == 1 and not options[0].is_question else None

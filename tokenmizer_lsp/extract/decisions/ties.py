@@ -1,0 +1,67 @@
+"""Tying a decision to the sentence that gives its reason, and to the edits that carried it out."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from tokenmizer_lsp.extract.conversation import REASON, Conversation, group_means
+from tokenmizer_lsp.extract.decisions.restatements import Group
+from tokenmizer_lsp.extract.explanations import Explanations
+from tokenmizer_lsp.prose.weights import Array, table
+
+MAX_REASONS = 30
+MAX_EDITS = 60
+"""How many sentences and edits are weighed for each decision."""
+
+
+def reason_candidates(conversation: Conversation, group: Group) -> tuple[Array, Array]:
+    """The sentences that may give its reason, and their measures."""
+    own, lead, at = np.array(group.members), group.lead, conversation.said_at
+    every = np.arange(len(at))
+    steps = every - own[:, None]
+    nearest = steps[np.abs(steps).argmin(axis=0), every]
+    alike = conversation.alike[own]
+    reason = conversation.said_chances[:, REASON]
+    rough = (reason + 0.01) * (0.02 + alike.max(axis=0) + 0.5 / (1 + np.abs(nearest)))
+    best = np.argsort(-rough, kind="stable")[:MAX_REASONS]
+    blocks = np.array([conversation.sentences[one].block for one in best])
+    company = conversation.alike[best] @ alike.mean(axis=0)
+    return best, table(
+        np.arange(len(best)), rough[best] / rough.sum(), nearest[best], best - lead,
+        conversation.alike[lead, best], alike.max(axis=0)[best], alike.mean(axis=0)[best],
+        company, company / (company.max() + 1e-3),
+        conversation.around_vectors[best] @ conversation.around_vectors[lead],
+        np.isin(at["event"][best], at["event"][own]),
+        (at[best] == at[lead]) & (blocks == conversation.sentences[lead].block),
+        *(at[name][best] - at[name][lead] for name in ("turn", "event", "edits")),
+        at["turn"][best] - at["turn"][own].min(),
+        conversation.said_chances[best], conversation.said_shape[best],
+        np.tile(conversation.said_chances[lead], (len(best), 1)),
+        conversation.said_source[lead], len(own),
+    )  # fmt: skip
+
+
+def edit_candidates(explained: Explanations, pieces: Array, group: Group) -> tuple[Array, Array]:
+    """The edits that may have carried it out, and their measures."""
+    conversation, own = explained.conversation, np.array(group.members)
+    turns, steps = explained.apart["turn"][:, own], explained.apart["edits"][:, own]
+    fits = table(
+        conversation.edit_alike[:, own].max(axis=1),
+        conversation.edit_alike[:, own].mean(axis=1),
+        explained.narration_alike[:, own].max(axis=1),
+        explained.chances("why")[:, own].max(axis=1),
+        explained.chances("request")[:, own].max(axis=1),
+        (turns == 0).any(axis=1),
+        1 / (1 + np.abs(steps).min(axis=1)),
+    )
+    in_change = group_means(fits, pieces)
+    rough = fits[:, [0, 2, 3, 6]].sum(axis=1) + in_change[:, 0] + 0.1 * fits[:, 5]
+    best = np.argsort(-rough, kind="stable")[:MAX_EDITS]
+    return best, table(
+        np.arange(len(best)), fits[best], in_change[best],
+        (fits / (fits.max(axis=0) + 1e-3))[best],
+        (in_change / (in_change.max(axis=0) + 1e-3))[best],
+        turns.min(axis=1)[best], turns.max(axis=1)[best], np.bincount(pieces)[pieces[best]],
+        explained.measures(best, np.full(len(best), group.lead)),
+        len(own), group.chance,
+    )  # fmt: skip

@@ -1,0 +1,128 @@
+"""Ranking, for each edit, the sentences that may be its request, its reason or its title."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from tokenmizer_lsp.extract.conversation import (
+    ANSWER,
+    DECISION,
+    PROMPT,
+    REASON,
+    REQUEST,
+    TITLE,
+    Conversation,
+    group_means,
+)
+from tokenmizer_lsp.prose.weights import Array, logistic, table
+
+Role = Literal["request", "why", "title"]
+
+CANDIDATES = {"request": 24, "why": 24, "title": 12}
+"""How many sentences are weighed for each edit."""
+
+
+class Explanations:
+    """Matrices here have a row for each edit and a column for each sentence."""
+
+    def __init__(self, conversation: Conversation) -> None:
+        self.conversation = conversation
+        edit, said = conversation.edit_at, conversation.said_at
+        self.apart = {name: edit[name][:, None] - said[name] for name in edit.dtype.names or ()}
+        """How many turns, edits and so on lie between. Negative for a sentence after the edit."""
+        self.following = np.searchsorted(said["event"], edit["event"])
+        """For each edit, the first sentence after it."""
+        self._chances: dict[Role, Array] = {}
+
+    @cached_property
+    def local_alike(self) -> Array:
+        """How alike a sentence is to the edits and the words just before and after an edit."""
+        conversation, edit = self.conversation, self.conversation.edit_at
+        steps = np.abs(edit["edits"][:, None] - edit["edits"])
+        near = 0.7**steps * (edit["turn"][:, None] == edit["turn"])
+        return np.asarray(near @ conversation.edit_alike / near.sum(axis=1, keepdims=True))
+
+    @cached_property
+    def narration_alike(self) -> Array:
+        """How alike a sentence is to what the assistant said around an edit."""
+        conversation = self.conversation
+        steps = np.abs(np.arange(len(conversation.sentences)) - self.following[:, None] + 0.75)
+        near = 0.6**steps * (self.apart["turn"] == 0) * (conversation.said_source != PROMPT)
+        return np.asarray(near.astype(np.float32) @ conversation.alike)
+
+    @cached_property
+    def _shared_measures(self) -> list[Array]:
+        conversation = self.conversation
+        alike, local, message = conversation.edit_alike, self.local_alike, conversation.said_message
+        turn_alike = group_means(alike, conversation.edit_at["turn"])
+        asked = np.cumsum(conversation.turn_kinds[:, 0])
+        return [
+            *self.apart.values(),
+            self.following[:, None] - np.arange(len(message)),
+            asked[conversation.edit_at["turn"]][:, None] - asked[conversation.said_at["turn"]],
+            *(m for one in (alike, local, turn_alike, self.narration_alike) for m in _scaled(one)),
+            *_scaled(group_means(local.T, message).T),
+            conversation.path_vectors @ conversation.around_vectors.T,
+        ]
+
+    def measures(self, edits: Array, sentences: Array) -> Array:
+        """A row for each pair of an edit and a sentence."""
+        conversation = self.conversation
+        turns = conversation.edit_at["turn"]
+        return table(
+            *(matrix[edits, sentences] for matrix in self._shared_measures),
+            conversation.said_shape[sentences],
+            conversation.said_chances[sentences],
+            conversation.turn_kinds[turns[edits]],
+            np.bincount(turns)[turns[edits]],
+        )
+
+    def candidates(self, role: Role) -> tuple[Array, Array, Array]:
+        """The pairs that are worth weighing, by a rough score, and their measures."""
+        conversation = self.conversation
+        wording = logistic(conversation.said_odds)
+        fit = conversation.edit_alike + self.local_alike + 0.5 * self.narration_alike
+        turns = np.abs(self.apart["turn"])
+        if role == "request":
+            by_user = np.isin(conversation.said_source, (PROMPT, ANSWER))
+            rough = (wording[:, REQUEST] + 0.15 * by_user) * (0.1 + fit) / (1 + 0.5 * turns)
+            rough *= self.apart["event"] > 0
+        else:
+            chances = conversation.said_chances
+            own = chances[:, REASON] + 0.3 * chances[:, DECISION]
+            own = own if role == "why" else wording[:, TITLE]
+            rough = (own + 0.01) * (0.03 + fit) / (1 + turns + 0.03 * np.abs(self.apart["edits"]))
+        rough *= self._within_reach
+        best = np.argsort(-rough, axis=1, kind="stable")[:, : CANDIDATES[role]]
+        edits, ranks = np.nonzero(np.take_along_axis(rough, best, axis=1) > 0)
+        sentences = best[edits, ranks]
+        share = rough[edits, sentences] / rough.sum(axis=1)[edits]
+        return edits, sentences, table(self.measures(edits, sentences), ranks, share)
+
+    @cached_property
+    def _within_reach(self) -> Array:
+        """Nothing is sought across an erased or rewound prompt, which may have been the one."""
+        conversation = self.conversation
+        lost = [
+            t.abandoned or bool(t.prompt and not t.prompt.text.strip(" ."))
+            for t in conversation.turns
+        ]
+        era = np.cumsum(lost)
+        return np.asarray(
+            era[conversation.edit_at["turn"]][:, None] == era[conversation.said_at["turn"]]
+        )
+
+    def chances(self, role: Role) -> Array:
+        if role not in self._chances:
+            edits, sentences, measures = self.candidates(role)
+            found = self._chances[role] = np.zeros(self.conversation.edit_alike.shape, np.float32)
+            found[edits, sentences] = self.conversation.weights.forests[role].chances(measures)
+        return self._chances[role]
+
+
+def _scaled(matrix: Array) -> tuple[Array, Array]:
+    """The values, and each as a share of the largest in its row."""
+    return matrix, matrix / (matrix.max(axis=1, keepdims=True) + 1e-3)
