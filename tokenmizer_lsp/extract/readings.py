@@ -66,7 +66,9 @@ def _edit_text(event: Event) -> str:
         return clip(", ".join(each.moved_to or each.path for each in edits), _LINE_CHARS)
     if edit.moved_to:
         return f"{edit.path} moved to {edit.moved_to}"
-    written = clip(" ".join([*edit.outline[:1], *edit.names]), _WRITTEN_CHARS)
+    named = " ".join([*edit.outline[:1], *edit.names])
+    others = (word for word in edit.words if word not in named.lower())
+    written = clip(" ".join([named, *others]), _WRITTEN_CHARS)
     verb = {"create": " (new)", "delete": " (deleted)", "update": ""}[edit.change]
     return f"{edit.path}{verb}{written and f' :: {written}'}"
 
