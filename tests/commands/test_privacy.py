@@ -1,33 +1,18 @@
 """What is never stored, and what `forget` leaves behind: nothing."""
 
-import sqlite3
 import stat
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from tests.support.memory import ask, nodes, statuses
+from tests.support.memory import ask, everything_stored, nodes, statuses
 from tests.support.transcripts import Claude, Codex, key_error
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.errors import UserError
-from tokenmizer_lsp.store.codec import PAYLOADS
 
 ZEPHYR = "Decision: Zephyrine for the billing export, because Quillfeather asked for it."
 GZIP = "Decision: gzip for backups, because it is everywhere."
-
-
-def everything_stored():
-    """Every byte in the data folder, and every record of the journal unpacked."""
-    files = [path for path in Path(locations.data_folder()).rglob("*") if path.is_file()]
-    found = [path.read_bytes().decode("utf-8", "ignore") for path in files]
-    for path in (path for path in files if path.name == "memory.db"):
-        with closing(sqlite3.connect(path)) as db:
-            found += [
-                repr(PAYLOADS.decode(row[0])) for row in db.execute("SELECT payload FROM events")
-            ]
-    return "\n".join(found).lower()
 
 
 def everything_served(shop):

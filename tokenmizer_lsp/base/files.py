@@ -1,13 +1,15 @@
-"""Writing a file whole or not at all. Hooks and prompts import this, so it stays light."""
+"""Replacing and removing files. Hooks and prompts import this, so it stays light."""
 
 import os
+import stat
 from _thread import get_ident
+from contextlib import suppress
 
 
 def replace_file(
     path: str | os.PathLike[str], content: bytes, *, mode: int = 0o600, durable: bool = True
 ) -> None:
-    """`durable` waits for the disk, which a cache has no need of."""
+    """Write a file whole or not at all. `durable` waits for the disk, which a cache need not."""
     draft = f"{os.fspath(path)}.{os.getpid()}-{get_ident()}.tmp"
     try:
         with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
@@ -19,3 +21,18 @@ def replace_file(
     finally:
         if os.path.lexists(draft):
             os.unlink(draft)
+
+
+def remove(path: str | os.PathLike[str]) -> None:
+    """Remove a file, or all the files in a folder, if it is there. Raises OSError if one stays."""
+    with suppress(FileNotFoundError):
+        if stat.S_ISDIR(os.lstat(path).st_mode):
+            for name in os.listdir(path):
+                remove(os.path.join(path, name))
+            return
+        try:
+            os.unlink(path)
+        except PermissionError:
+            # Windows does not delete a read-only file.
+            os.chmod(path, 0o600)
+            os.unlink(path)

@@ -124,12 +124,14 @@ COMMANDS: dict[str, Spec] = {
         ),
     ),
     "forget": Spec(
-        "corrections",
-        "erase a fact, a session or everything, for good",
+        "forget",
+        "erase one thing, a piece of text, a session or everything, for good",
         (
-            _ID._replace(required=False),
+            _ID._replace(help="any id that was shown", required=False),
+            Parameter("text", str, "words to erase wherever they are, such as a secret"),
             _SESSION,
             Parameter("all", bool, "everything about this repository"),
+            Parameter("dryRun", bool, "say what would go, and erase nothing"),
         ),
     ),
     "pin": Spec(

@@ -6,6 +6,8 @@ import logging
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar, cast
 
+from msgspec.structs import replace
+
 from tokenmizer_lsp.base.changes import Change
 from tokenmizer_lsp.base.events import NOT_CONVERSATIONS, Event, Statement, stable_id
 from tokenmizer_lsp.base.exchanges import Exchange
@@ -74,6 +76,14 @@ def read_stretch(stretch: Stretch, weights: Weights | None = None) -> Findings:
     if first.assistant in NOT_CONVERSATIONS or isinstance(first.body, Statement):
         return Findings([], [], [])
     return _guarded(read, stretch) or Findings([], [], [])
+
+
+def comparable(fact: Fact) -> Fact:
+    """A fact that a correction holds, with the fields by which later ones repeat or replace it."""
+    if fact.type == "decision":
+        choice, _ = sides_of(fact.label, fact.evidence.quote, firm=fact.grade == "confirmed")
+        return replace(fact, choice=choice)
+    return replace(fact, topic=topic_of(fact.label)) if fact.type == "task" else fact
 
 
 def _with_values(facts: list[Fact], window: Window) -> list[Fact]:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 
-from tokenmizer_lsp.base.events import Citation
+from tokenmizer_lsp.base.events import Citation, stable_id
 from tokenmizer_lsp.base.facts import Fact, Relation
 from tokenmizer_lsp.graph.match_keys import held, named
 
@@ -90,3 +91,8 @@ def are_unrelated(older: Fact, newer: Fact) -> bool:
         return True
     placed = all(_is_from_note(fact) and fact.files for fact in (older, newer))
     return placed and (older.files[0], older.line) != (newer.files[0], newer.line)
+
+
+def passage_id(event: str, sentences: Iterable[str]) -> str:
+    """The start of an event's id and a hash of each sentence, so that `forget` can find them."""
+    return event[:8] + "".join(stable_id(sentence)[:5] for sentence in sentences)

@@ -74,7 +74,7 @@ def merged(facts: Sequence[Fact]) -> Node | None:
         failure=lead.failure,
         check=lead.check,
         grade="confirmed" if any(fact.grade == "confirmed" for fact in facts) else "inferred",
-        edits=_distinct(fact.edits for fact in preferred),
+        edits=_distinct(fact.edits for fact in preferred if fact in facts),
     )
 
 

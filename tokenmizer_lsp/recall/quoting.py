@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tokenmizer_lsp.base.display import clip, one_line
-from tokenmizer_lsp.base.events import stable_id
 from tokenmizer_lsp.base.facts import (
     MAX_LABEL_CHARS,
     MAX_QUOTE_CHARS,
@@ -15,6 +14,7 @@ from tokenmizer_lsp.base.facts import (
     Passage,
 )
 from tokenmizer_lsp.base.view import Graph
+from tokenmizer_lsp.graph.citations import passage_id
 from tokenmizer_lsp.prose.sentences import plain
 from tokenmizer_lsp.recall.history import Replacements
 
@@ -36,7 +36,7 @@ def quote(passages: Sequence[Passage], graph: Graph, replacements: Replacements)
         kept.append(text)
     label, rationale = _label_and_rest(kept)
     return Node(
-        id=stable_id("passage", event.id, first.text),
+        id=passage_id(event.id, (passage.text for passage in passages[: len(kept)])),
         type="passage",
         label=label,
         status="superseded" if replaced else "active",

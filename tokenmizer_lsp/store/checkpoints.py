@@ -11,7 +11,7 @@ from tokenmizer_lsp.store.store import Store
 MAX_LISTED = 200
 
 
-class Change(Record, frozen=True):
+class Entry(Record, frozen=True):
     id: str
     type: str
     label: str
@@ -22,8 +22,8 @@ class Change(Record, frozen=True):
 class Diff(Record, frozen=True):
     """At most MAX_LISTED of each, the latest first."""
 
-    added: tuple[Change, ...]
-    changed: tuple[Change, ...]
+    added: tuple[Entry, ...]
+    changed: tuple[Entry, ...]
     removed: tuple[str, ...]
     unlisted: int
 
@@ -51,9 +51,9 @@ def diff_since_last(store: Store) -> Diff:
     changed = [one for one, status in now.items() if before.get(one, status) != status]
     removed = sorted(before.keys() - now.keys())
 
-    def listed(ids: list[str]) -> tuple[Change, ...]:
+    def listed(ids: list[str]) -> tuple[Entry, ...]:
         nodes = filter(None, map(store.node, ids[:MAX_LISTED]))
-        return tuple(Change(n.id, n.type, n.label, n.status, before.get(n.id, "")) for n in nodes)
+        return tuple(Entry(n.id, n.type, n.label, n.status, before.get(n.id, "")) for n in nodes)
 
     unlisted = sum(max(0, len(ids) - MAX_LISTED) for ids in (added, changed, removed))
     return Diff(listed(added), listed(changed), tuple(removed[:MAX_LISTED]), unlisted)
@@ -67,6 +67,15 @@ def save(store: Store, one: Checkpoint) -> None:
 def load(store: Store, checkpoint_id: str) -> Checkpoint | None:
     data = store.value("SELECT data FROM checkpoints WHERE id = ?", checkpoint_id)
     return _CHECKPOINTS.decode(data) if data else None
+
+
+def every(store: Store) -> list[Checkpoint]:
+    return list(map(_CHECKPOINTS.decode, store.column("SELECT data FROM checkpoints")))
+
+
+def rewrite(store: Store, one: Checkpoint) -> None:
+    row = (_CHECKPOINTS.encode(one), one.id)
+    store.db.execute("UPDATE checkpoints SET data = ? WHERE id = ?", row)
 
 
 def listing(store: Store, session: str = "") -> list[tuple[str, str, float, str]]:

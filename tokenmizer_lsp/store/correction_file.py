@@ -37,11 +37,12 @@ class Erasure(Record, frozen=True):
     def of(cls, scope: str, phrase: str) -> Erasure:
         return cls(scope, phrase[:2], len(phrase), stable_id(phrase))
 
-    def applied(self, text: str) -> str:
+    def applied(self, text: str, instead: str = "") -> str:
         at = text.find(self.opening)
         while 0 <= at <= len(text) - self.length:
             if stable_id(text[at : at + self.length]) == self.digest:
-                text = text[:at] + text[at + self.length :]
+                text = text[:at] + instead + text[at + self.length :]
+                at += len(instead)
             else:
                 at += 1
             at = text.find(self.opening, at)

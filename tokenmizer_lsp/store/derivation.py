@@ -16,7 +16,13 @@ from tokenmizer_lsp.base.turns import (
     stretches,
     windows,
 )
-from tokenmizer_lsp.extract.pipeline import Findings, extract, read_exchange, read_stretch
+from tokenmizer_lsp.extract.pipeline import (
+    Findings,
+    comparable,
+    extract,
+    read_exchange,
+    read_stretch,
+)
 from tokenmizer_lsp.extract.readings import with_readings
 from tokenmizer_lsp.graph.citations import is_held
 from tokenmizer_lsp.graph.match_keys import counterpart
@@ -117,8 +123,9 @@ class Derivation:
 
     def _held_facts(self, turn: Turn, found: list[Fact]) -> list[Fact]:
         """The facts that corrections hold in a turn, whether or not they were found again."""
-        held = (holds.SEEN.decode(data) for e in turn.events for data in self._held.get(e.id, ()))
-        facts = [fact for seen in held for fact in seen.facts()]
+        held = ((event, data) for event in turn.events for data in self._held.get(event.id, ()))
+        facts = [fact for event, data in held for fact in holds.SEEN.decode(data).facts_in(event)]
+        facts = list(map(comparable, facts))
         if self._unmatched:
             facts += format1.matched_facts(self._unmatched, turn.events, found)
         return facts

@@ -32,7 +32,7 @@ from tokenmizer_lsp.base.events import (
 from tokenmizer_lsp.base.facts import Evidence, Fact
 from tokenmizer_lsp.graph.citations import HELD_PREFIX, NAMED_TYPES, citation_of
 from tokenmizer_lsp.prose.sentences import plain
-from tokenmizer_lsp.store import correction_file
+from tokenmizer_lsp.store import clock, correction_file
 from tokenmizer_lsp.store.codec import PAYLOADS, Codec, DamagedRecord
 from tokenmizer_lsp.store.correction_file import Correction, Forget, Hold, Mark, Note
 from tokenmizer_lsp.store.holds import SEEN, Seen
@@ -71,9 +71,7 @@ def convert(db: sqlite3.Connection, folder: Path) -> None:
     db.execute("DELETE FROM meta WHERE key = 'corrections'")
     again = [(one.id,) for one in converted if not isinstance(one, Forget)]
     db.executemany("DELETE FROM corrections WHERE id = ?", again)
-    db.execute(
-        "UPDATE meta SET value = min(value, ?) WHERE key = 'forgotten_until'", (time.time(),)
-    )
+    clock.bring_back(db)
     statements = (
         "SELECT e.n, e.payload FROM events e JOIN threads t ON t.n = e.thread "
         "WHERE e.kind = 'statement' AND t.assistant NOT IN ('note', 'assistant-note')"

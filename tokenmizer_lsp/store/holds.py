@@ -15,7 +15,7 @@ from typing import cast
 import msgspec
 from msgspec.structs import replace
 
-from tokenmizer_lsp.base.events import Citation, Failure, Record
+from tokenmizer_lsp.base.events import Citation, Event, Failure, Record
 from tokenmizer_lsp.base.facts import Evidence, Fact, Grade, Node, NodeType
 from tokenmizer_lsp.graph.citations import HELD_PREFIX, NAMED_TYPES, cites, likeness
 from tokenmizer_lsp.store.codec import FACTS, Codec, DamagedRecord
@@ -55,6 +55,11 @@ class Seen(Record, frozen=True):
             replace(self, evidence=tuple(e for e in self.evidence if e.event == event))
             for event in events
         ]
+
+    def facts_in(self, event: Event) -> list[Fact]:
+        """Its facts, at the time and in the session that the journal now gives their event."""
+        evidence = tuple(Evidence.of(event, one.speaker, one.quote) for one in self.evidence)
+        return replace(self, evidence=evidence).facts()
 
     def facts(self) -> list[Fact]:
         # Whatever retired it is derived again.
@@ -111,8 +116,8 @@ def save_ids(db: sqlite3.Connection, condition: str = "1", *arguments: object) -
     save(db, nodes, held=False)
 
 
-def every(db: sqlite3.Connection) -> list[tuple[int, Seen]]:
-    return [(n, SEEN.decode(data)) for n, data in db.execute("SELECT n, data FROM seen")]
+def every(db: sqlite3.Connection) -> dict[int, Seen]:
+    return {n: SEEN.decode(data) for n, data in db.execute("SELECT n, data FROM seen")}
 
 
 def rewrite(db: sqlite3.Connection, n: int, left: Seen | None) -> None:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from msgspec.structs import replace
 
 from tokenmizer_lsp.base.events import Command, Edit, Event, Rewind, Statement, Usage, edits_in
-from tokenmizer_lsp.store import format1
+from tokenmizer_lsp.store import clock, format1
 from tokenmizer_lsp.store.codec import PAYLOADS
 from tokenmizer_lsp.store.database import Database
 from tokenmizer_lsp.store.erasure import Eraser
@@ -93,17 +94,21 @@ class JournalWriter:
             "INSERT INTO usage VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET at = excluded.at, "
             "tokens = excluded.tokens, window = excluded.window, model = excluded.model "
             "WHERE excluded.at >= at",
-            (usage.session, usage.at, usage.tokens, usage.window, usage.model),
+            (usage.session, min(usage.at, time.time()), usage.tokens, usage.window, usage.model),
         )
 
     def _add(self, event: Event) -> bool:
         row = self._database.db.execute(EVENT_ROWS + "WHERE e.id = ?", (event.id,)).fetchone()
         if row:
             known = event_of(row)
-            event = _preferred(known, event)
+            # A new reader or mask may give other words, in which an erasure finds nothing.
+            event = known if self.eraser.has_erased_from(known) else _preferred(known, event)
             if event == known:
                 return False
             self.remove([event.id])
+        elif event.at > time.time() + clock.SLACK_S:
+            thread = self._thread(event)
+            event = replace(event, at=clock.time_of_writing(self._database.db, thread))
         self._insert(event)
         return not row
 

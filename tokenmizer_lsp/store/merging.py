@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from tokenmizer_lsp.store.correction_file import Forget
 from tokenmizer_lsp.store.corrections import Corrections
-from tokenmizer_lsp.store.recovery import _merge, guarded
+from tokenmizer_lsp.store.recovery import guarded, merge_journal
 from tokenmizer_lsp.store.sources import Claim, claims
 from tokenmizer_lsp.store.store import Store
 
@@ -34,6 +34,6 @@ def absorb(
             for one in theirs.read()[0]
             if one.id not in known
         )
-        _merge(store, other.db)
+        merge_journal(store, other.db)
         hand_over(claims(other), other.meta("forgotten_until", 0))
     shutil.rmtree(folder, ignore_errors=True)

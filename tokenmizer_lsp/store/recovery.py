@@ -12,13 +12,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
+from tokenmizer_lsp.assistants.parsing.databases import sqlite_uri
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.base.events import Event
-from tokenmizer_lsp.store import correction_file, schema
+from tokenmizer_lsp.store import correction_file, format1, schema
 from tokenmizer_lsp.store.codec import DamagedRecord
 from tokenmizer_lsp.store.correction_file import Forget
 from tokenmizer_lsp.store.corrections import SET_ASIDE_FOLDER, Corrections
+from tokenmizer_lsp.store.holds import SEEN
 from tokenmizer_lsp.store.journal import event_of
 from tokenmizer_lsp.store.sources import Source, decode_source, save_source
 from tokenmizer_lsp.store.store import Store
@@ -65,9 +67,16 @@ def _recover(store: Store, damaged_inode: int) -> None:
         folder = store.folder / SET_ASIDE_FOLDER
         locations.make_private(folder)
         aside = folder / f"{time.time_ns()}.db"
-        for suffix in ("-wal", "-shm", ""):
-            with suppress(FileNotFoundError):
-                os.replace(f"{store.path}{suffix}", f"{aside}{suffix}")
+        try:
+            for suffix in ("-wal", "-shm", ""):
+                with suppress(FileNotFoundError):
+                    os.replace(f"{store.path}{suffix}", f"{aside}{suffix}")
+        except PermissionError as error:
+            # Windows does not move a file that another process has open.
+            raise UserError(
+                f"{store.path} is damaged, and cannot be set aside ({error.strerror}). Close the "
+                "editors and assistants that are open in this repository, and try again."
+            ) from error
         salvage_set_aside(store)
 
 
@@ -79,7 +88,7 @@ def salvage_set_aside(store: Store) -> None:
             # This lets SQLite read a file that is shorter than its header says.
             with suppress(sqlite3.Error):
                 damaged.execute("PRAGMA writable_schema = ON")
-            recovered = _merge(store, damaged)
+            recovered = merge_journal(store, damaged)
         kept = aside.with_suffix(".salvaged")
         with suppress(FileNotFoundError):
             aside.replace(kept)
@@ -111,13 +120,14 @@ def back_up(store: Store, target: Path) -> int:
         ):
             backup.execute("BEGIN")
             schema.run_script(backup, schema.JOURNAL)
-            for table in ("threads", "events", "checkpoints"):
+            for table in ("threads", "events", "checkpoints", "seen"):
                 rows = db.execute(f"SELECT * FROM {table}")
                 marks = ",".join("?" * len(rows.description))
                 backup.executemany(f"INSERT INTO {table} VALUES ({marks})", rows)
             backup.execute(
                 "INSERT INTO meta VALUES ('corrections', ?)", (correction_file.raw(store.folder),)
             )
+            backup.execute("INSERT INTO meta VALUES ('masking', ?)", (store.meta("masking"),))
             backup.execute(f"PRAGMA user_version = {schema.FORMAT}")
             backup.execute(f"PRAGMA application_id = {_BACKUP_ID}")
             backup.execute("COMMIT")
@@ -131,7 +141,7 @@ def restore(store: Store, source: Path) -> int:
     """Merge a backup in; what was forgotten since stays forgotten. Returns the events added."""
     if not source.is_file():
         raise UserError(f"{source}: there is no such file")
-    with closing(sqlite3.connect(f"{source.absolute().as_uri()}?mode=ro", uri=True)) as backup:
+    with closing(sqlite3.connect(f"{sqlite_uri(source.absolute())}?mode=ro", uri=True)) as backup:
         try:
             if backup.execute("PRAGMA application_id").fetchone()[0] != _BACKUP_ID:
                 raise UserError(f"{source}: this is not a tokenmizer-lsp backup")
@@ -146,11 +156,20 @@ def restore(store: Store, source: Path) -> int:
         known = {one.id for one in ours}
         corrections.add(one for one in theirs.values() if one.id not in known)
         forgotten_since = [c.since for c in ours if isinstance(c, Forget) and c.id not in theirs]
-        return _merge(store, backup, checkpoints_before=min(forgotten_since, default=math.inf))
+        added = merge_journal(store, backup, min(forgotten_since, default=math.inf))
+    corrections.catch_up()
+    for thread in store.stale_threads():
+        store.derive(thread)
+    return added
 
 
-def _merge(store: Store, other: sqlite3.Connection, checkpoints_before: float = math.inf) -> int:
-    added = 0
+def merge_journal(
+    store: Store, other: sqlite3.Connection, checkpoints_before: float = math.inf
+) -> int:
+    """Returns the events added. `Corrections.catch_up` then masks and sweeps what came in."""
+    added, masking = 0, None
+    with suppress(sqlite3.Error, TypeError):
+        (masking,) = other.execute("SELECT value FROM meta WHERE key = 'masking'").fetchone()
     events = _readable_events(other)
     while some := list(islice(events, _EVENTS_PER_TRANSACTION)):
         with store.changing() as writer:
@@ -158,6 +177,12 @@ def _merge(store: Store, other: sqlite3.Connection, checkpoints_before: float = 
     with store.writing() as db:
         rows = (r[1:] for r in _readable_rows(other, "checkpoints") if r[3] < checkpoints_before)
         db.executemany("INSERT OR IGNORE INTO checkpoints VALUES (NULL, ?, ?, ?, ?, ?)", rows)
+        former = (row[1:3] + row[4:] for row in _readable_rows(other, "seen") if _is_sound(row[4]))
+        db.executemany("INSERT OR IGNORE INTO seen VALUES (NULL, ?, ?, 0, ?)", former)
+        store.set_meta("masking", min(masking or 0, store.meta("masking", 0)))
+        store.set_meta("unswept", store.value("SELECT 1 FROM forgotten"))
+        if format1.unmatched_targets(db):
+            db.execute("UPDATE threads SET stale = 1")
         # Read positions are left behind, so whatever still has a transcript is read again.
         with suppress(sqlite3.Error, ValueError, TypeError):
             for path, state in other.execute("SELECT path, state FROM sources"):
@@ -165,6 +190,12 @@ def _merge(store: Store, other: sqlite3.Connection, checkpoints_before: float = 
                     unread = Source(source.assistant, named=True, only=source.only)
                     save_source(store, os.fsdecode(path), unread)
     return added
+
+
+def _is_sound(seen: bytes) -> bool:
+    with suppress(DamagedRecord):
+        return bool(SEEN.decode(seen).evidence)
+    return False
 
 
 def _readable_events(db: sqlite3.Connection) -> Iterator[Event]:

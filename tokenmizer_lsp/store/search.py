@@ -90,6 +90,10 @@ def index_passages(db: sqlite3.Connection, turn_n: int, passages: Iterable[Passa
         db.execute("DELETE FROM passages WHERE turn = ?", (turn_n,))
 
 
+def passages_of(db: sqlite3.Connection, turn_n: int) -> list[Passage]:
+    return [passage for block in _stored_blocks(db, turn_n) for passage in _passages(block)]
+
+
 def purge(db: sqlite3.Connection) -> None:
     """Rewrite the index, since FTS5 otherwise only marks removed words as removed."""
     for table in _SEARCH_TABLES:

@@ -200,6 +200,10 @@ class Store(Database):
     def event(self, event_id: str) -> Event | None:
         return next(self._events("e.id = ?", event_id), None)
 
+    def every_event(self) -> Iterator[Event]:
+        """Including those that the settings hide."""
+        return map(event_of, self.db.execute(EVENT_ROWS))
+
     def session_events(self, session: str) -> Iterator[Event]:
         return self._events("t.session = ? ORDER BY e.at, e.ord", session)
 

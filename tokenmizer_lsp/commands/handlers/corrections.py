@@ -2,25 +2,18 @@
 
 from __future__ import annotations
 
-import shutil
-
-from tokenmizer_lsp.base.display import counted, one_line
+from tokenmizer_lsp.base.display import one_line
 from tokenmizer_lsp.base.errors import BadArgument
 from tokenmizer_lsp.base.events import Event, Speaker, Statement, stable_id
 from tokenmizer_lsp.base.facts import Node
 from tokenmizer_lsp.base.secrets import mask
 from tokenmizer_lsp.commands.handlers.code_lookup import Lookup
-from tokenmizer_lsp.commands.handlers.model import forget_copies
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.graph.citations import HELD_PREFIX, NAMED_TYPES
 from tokenmizer_lsp.graph.matching import REPLACEABLE
-from tokenmizer_lsp.store.correction_file import Forget, MarkKind, Note, new_id
-from tokenmizer_lsp.store.corrections import forgetting, holding
-
-# Folders and files beside the store that may hold copies of remembered text, or of paths.
-_COPIES = ("documents", "originals", "answers")
-_WORKSPACE_NOTES = ("renames.jsonl", "git-renames.jsonl", "marks.jsonl")
+from tokenmizer_lsp.store.correction_file import MarkKind, Note, new_id
+from tokenmizer_lsp.store.corrections import holding
 
 
 def remember(
@@ -139,34 +132,3 @@ def _changed(memory: Memory, verb: str, before: Node) -> Result:
         "changed": [node.id] if _differs(node, before) else [],
         "node": memory.as_json(node),
     }
-
-
-def forget(memory: Memory, *, id: str = "", session: str = "", all: bool = False) -> Result:
-    if [bool(id), bool(session), all].count(True) != 1:
-        raise BadArgument("forget: give exactly one of id, session and all")
-    store = memory.store
-    before = set(store.column("SELECT id FROM nodes"))
-    if id:
-        node = memory.node(id)
-        facts = store.facts_of(node.id)
-        forget_copies(memory, {fact.evidence.session for fact in facts})
-        correction, what = forgetting(facts), f"the {node.type} {node.id}"
-    elif session:
-        found = memory.session(session)
-        forget_copies(memory, {found.id})
-        events = tuple(event.id for event in store.session_events(found.id))
-        correction = Forget(new_id(), events, since=found.started_at)
-        what = f"the session {found.id}"
-    else:
-        memory.ingest([], False)
-        forget_copies(memory, None)
-        events = tuple(store.column("SELECT id FROM events"))
-        correction = Forget(new_id(), events, until=store.newest_at())
-        what = f"everything about {memory.checkout.name}"
-    memory.corrections.add([correction])
-    for name in _COPIES:
-        shutil.rmtree(memory.folder / name, ignore_errors=True)
-    for name in _WORKSPACE_NOTES if all else ():
-        (memory.folder / name).unlink(missing_ok=True)
-    gone = sorted(before - set(store.column("SELECT id FROM nodes")))
-    return {"text": f"Forgot {what} ({counted(len(gone), 'node')}).", "changed": gone}
