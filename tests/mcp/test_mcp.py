@@ -61,7 +61,7 @@ def test_the_tools_as_install_registers_them(shop, earlier, home):
         writers = [
             name for name, tool in call.tools().items() if not tool.annotations.read_only_hint
         ]
-        assert writers == ["remember", "checkpoint_session", "annotate"]
+        assert writers == ["remember", "confirm", "retire", "checkpoint_session", "annotate"]
         assert "why_decision" in call.client.instructions
 
         block = call("resume_session", level="full")
@@ -200,6 +200,21 @@ def test_a_server_started_elsewhere_finds_its_repository_by_roots(shop, earlier,
         assert str(elsewhere) in call("get_graph_stats")
 
 
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+def test_an_assistant_retires_a_decision_only_if_the_user_agrees(shop, earlier, mode):
+    async def user(_, params):
+        assert "retire" in params.message and "cents" in params.message
+        return types.ElicitResult(action=replies.pop(0))
+
+    replies, (node,) = ["decline", "accept"], nodes(shop, "decision")
+    with connected(shop, mode=mode, elicitation_callback=user) as call:
+        with pytest.raises(Refused, match="did not agree"):
+            call("retire", ids=[node["id"]])
+        assert nodes(shop, "decision") == [node]
+        assert "Retired" in call("retire", ids=[node["id"]])
+    assert nodes(shop, "decision")[0]["status"] == "invalidated"
+
+
 def test_a_wrong_call_is_explained_and_the_server_goes_on(shop, earlier):
     wrong = [
         ("forget", {}, "no tool 'forget'"),
@@ -212,6 +227,8 @@ def test_a_wrong_call_is_explained_and_the_server_goes_on(shop, earlier):
         ("file_history", {"path": "shop/discount.py", "line": 0}, "at least 1"),
         ("file_history", {"path": "shop/discount.py", "line": 99}, "only 5 lines"),
         ("remember", {"text": "Tabs", "by": "user"}, "unknown argument 'by'"),
+        ("confirm", {"ids": [nodes(shop, "decision")[0]["id"]]}, "Only the user can"),
+        ("retire", {"ids": []}, "ids is required"),
         ("analyze_file", {"path": "missing.csv"}, "no such file"),
         ("analyze_file", {"path": "a\0b"}, "not a file name"),
         ("get_original", {"id": "../../memory.db"}, "id"),
@@ -220,7 +237,7 @@ def test_a_wrong_call_is_explained_and_the_server_goes_on(shop, earlier):
         for tool, arguments, cause in wrong:
             with pytest.raises(Refused, match=cause):
                 call(tool, **arguments)
-        assert "integer cents" in call("resume_session", focus=None)
+        assert "floats drift" in call("resume_session", focus=None)
 
 
 def test_a_bad_line_or_an_abandoned_handshake_does_not_end_the_server_but_its_input_does(shop):

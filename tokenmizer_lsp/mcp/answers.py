@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NoReturn
 
+from tokenmizer_lsp.base.display import one_line
 from tokenmizer_lsp.base.errors import BadArgument, UserError
 from tokenmizer_lsp.commands import dispatch
 from tokenmizer_lsp.commands.memory import Memory
@@ -70,6 +71,16 @@ class Answers:
         if self._memory.enabled:
             record_injection(self._memory.folder, answer)
         return answer
+
+    def question(self, tool: str, arguments: Mapping[str, Any]) -> str:
+        """What the user is asked before a correction, in the memory's own words."""
+        given = checked(TOOLS[tool].command, checked_call(tool, arguments))
+        self._memory.configure()
+        self._run("summary", {})
+        nodes = guarded(self._memory.store, lambda: list(map(self._memory.node, given["ids"])))
+        action = f"undo your `{tool}` of" if given.get("undo") else tool
+        listed = (f"- {one_line(node.label)}" for node in nodes)
+        return "\n".join([f"The assistant asks to {action} this in the project's memory:", *listed])
 
     def follow(self) -> NoReturn:
         """Keep the memory current while the assistant runs, so that hooks have little left to do.

@@ -16,6 +16,7 @@ from mcp.shared.message import SessionMessage
 
 from tokenmizer_lsp import __version__
 from tokenmizer_lsp.hooks import activity
+from tokenmizer_lsp.mcp.consent import ask_user
 from tokenmizer_lsp.mcp.prompts import READ, prompt_for
 from tokenmizer_lsp.mcp.roots import Roots
 from tokenmizer_lsp.mcp.tools import INSTRUCTIONS, TOOLS
@@ -48,10 +49,10 @@ async def serve(roots: Roots, assistant: str | None) -> None:
         else:
             answers.result().follow()
 
-    def answer(call: types.CallToolRequestParams) -> str:
+    def opened() -> Answers:
         wanted.set()
         answers.result().move_to(roots.folder)
-        return answers.result().text(call.name, call.arguments or {})
+        return answers.result()
 
     async def list_tools(context: Context, _: object) -> types.ListToolsResult:
         roots.note_client(context)
@@ -65,7 +66,12 @@ async def serve(roots: Roots, assistant: str | None) -> None:
         try:
             if question := await roots.ask(context, call):
                 return question
-            text = await asyncio.to_thread(answer, call)
+            ready, given = await asyncio.to_thread(opened), call.arguments or {}
+            if call.name in TOOLS and TOOLS[call.name].asks_user:
+                asked = await asyncio.to_thread(ready.question, call.name, given)
+                if question := await ask_user(context, call, asked):
+                    return question
+            text = await asyncio.to_thread(ready.text, call.name, given)
         except Exception as error:
             return _result(error_of(error)[1], failed=True)
         return _result(text, failed=False)

@@ -28,6 +28,7 @@ class Tool(NamedTuple):
     description: str
     parameters: tuple[Parameter, ...] = ()
     read_only: bool = True
+    asks_user: bool = False
 
     def schema(self) -> dict[str, Any]:
         return {
@@ -97,6 +98,21 @@ TOOLS = {
         (*_of("remember", "text", "because", "replaces"), _PATH, _LINE),
         read_only=False,
     ),
+    "confirm": Tool(
+        "confirm",
+        "Have the user vouch for inferred decisions, by id. The user is asked first.",
+        _of("confirm", "ids", "undo"),
+        read_only=False,
+        asks_user=True,
+    ),
+    "retire": Tool(
+        "retire",
+        "Have the user move decisions or rules that no longer hold into history, by id. The user "
+        "is asked first.",
+        _of("retire", "ids", "undo"),
+        read_only=False,
+        asks_user=True,
+    ),
     "checkpoint_session": Tool(
         "checkpoint",
         "Save a session's resume blocks, by default the newest session's, and list what changed "
@@ -148,6 +164,6 @@ def checked_call(name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
         if type(value) is int and value < known[key].minimum:
             raise BadArgument(f"{name}: {key} must be at least {known[key].minimum}")
     for key, parameter in known.items():
-        if parameter.required and not given.get(key, "").strip():
+        if parameter.required and not str(given.get(key) or "").strip():
             raise BadArgument(f"{name}: {key} is required")
     return given
