@@ -139,6 +139,21 @@ def test_a_guess_that_a_newer_session_ended_stays_ended_once_it_is_read_too(shop
     assert statuses(shop, "decision") == {"Cookies": "active", REDIS["statement"]: "superseded"}
 
 
+def test_the_users_later_words_end_a_read_decision_and_their_reader_is_asked_about_it(shop):
+    Claude(shop).user("We keep Redis for sessions.")
+    read_next(shop, {"statement": "Redis for sessions", "best": "We keep"})
+    Claude(shop, days=1).user("Decision: SQLite instead of Redis for sessions.")
+    assert statuses(shop, "decision")["Redis for sessions"] == "superseded"
+    assert "EARLIER: Redis for sessions" in ask(shop, "unread")["text"]
+
+
+@pytest.mark.parametrize("text", ["Columnar", "per month"])
+def test_forgetting_a_phrase_erases_it_from_a_reading(shop, session, text):
+    read_next(shop, {"statement": "Columnar", "best": SAID}, changes=[EXPORT | {"title": text}])
+    ask(shop, "forget", text=text)
+    assert files_holding(shop, text) == files_holding(shop, "Columnar") == []
+
+
 def test_an_older_session_is_shown_what_came_after_it(shop, session):
     Claude(shop, "new", days=1).user("Yearly from here on.").write("shop/ledger.py", "YEAR = 1\n")
     yearly = {"statement": "One parquet ledger file a year", "best": "Yearly", "edits": ["EDIT"]}

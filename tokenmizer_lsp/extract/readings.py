@@ -26,7 +26,7 @@ from tokenmizer_lsp.base.events import (
 from tokenmizer_lsp.base.facts import MAX_QUOTE_CHARS, Evidence, Fact, Passage
 from tokenmizer_lsp.base.sheets import Line, LineKind
 from tokenmizer_lsp.base.turns import Stretch, Turn
-from tokenmizer_lsp.extract.pipeline import Findings
+from tokenmizer_lsp.extract.pipeline import Findings, comparable
 from tokenmizer_lsp.prose.lines import Source, lines, source_of
 from tokenmizer_lsp.prose.sentences import Sentence, plain
 
@@ -134,7 +134,7 @@ def _decisions(
             if _cites(decision, fact):
                 restates.append(fact.key)
                 declared[at] = replace(fact, status=decision.status)
-        facts += [
+        own = [
             Fact(
                 "decision",
                 decision.id,
@@ -157,6 +157,8 @@ def _decisions(
             for citation in decision.stated
             if citation.event in events
         ]
+        # With its sides known, the user's later words can end it before any model reads them.
+        facts += [*map(comparable, own[:1]), *own[1:]]
     return [*facts, *declared]
 
 

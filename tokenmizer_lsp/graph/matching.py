@@ -30,8 +30,8 @@ def relate(older: Fact, newer: Fact) -> Relation | None:
         return None
     if older.key in newer.replaces:
         return "supersedes"
-    if older.read and newer.read:
-        return "same" if older.key in newer.restates or newer.key in older.restates else None
     if newer.type == "decision":
-        return decisions.relate(older, newer)
+        relation = decisions.relate(older, newer)
+        # A model's reading says for itself what it replaces.
+        return None if newer.read and relation != "same" else relation
     return statements.relate(older, newer)

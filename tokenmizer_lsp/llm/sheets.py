@@ -109,15 +109,21 @@ def _context(lines: Sequence[Line], first: Line, room: float) -> list[Line]:
 
 
 def _standing(store: Store, session: str, own: Sequence[Line], room: float) -> list[Line]:
-    """The decisions that these lines are most likely to end, to repeat, or to be ended by."""
+    """The decisions that these lines are most likely to end, to repeat, or to be ended by.
+
+    Those that a guess here has replaced come first: they stand again unless the reader agrees.
+    """
     start, end, events = own[0].at, own[-1].at, {line.event for line in own}
     words = set(terms(" ".join(line.text for line in own)))
     paths = {path for line in own for path in line.paths}
+    guesses = (node for node in store.nodes_citing(list(events)) if node.type == "decision")
+    linked = {other for node in guesses for other in (*node.replaces, *node.replaced_by)}
 
     def closeness(node: Node) -> float:
         named = set(terms(node.label))
         return (
             len(named & words) / (len(named) + 1)
+            + 2 * (node.id in linked)
             + 0.3 * bool(paths.intersection(node.files))
             + 0.5 * any(each.session == session for each in node.evidence)
             - 0.2 * (node.grade == "inferred")
@@ -129,7 +135,9 @@ def _standing(store: Store, session: str, own: Sequence[Line], room: float) -> l
         return node.evidence[0].event not in events and (node.at <= start or is_later)
 
     live = store.nodes(["decision"], statuses=["active", "contested"], limit=_STANDING_CONSIDERED)
-    ranked = sorted(((closeness(n), n) for n in live if is_outside(n)), key=lambda pair: -pair[0])
+    known = {node.id: node for node in (*live, *map(store.node, sorted(linked))) if node}
+    scored = ((closeness(node), node) for node in known.values() if is_outside(node))
+    ranked = sorted(scored, key=lambda pair: -pair[0])
     close = (node for score, node in ranked[:60] if score >= _LEAST_CLOSENESS)
     lines = _fitting([_shown(store, _line_of(store, node, start)) for node in close], room)
     return sorted(lines, key=lambda line: line.at)
