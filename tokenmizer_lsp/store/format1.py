@@ -29,7 +29,7 @@ from tokenmizer_lsp.base.events import (
     Statement,
     stable_id,
 )
-from tokenmizer_lsp.base.facts import Evidence, Fact
+from tokenmizer_lsp.base.facts import MAX_QUOTE_CHARS, Evidence, Fact
 from tokenmizer_lsp.graph.citations import HELD_PREFIX, NAMED_TYPES, citation_of
 from tokenmizer_lsp.prose.sentences import plain
 from tokenmizer_lsp.store import clock, correction_file
@@ -210,11 +210,13 @@ def unmatched_targets(db: sqlite3.Connection) -> set[int]:
 
 def matched_facts(targets: set[int], events: Sequence[Event], found: Sequence[Fact]) -> list[Fact]:
     """Facts under the keys that format 1 gave them, to join those that are found today."""
-    own = {event.id for event in events}
+    own = {e.id: e.body.text if isinstance(e.body, Prompt | Prose) else "" for e in events}
     facts = []
     for fact in found:
         if fact.type not in NAMED_TYPES and fact.evidence.event in own:
-            words = _terms(fact.evidence.quote)
+            quote = fact.evidence.quote
+            whole = (one for one in _sentences(own[fact.evidence.event]) if quote in one)
+            words = _terms(min(whole, key=len, default=quote)[:MAX_QUOTE_CHARS])
             runs = (words[a:b] for b in range(len(words) + 1) for a in range(b - 1))
             for key in sorted({" ".join(run) for run in (_terms(fact.label), *runs)} - {fact.key}):
                 if key_number(fact.type, key) in targets:
