@@ -103,6 +103,7 @@ FAILURES = {
     "quota": (fails(429, "Tomorrow.", {"Retry-After": "3600"}), "rate limit", []),
     "time-out": (hangs, "no reply in 1 s (setting modelTimeoutSeconds)", [2, 8]),
     "wrong key": (fails(401, f"Incorrect key {KEY}"), "API key is wrong or missing", []),
+    "wrong key as 400": (fails(400, "API key not valid."), "API key is wrong or missing", []),
     "no such model": (fails(404, f"No model for {KEY}"), "refused: No model for [masked]", []),
     "outage": (fails(503, "Overloaded."), "status 503: Overloaded.", [2, 8]),
     "connection lost": (hangs_up, "gave no usable reply", [2, 8]),

@@ -125,7 +125,9 @@ class Client:
         library, refusal = litellm(), refusal_in(error)
         status = refusal.status if refusal else 0
         detail = clip(without_secrets(_message(refusal.body) if refusal else str(error)), 200)
-        if status in (401, 403) or (not refusal and _NO_KEY.search(str(error))):
+        # Gemini refuses a wrong key with 400.
+        about_key = _NO_KEY.search(detail if refusal else str(error))
+        if status in (401, 403) or (status in (0, 400) and about_key):
             # The provider's own words often quote a part of the key.
             return ModelError(
                 "key",
