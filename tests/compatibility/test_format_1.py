@@ -59,7 +59,6 @@ def test_corrections_with_no_old_graph_are_matched_to_their_quotations(shop, mon
     assert quoting(shop, "Redis") == [("superseded", False)]
     assert quoting(shop, "Reject expired") == [("completed", False)]
     assert quoting(shop, "Quillfeather") == []
-    assert SECRET.lower() not in everything_stored()
 
 
 def test_a_conversion_that_was_interrupted_is_done_again(shop):
@@ -67,6 +66,12 @@ def test_a_conversion_that_was_interrupted_is_done_again(shop):
     graph = ask(shop, "export")
     shutil.copy(KEPT / "data/memory.db", folder)
     assert ask(shop, "export") == graph
+
+
+def test_a_released_backup_is_masked_as_it_is_restored(shop, monkeypatch):
+    use_reader(monkeypatch, "other words")
+    ask(shop, "restore", path=shutil.copy(KEPT / "backup", shop.parent))
+    assert SECRET.lower() not in everything_stored()
 
 
 def test_what_the_release_stored_is_masked_again(shop):

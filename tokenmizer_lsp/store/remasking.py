@@ -32,7 +32,8 @@ def remask(store: Store) -> None:
         for text in texts_in(event.body):
             if (left := masked(text)) != text:
                 secrets.update(_hidden(text, left))
-    known = re.compile("|".join(map(re.escape, sorted(secrets, key=len, reverse=True))) or "(?!)")
+    longest_first = sorted(secrets, key=len, reverse=True)
+    known = re.compile("|".join(map(re.escape, longest_first)) or "(?!)", re.IGNORECASE)
 
     def clean(text: str) -> str:
         return known.sub(MASK, masked(text))
