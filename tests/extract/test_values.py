@@ -170,3 +170,11 @@ def test_a_stated_fact_is_neither_a_goal_nor_a_request(shop):
     Claude(shop).user("The API runs on port 8080.").say("Noted.")
     assert not statuses(shop, "goal")
     assert ask(shop, "resume")["text"].splitlines()[1:] == ["Facts: API port: 8080"]
+
+
+def test_a_version_that_the_assistant_reports_is_a_fact_and_a_passing_number_is_not(shop):
+    session = Claude(shop).user("Update the test browser").run("npm update")
+    session.say(
+        "jsdom is now at 25.0.1. The report is served on port 49731. We are on Phase 2 now."
+    )
+    assert statuses(shop, "environment", "dependency") == {"jsdom version: 25.0.1": "active"}

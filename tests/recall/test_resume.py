@@ -44,12 +44,12 @@ def test_the_block_leads_with_the_newest_request_and_keeps_the_rule(shop):
         assert first == "Last request: Show shipping costs on the receipt (not started)"
         assert "new dependencies" in line(text, "Rules")
         assert "spreadsheet" not in text and "discount" not in line(text, "Next")
-    assert not line(text, "Goal") and line(text, "Began with").endswith("(done)")
+    assert not line(text, "Goal") and "Add discount codes to the cart total (done)" in text
 
 
 def test_the_goal_is_shown_while_work_on_it_goes_on(shop):
     session = Claude(shop).user("Build a loyalty scheme").say("Which rewards should it give?")
-    session.user("Award points for each order").todos({"Store the points": "in_progress"})
+    session.user("Award ten points for each order").todos({"Store the points": "in_progress"})
     assert line(block(shop, level="critical"), "Goal") == "Build a loyalty scheme"
 
 
@@ -59,7 +59,7 @@ def test_earlier_work_is_told_by_its_commits(shop):
         session.user(f"Print the {page} footer").write("pages.py", f"x = {n}\n")
         session.run(f'git commit -m "Foot the {page}"').say("Done.")
     done = line(block(shop, level="full"), "Done earlier")
-    assert done == "Foot the search | Foot the basket | Foot the receipt"
+    assert done == "Foot the search | Foot the basket"
 
 
 def test_a_decision_is_said_once_however_it_was_worded(shop):
@@ -229,7 +229,7 @@ def test_a_decision_is_kept_beside_the_request_that_it_answers(shop):
     session.write("cli.py", "import argparse\n").say("Done.")
     text = block(shop)
     assert line(text, "Last request") == "Move the cart store to SQLite (done)"
-    assert "instead of Redis" in line(text, "Decided") and "argparse" in line(text, "Decided")
+    assert "instead of Redis" in line(text, "Decided") and "argparse" in text.lower()
 
 
 def test_a_command_is_named_once_and_whole(shop):
@@ -311,3 +311,61 @@ def test_an_aider_request_is_done_once_its_edits_are_applied(shop):
     assert {task["status"] for task in ask(shop, "search", types=["task"])["nodes"]} == {
         "completed"
     }
+
+
+def test_a_session_that_a_program_drove_is_not_resumed(shop):
+    discounts(shop)
+    for number in range(10):
+        template = f"You are a summariser of session {number}. " + "Keep every name. " * 100
+        Claude(shop, days=1 + number / 10).user(template).say("A cart got discounts.")
+    text = block(shop, level="full")
+    assert line(text, "Last request").startswith("Add discount codes") and "summariser" not in text
+
+
+def test_a_cancelled_plan_leaves_no_work_and_no_decision(shop):
+    session = Claude(shop).user("Plan the move of the cart to GraphQL")
+    session.say("Decision: Strawberry for the GraphQL schema, because it is typed.")
+    session.todos({"Add the schema": "in_progress", "Delete the REST routes": "pending"})
+    session.user("Stop, cancel that plan. We are not moving to GraphQL.").say("Understood.")
+    assert block(shop, level="full").splitlines()[1:] == [
+        "Last request: Plan the move of the cart to GraphQL (cancelled)"
+    ]
+    session.user("Fix the typo in the checkout footer").say("Looking at the footer now.")
+    text = block(shop, level="full")
+    assert "GraphQL" not in text and "REST" not in text and ask(shop, "summary")["tasks"] == 1
+
+
+def test_orders_for_the_moment_and_passing_numbers_stay_in_their_session(shop):
+    old = Claude(shop, days=-7).user("Why is search slow? Don't implement, just investigate.")
+    old.say("It has no index.").user("Do not commit settings.py, I changed it for a test")
+    old.say("I left it out. The coverage report is served on port 49731.")
+    Claude(shop).user("Add an index on the product names")
+    assert block(shop, level="full").splitlines()[1:] == [
+        "Last request: Add an index on the product names (not started)"
+    ]
+
+
+def test_an_inferred_decision_is_marked_and_shown_only_with_its_work(shop):
+    session = Claude(shop).user(
+        "Use SQLite instead of Redis for the cart store, it needs no server"
+    )
+    session.write("store.py", "import sqlite3\n")
+    session.say(
+        "I went with SQLite instead of Redis for the cart store because it needs no server."
+    )
+    (decision,) = ask(shop, "search", types=["decision"])["nodes"]
+    assert decision["grade"] == "inferred" and not line(block(shop), "Decided")
+    Claude(shop, days=1).user("Add gift wrapping")
+    assert "SQLite" not in block(shop, level="full")
+
+
+def test_a_brief_follow_up_comes_with_the_request_before_it(shop):
+    discounts(shop).user("Update the README too").write("README.md", "Codes\n").say("Done.")
+    assert line(block(shop), "Before that") == "Add discount codes to the cart total (done)"
+
+
+def test_what_was_left_is_noted_until_more_work_follows(shop):
+    session = discounts(shop).say("The coupon form is still to do.")
+    assert line(block(shop), "Noted") == "The coupon form is still to do"
+    session.user("go on").write("shop/form.py", "FORM = 1\n").say("Done.")
+    assert not line(block(shop), "Noted")

@@ -31,8 +31,8 @@ class Exchange(Record, frozen=True):
     """The turn's first event, quoting the sentence that `words` open with."""
     kind: PromptKind | None = None
     """None for the rest of a long turn, and for a remark that wants nothing."""
-    automated: bool = False
-    """A program sent the prompt."""
+    automated: bool | None = None
+    """Whether a program sent the prompt. None with no prompt."""
     words: str = ""
     """The gist of a request or a question, or the offer that an approval took up."""
     topic: Topic | None = None
@@ -78,7 +78,7 @@ def requests_in(exchanges: Iterable[Exchange]) -> list[Request]:
     """The requests and questions of one session's exchanges, oldest first."""
     found: list[Request] = []
     for exchange in exchanges:
-        if exchange.cancels and (cancelled := called_off(found, exchange.cancels)):
+        if exchange.cancels and (cancelled := _called_off(found, exchange, exchange.cancels)):
             cancelled.outcome = "cancelled"
         work = [each for each in found[-4:] if each.opening.kind != "question" or each.edited]
         # A question on the side does not end the work that an approval then carries on.
@@ -92,12 +92,13 @@ def requests_in(exchanges: Iterable[Exchange]) -> list[Request]:
     return found
 
 
-def called_off(requests: list[Request], named: Topic) -> Request | None:
-    """The recent request that a cancellation is about. Finished work stays finished."""
+def _called_off(requests: list[Request], cancelling: Exchange, named: Topic) -> Request | None:
+    """The recent request that a cancellation is about. Finished edits stay, unless undone."""
     for request in reversed(requests[-3:] if named.terms else requests[-1:]):
         topic = request.opening.topic
-        if request.is_open and (not named.terms or (topic and named.is_mostly_in(topic))):
-            return request
+        is_undone = cancelling.edited and not cancelling.words
+        if not named.terms or (topic and named.is_mostly_in(topic)):
+            return request if request.is_open or not request.edited or is_undone else None
     return None
 
 

@@ -29,6 +29,7 @@ class Graph(Protocol):
         files: Sequence[str] = (),
         pinned: bool = False,
         rules: bool = False,
+        confirmed: bool = False,
         limit: int | None = None,
     ) -> list[Node]:
         """The nodes that meet every condition given, most recently updated first."""

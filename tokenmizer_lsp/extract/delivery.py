@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
+from msgspec.structs import replace
+
 from tokenmizer_lsp.base.events import Command, Event, edits_in
 from tokenmizer_lsp.base.exchanges import GitStep
 from tokenmizer_lsp.base.turns import Turn
@@ -38,7 +40,7 @@ def _steps(event: Event) -> Iterator[GitStep]:
         )
     for command in line if ran.exit_code == 0 else ():
         if "--dry-run" not in command.argv and (step := _step(command, ran.output)):
-            yield step
+            yield replace(step, branch=event.branch)
 
 
 def _if_inside(path: str) -> str | None:

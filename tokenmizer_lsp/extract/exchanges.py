@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import groupby
 
 from tokenmizer_lsp.base.display import clip
 from tokenmizer_lsp.base.events import Answer, Command, Edit, Plan, Prose, edits_in
@@ -23,6 +24,8 @@ LEFT_FROM = 0.1
 """The reader's score from which a sentence counts as naming open work."""
 _REPORT_SENTENCES = 4
 _REPLY_CHARS = 80
+_SHORTEST_RESULT = 24
+_TEMPLATE_CHARS = 1500
 
 
 def exchange_in(window: Window) -> Exchange:
@@ -43,17 +46,19 @@ def exchange_of(turn: Turn, before: Turn | None) -> Exchange:
     edited = [edit.moved_to or edit.path for event in turn.events for edit in edits_in(event)]
     kind = _kind(turn, said, earlier, bool(edited))
     wanted = _wanted(said.asked) if kind in ("request", "question") else []
-    words = _gist([text for _, text in wanted]) if wanted else ""
+    words = _gist([wanted[0][1], *(each.plain for each, _ in wanted[1:])]) if wanted else ""
     if kind == "approval":
         words = _accepted(turn.prompt.text if turn.prompt else "", earlier)
     outcome = _outcome(turn, said, bool(edited), topic_of(words))
     quote = wanted[0][0].text[:MAX_QUOTE_CHARS] if wanted else ""
     questions = [each.plain for each in said.closing[-2:] if each.is_question]
-    questions = [text for text in questions if not cues.LEANS_ON_CONTEXT.search(text)]
+    questions = [
+        text for text in questions if not cues.LEANS_ON_CONTEXT.search(text) and len(text) > 16
+    ]
     return Exchange(
         Evidence.of(turn.events[0], "user", quote),
         kind,
-        automated=bool(turn.prompt and turn.prompt.automated),
+        automated=kind == "injected" or _is_automated(turn),
         words=words,
         topic=topic_of(words) if words else None,
         cancels=_cancels(said),
@@ -67,6 +72,15 @@ def exchange_of(turn: Turn, before: Turn | None) -> Exchange:
         used_tools=said.used_tools,
         git=git_steps(turn),
     )
+
+
+def _is_automated(turn: Turn) -> bool | None:
+    """Older clients do not mark a program's prompt, but a template gives itself away."""
+    if not turn.prompt:
+        return None
+    text = turn.prompt.text
+    is_template = len(text) > _TEMPLATE_CHARS and cues.ASSIGNING_A_ROLE.search(text)
+    return turn.prompt.automated or bool(is_template and turn.index == 0)
 
 
 def _kind(
@@ -84,7 +98,14 @@ def _kind(
     kind = max(chances, key=chances.__getitem__)
     is_short, asks = len(text) <= _REPLY_CHARS, said.asked[-1].is_question
     is_routine = kind == "injected" or (kind == "chore" and cues.DELIVERY.search(text))
-    if said.orders and not is_routine:
+    # A session's first prompt has nothing before it to approve.
+    is_about_something = kind != "question" and len(topic_of(text).terms) > 1 and said.used_tools
+    opens_work = (
+        turn.index == 0
+        and kind != "injected"
+        and (edited or (is_about_something and not is_routine))
+    )
+    if opens_work or (said.orders and not is_routine):
         return "request"
     if _works(text) is not None and is_short:
         return "report"
@@ -172,7 +193,8 @@ def _outcome(turn: Turn, said: Dialogue, edited: bool, topic: Topic) -> Outcome:
     if told and cues.GAVE_UP.search(told[0]) and not cues.DEED.search(told[0]):
         return "failed"
     is_short = len(said.closing) <= _REPORT_SENTENCES
-    if is_short and cues.BEGUN.search(said.closing[-1].plain):
+    ending = said.closing[-1].plain
+    if is_short and (cues.BEGUN.search(ending) or cues.WAITING.search(ending)):
         return "unfinished"
     if edited:
         return "done"
@@ -194,14 +216,14 @@ def _result(turn: Turn, closing: Sequence[Sentence], outcome: Outcome) -> str:
         if isinstance(last, Command):
             return f"ran {clip(last.command, GIST_CHARS)}"
         return f"edited {last.path}" if isinstance(last, Edit) else ""
-    telling = [
-        each
-        for each in closing[:6]
-        if each.form == "prose" and not each.is_question and len(topic_of(each.plain).terms) > 1
-        if outcome == "unfinished" or not (each.plain[-1] == ":" or cues.BEGUN.search(each.plain))
-    ]
-    opening = [each for each in telling if each.block == telling[0].block]
-    return _gist([without_courtesies(each.plain) for each in opening]) if opening else ""
+    for _, block in groupby(closing[:8], lambda each: each.block):
+        told = [each.plain for each in block if each.form == "prose" and not each.is_question]
+        if outcome != "unfinished":
+            told = [text for text in told if text[-1] not in ":：" and not cues.BEGUN.search(text)]
+        gist = _gist(list(filter(None, (cues.PRELUDE.regex.sub("", text) for text in told))))
+        if len(gist) >= _SHORTEST_RESULT:
+            return gist
+    return ""
 
 
 def is_listed_as_left(sentence: Sentence) -> bool:

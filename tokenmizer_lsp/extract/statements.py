@@ -57,10 +57,7 @@ class _Context:
 def stated_facts(window: Window) -> list[Fact]:
     exchanges, said = exchanges_from(window), dialogue_of(window.turn)
     turns = (*window.before, window.turn, *window.after)
-    if (
-        any(turn.prompt and turn.prompt.automated for turn in turns)
-        or exchanges[0].kind == "injected"
-    ):
+    if exchanges[0].automated:
         return []
     is_chat = not any(dialogue_of(turn).used_tools for turn in turns)
     request = requests_in(exchanges)[0] if exchanges[0].words else None

@@ -23,7 +23,7 @@ MAX_NAME_WORDS = 3
 _ATTRIBUTES = {
     "port": "port listen", "version": "version", "region": "region", "timeout": "timeout",
     "retries": "retry", "replicas": "replica", "retention": "retention retain keep kept",
-    "lifetime": "lifetime ttl expire expiry valid last", "interval": "interval",
+    "lifetime": "lifetime ttl expire expiry valid", "interval": "interval",
     "limit": "limit cap capped max maximum quota allow", "threshold": "threshold minimum least",
     "size": "size",
 }  # fmt: skip
@@ -57,6 +57,7 @@ _REWORDINGS = (
     ),
     (re.compile(r":? (v?\d[\d.]*) ?(?:->|→) ?(?=v?\d)"), r" changed from \1 to "),
     (re.compile(r"(?i)\btimes? out\b"), "timeout"),
+    (re.compile(r"\b(?:now last|lasts)(?: for)?(?= \d)"), "lifetime is now"),
     (re.compile(r"\bruns? every\b"), "interval is"),
     (re.compile(r"\b(?:supports?|allows?) up to\b"), "limit is"),
     (re.compile(r"^[Uu]se (?=`[^`]+` instead of `)"), "The command is "),
@@ -164,13 +165,14 @@ def _measured(clause: str) -> Value | None:
         product = version["used"] or version["moved"] or version["named"]
         is_version = form == "dotted" or (len(text) < 3 and product[0].isupper())
         is_version &= form == "dotted" or not version["named"] or "version" in before
+        is_version &= not cues.NUMBERED_THING.search(product)
         if is_version and _name(product) and not terms(after) and not _attribute(product):
             user = _name(before[: version.start()])[-1:] if version["used"] else ()
             return Value((*user, product), "version", text)
     if not cues.BEFORE_QUANTITY.search(before) or len(after.split()) > 4:
         return None
     attribute = "region" if form == "region" else _attribute(before + after)
-    if not attribute and before.endswith(" on ") and text.isdigit() and int(text) > 1023:
+    if not attribute and cues.SERVED_ON.search(before) and text.isdigit() and int(text) > 1023:
         attribute = "port"
     name = _name(before + after, attribute)
     suits = _FORMS.get(attribute, form) == form and len(name) <= MAX_NAME_WORDS

@@ -65,6 +65,19 @@ BEFORE_QUANTITY = Cue(
     hit="The timeout is now ",
     miss="The run took ",
 )
+SERVED_ON = Cue(
+    "served on",
+    r"(?i)\b(?:runs?|running|served|is|'s)(?: now| back| is)? +on $",
+    hit="The API runs on ",
+    miss="Run a review on ",
+)
+NUMBERED_THING = Cue(
+    "numbered thing",
+    r"(?i)^(?:issue|pr|phase|step|stage|task|option|item|wave|round|tier|level|line|page|section"
+    r"|draft|plan|count|total|score)$",
+    hit="Phase",
+    miss="Node",
+)
 BEFORE_VERSION = Cue(
     "before a version",
     r"(?:\b(?i:us(?:e|es|ing)|on|runs?|running|requires?|needs?|to|pinned) (?P<used>[A-Z][\w.+#-]*)"

@@ -23,16 +23,19 @@ _MUSED = (
 # What the user says.
 PRELUDE = Cue(
     "prelude",
-    r"(?i)^(?:(?:ok(?:ay)?|now|next|then|also|and|but|so|great|good|perfect|cool|nice|thanks|hi|hey"
-    r"|hello|hmm+|alright|actually|first|finally|please|just|hold on|go ahead and|one more thing"
-    r"|(?:yes|yeah|yep|no|done)(?=[,.:!]))(?![\w'/-]|\.\w)[\s,.:!—–-]*){1,6}",
+    r"(?i)^(?:(?:ok(?:ay)?|now|then|also|and|but|so|thanks|hi|hey|hello|hmm+|alright|actually"
+    r"|finally|please|just|hold on|go ahead and|one more thing|(?:yes|yeah|yep|no|done|next|first"
+    r"|great|good|perfect|cool|nice)(?=[,.:!]| —)"
+    rf"|(?:first|next)(?= (?:{'|'.join(_VERBS.split())}) ))"
+    r"(?![\w'/-]|\.\w)[\s,.:!—–-]*){1,6}",
     hit="OK, now add a form",
     miss="No tests cover the form",
 )
 ASKING = Cue(
     "asking",
     r"(?i)^(?:(?:can|could|would|will) (?:you|we)|let'?s|let us|help me(?: to)?|we should"
-    r"|(?:i|we)(?: would|'d)? (?:want|need|like)(?: you| us)? to)(?: (?:please|also|just|now))* ",
+    r"|(?:i|we)(?: would|'d)? (?:want|need|like)(?: you| us)? to)(?: (?:please|also|just|now))* "
+    r"(?!not )",
     hit="Could you please add a form",
     miss="Could the form be slow",
 )
@@ -61,6 +64,12 @@ REASON_AFTER_ORDER = Cue(
     r"|,? (?:because|since) .*",
     hit="Drop Redis, an LRU is enough",
     miss="Update the form, the list and the footer",
+)
+ASSIGNING_A_ROLE = Cue(
+    "assigning a role",
+    r"^You are (?:an?|the|\w+ing) ",
+    hit="You are a reviewer of Go code.",
+    miss="You are right about the lock.",
 )
 DELIVERY = Cue(
     "delivery",
@@ -158,6 +167,12 @@ BEGUN = Cue(
     hit="Now let me style it",
     miss="Let me know if it helps",
 )
+WAITING = Cue(
+    "waiting",
+    r"(?i)^waiting (?:for|on)\b|\b(?:is|are) (?:still )?(?:in progress|running in the background)",
+    hit="The review is still in progress.",
+    miss="The job is waiting for a lock.",
+)
 GAVE_UP = Cue(
     "gave up",
     r"(?i)\bI (?:couldn't|could not|was unable|wasn't able|failed to|can't|cannot)\b",
@@ -168,13 +183,12 @@ DEED = Cue(
     "deed",
     rf"(?i)^(?:done\b|(?:(?:i|we)(?:'ve| have)? (?:also |just |now )?)?{_MUSED}{_PAST}"
     r"(?! \w+ (?:is|are)\b))"
-    rf"|\b(?:ha(?:s|ve) been {_MUSED}{_PAST}|(?:is|are|'s|'re) (?:all )?(?:now\b(?! \w+ing)|done"
-    rf"|fixed|complete|implemented|in place|(?:in|off|on|{_MUSED}{_PAST})(?: now| too"
-    r"| as well)?(?=[.,;]|$))"
-    r"|now (?:works|passes)|(?:works|working|passes) now|from \d\S* (?:down )?to \d)"
-    rf"|^\w+ {_PAST}[.,]",
+    rf"|^(?:\S+ ){{0,4}}?(?:\S+'s|\S+'re|is|are) (?:in|off|on|{_MUSED}{_PAST})"
+    rf"(?: now| too| as well)?(?=[.,;]|$)|^\w+ {_PAST}[.,]|\bha(?:s|ve) been {_MUSED}{_PAST}"
+    r"|(?:\bis|\bare|'s|'re) (?:all )?(?:now\b(?! \w+ing)|done|fixed|complete|implemented|in place)"
+    r"|\bnow (?:works|passes)|\b(?:works|working|passes) now|\bfrom \d\S* (?:down )?to \d",
     hit="I've renamed the planner",
-    miss="Renamed files are left alone",
+    miss="Strawberry suits the schema because it is typed.",
 )
 UNDONE = Cue(
     "undone",
@@ -193,7 +207,7 @@ LEFT_OPEN = Cue(
 )
 LEANS_ON_CONTEXT = Cue(
     "leans on context",
-    r"(?i)^(?:\W|(?:it|this|that|these|those|they|both|or|otherwise|which)\b(?! \w+ (?:do|would)))",
+    r"(?i)^(?:\W|(?:it|this|that|these|those|they|both|or|otherwise|which (?:one|do|would))\b)",
     hit="These need a browser.",
     miss="The checks need a browser.",
 )

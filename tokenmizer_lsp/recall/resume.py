@@ -80,7 +80,7 @@ def _lead(graph: Graph, scope: Scope) -> tuple[Session | None, list[Exchange]]:
     """The session to continue. One that only said hello or made a commit is passed over."""
     for session in scope.sessions:
         exchanges = graph.exchanges(session.id, _EXCHANGES_READ)
-        if any(exchange.words or exchange.edited for exchange in exchanges):
+        if any(exchange.words for exchange in exchanges):
             return session, exchanges
     if not scope.sessions:
         return None, []

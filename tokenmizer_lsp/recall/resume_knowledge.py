@@ -10,7 +10,8 @@ from dataclasses import replace
 from itertools import islice
 
 from tokenmizer_lsp.base.display import clip, one_line
-from tokenmizer_lsp.base.facts import Node
+from tokenmizer_lsp.base.events import Answer
+from tokenmizer_lsp.base.facts import STALE_AFTER_S, Node
 from tokenmizer_lsp.base.view import Graph
 from tokenmizer_lsp.recall import sections
 from tokenmizer_lsp.recall.gist import shorten
@@ -23,41 +24,44 @@ _IN_FORCE = ("active", "contested")
 _FACT_TYPES = ("environment", "dependency", "concept")
 _SHARED_BRANCHES = ("", "main", "master")
 _MAX_READ = 60
-_NEWEST_READ = 300
+_RECENT_SESSIONS = 4
 _MAX_INFERRED = 2
-_MAX_UNRELATED = 3
+_INFERRED_FROM = 0.6
+_MAX_FROM_OTHER_WORK = 3
 _MAX_FACTS = 4
 
 
 class _Offers:
     """Offers each node once, and only if it holds in this checkout."""
 
-    def __init__(self, branch: str, present: Present) -> None:
-        self._branch = branch
+    def __init__(self, branches: Iterable[str], present: Present) -> None:
+        self._branches = set(filter(None, branches))
         self._present = present
         self._seen: set[str] = set()
 
     def take(self, nodes: Iterable[Node], most: int) -> Iterator[tuple[int, Node]]:
         return enumerate(islice(filter(self._admit, nodes), most))
 
+    def pass_over(self, nodes: Iterable[Node]) -> None:
+        self._seen.update(node.id for node in nodes)
+
     def _admit(self, node: Node) -> bool:
         if node.id in self._seen or not node.current:
             return False
         self._seen.add(node.id)
-        return (
-            node.pinned
-            or node.rule
-            or getattr(self._present(node), "code", "") not in ("gone", "elsewhere")
-        )
+        return node.pinned or node.rule or self._present(node).code not in ("gone", "elsewhere")
+
+    def is_here(self, node: Node) -> bool:
+        """It was not made on some other feature branch."""
+        made_on = {evidence.branch for evidence in node.evidence}
+        return not self._branches or not made_on.isdisjoint({*self._branches, *_SHARED_BRANCHES})
 
     def item(self, section: Section, node: Node, worth: float) -> Item:
-        made_on = {evidence.branch for evidence in node.evidence}
-        is_here = not self._branch or not made_on.isdisjoint((self._branch, *_SHARED_BRANCHES))
-        suffix = "" if is_here else f" [on {clip(node.latest.branch, 40)}]"
+        suffix = "" if self.is_here(node) else f" [on {clip(node.latest.branch, 40)}]"
         # Half a rule or half a reason can say the opposite of the whole, so neither is cut.
         label = one_line(node.label).rstrip(".")
         wordings = [(worth, label + suffix)]
-        if node.rationale and node.rationale not in label:
+        if section in (sections.DECIDED, sections.PINNED) and node.rationale not in label:
             reason = one_line(node.rationale).rstrip(".")
             wordings.append(
                 (worth - (17 if len(reason) <= 80 else 38), f"{label} ({reason}){suffix}")
@@ -76,12 +80,12 @@ def knowledge_items(
     most: int,
 ) -> list[Item]:
     """Up to `most` items of each kind."""
-    offers = _Offers(branch or (work.session.branch if work else ""), present)
+    offers = _Offers((branch, work.session.branch if work else ""), present)
     items = [
         replace(offers.item(sections.PINNED, present(node), 96 - place / 2), always=True)
         for place, node in offers.take(graph.nodes(pinned=True, limit=_MAX_READ), most)
     ]
-    rules = _confirmed(graph.nodes(statuses=_IN_FORCE, rules=True, limit=_MAX_READ))
+    rules = graph.nodes(statuses=_IN_FORCE, rules=True, confirmed=True, limit=_MAX_READ)
     rules.sort(key=lambda node: node not in in_focus)
     for place, node in offers.take(rules, most):
         items.append(
@@ -118,25 +122,52 @@ def _decisions(
     for place, node in offers.take(_confirmed(focused), most):
         yield node, 91 - 4 * place
     lowered = 25 * bool(in_focus)
-    own = work.nodes("decision", *_IN_FORCE, limit=_MAX_READ) if work else []
+    paths = []
     if work:
-        # Taking them marks them as seen, so that they do not come back among the newest.
-        list(offers.take(filter(work.was_called_off, own), _MAX_READ))
+        own = work.nodes("decision", *_IN_FORCE, limit=_MAX_READ)
+        offers.pass_over(node for node in own if work.was_called_off(node) and not node.rule)
         for place, node in offers.take(_confirmed(own), most):
             yield node, (81 if place == 0 else 70 - 3 * place) - lowered
-        guesses = [node for node in own if work.is_chat or work.is_in_hand(node) or node in focused]
+        guesses = [node for node in own if work.is_chat or _is_worth_a_guess(work, node)]
         guesses.sort(key=lambda node: (node not in focused, -node.confidence))
         for place, node in offers.take(guesses, most if work.is_chat else _MAX_INFERRED):
             yield node, 66 - 3 * place
-    paths = [node.label for node in work.nodes("file", "edited", limit=8)] if work else []
-    about = (
-        graph.nodes(["decision"], statuses=_IN_FORCE, files=paths, limit=_MAX_READ) if paths else []
-    )
-    for place, node in offers.take(_confirmed(about), most):
+        paths = [path for request in work.in_hand for path in request.edited]
+
+    def confirmed(files: Sequence[str] = ()) -> Iterator[Node]:
+        found = graph.nodes(
+            ["decision"], statuses=_IN_FORCE, files=files, confirmed=True, limit=_MAX_READ
+        )
+        return (node for node in found if not _answers_a_question(graph, node))
+
+    about = [node for node in confirmed(paths) if node.files[0] in paths] if paths else []
+    for place, node in offers.take(about, _MAX_FROM_OTHER_WORK):
         yield node, 62 - 3 * place - lowered
-    newest = _confirmed(graph.nodes(["decision"], statuses=["active"], limit=_NEWEST_READ))
-    for place, node in offers.take(newest, _MAX_UNRELATED if work else most):
+    recent = {each.id for each in graph.sessions(by_people=True, limit=_RECENT_SESSIONS)}
+    newest = (
+        node
+        for node in confirmed()
+        if not work or _is_a_note(node) or (node.latest.session in recent and offers.is_here(node))
+    )
+    for place, node in offers.take(newest, most):
         yield node, 50 - 3 * place - lowered
+
+
+def _is_worth_a_guess(work: Work, node: Node) -> bool:
+    """What the assistant merely did shows in the code. The user's say and the rejected do not."""
+    unseen = node.rejected or any(evidence.speaker == "user" for evidence in node.evidence)
+    is_clear = node.confidence >= _INFERRED_FROM and not node.label.endswith("…")
+    return bool(unseen) and is_clear and work.is_in_hand(node)
+
+
+def _is_a_note(node: Node) -> bool:
+    return any(evidence.assistant in ("note", "assistant-note") for evidence in node.evidence)
+
+
+def _answers_a_question(graph: Graph, node: Node) -> bool:
+    """An answer, such as "all of them", is about the work during which it was given."""
+    events = (graph.event(evidence.event) for evidence in node.evidence)
+    return not _is_a_note(node) and any(e and isinstance(e.body, Answer) for e in events)
 
 
 def _facts(graph: Graph, work: Work | None, in_focus: Sequence[Node]) -> list[Node]:
@@ -144,12 +175,15 @@ def _facts(graph: Graph, work: Work | None, in_focus: Sequence[Node]) -> list[No
     # One type at a time, which the store answers without sorting them all.
     found = [n for name in _FACT_TYPES for n in graph.nodes([name], statuses=["active"], limit=24)]
     found.sort(key=lambda node: (-node.updated_at, node.id))
-    return [
-        node
-        for node in (*in_focus, *found)
-        if node.value
-        and node.type in _FACT_TYPES
-        and not node.subject.startswith("/")
-        and node.latest.speaker != "tool"
-        if node.latest.speaker == "user" or node in in_focus or (work and work.is_in_hand(node))
-    ]
+
+    def holds(node: Node) -> bool:
+        if node.latest.speaker != "user":
+            return node.latest.speaker == "assistant" and bool(work and work.is_in_hand(node))
+        # Versions move on without anybody saying so.
+        now = work.scope.now if work else graph.newest_at()
+        return node.type != "dependency" or abs(now - node.updated_at) <= STALE_AFTER_S
+
+    focused = [node for node in in_focus if node.type in _FACT_TYPES]
+    # A value with no owner, such as "the timeout", means nothing away from its conversation.
+    owned = [node for node in found if node.subject[:1] != "/" or (work and work.owns(node))]
+    return [node for node in (*focused, *filter(holds, owned)) if node.value]

@@ -21,9 +21,9 @@ from tokenmizer_lsp.recall.token_budget import Item, Section
 from tokenmizer_lsp.workspace.live import LiveError
 
 _MAX_LISTED = 20
-_MAX_FILES = 6
+_MAX_FILES = 5
 _MAX_ERRORS = 4
-_MAX_EARLIER = 3
+_MAX_EARLIER = 2
 _SAME_STINT_S = 3 * 86400
 
 
@@ -94,7 +94,7 @@ def work_items(work: Work, live: Sequence[LiveError], in_focus: Sequence[Node]) 
     waiting = [task for task in own_tasks if work.is_chat or work.is_in_hand(task)]
     return [
         *_last_request(work, waiting, own_errors),
-        *_first_request(work),
+        *_earlier_request(work),
         *_tasks(work, waiting, [task for task in own_tasks if task not in waiting]),
         *_errors(work, own_errors, [error for error in live if error.path in files]),
         *_git(work),
@@ -132,11 +132,11 @@ def _last_request(work: Work, waiting: Sequence[Node], errors: Sequence[Node]) -
             yield _said(section, words, (worth, 100), (worth - 30, 200), suffix=f" ({state})")
     if latest.outcome == "cancelled":
         return
-    result = latest.report.result
+    result, state = latest.report.result, _state(work, latest, waiting, errors)
     if result and not work.outdated(result):
         if latest.outcome in ("unfinished", "failed"):
             yield _said(sections.STOPPED, result, (90, 110), (55, 200))
-        else:
+        elif latest.report.outcome != "unfinished" and state != "under way":
             yield _said(sections.RESULT, result, (69, 130), (57, 240))
     if question := work.exchanges[-1].question:
         yield _said(sections.ASKED, question, (82, 160))
@@ -157,22 +157,36 @@ def _state(work: Work, request: Request, waiting: Sequence[Node], errors: Sequen
     return "under way" if request in map(work.request_of, listed) else request.outcome
 
 
-def _first_request(work: Work) -> Iterator[Item]:
-    """It is the goal while work on it goes on, and after that only background."""
-    for goal in work.nodes("goal", "active", limit=1):
-        opened = {each.opening.evidence.event: each for each in work.requests}
-        request = opened.get(goal.evidence[0].event)
-        if not request or request in work.in_hand or request.opening.kind != "request":
-            continue
-        if request.outcome == "cancelled" or work.replacements.held_in(
-            goal.label, goal.evidence[0]
-        ):
-            continue
-        if request.is_open and work.in_hand[0].is_open and work.requests[1] in work.in_hand:
-            yield _said(sections.GOAL, goal.label, (84, 80), (52, 160))
-        else:
-            suffix = " (done)" * (request.outcome == "done")
-            yield _said(sections.BEGAN, goal.label, (54, 130), suffix=suffix)
+def _earlier_request(work: Work) -> Iterator[Item]:
+    """The request that gives the last one its context.
+
+    That is the goal while work on it goes on, the one before a brief follow-up, or else the one
+    that changed the most files.
+    """
+    before = work.requests[: -len(work.in_hand)] if work.in_hand else []
+    before = [
+        each for each in before if each.opening.kind == "request" and each.outcome != "cancelled"
+    ]
+    if not before:
+        return
+    asked, first = work.in_hand[0], work.requests[0]
+    worked_on = [each for each in before if each.edited and not _is_brief(each)]
+    if before == [first] and first.is_open and first.report.question and asked.is_open:
+        section, request, worth = sections.GOAL, first, 84
+    elif worked_on and _is_brief(asked):
+        section, request, worth = sections.BEFORE, worked_on[-1], 75
+    else:
+        request = max(reversed(before), key=lambda each: len(set(each.edited)))
+        section, worth = sections.BEGAN if request is first else sections.BEFORE, 54
+        if _is_brief(request) or len(set(request.edited)) < max(1, len(set(asked.edited))):
+            return
+    if not work.replacements.held_in(request.opening.words, request.opening.evidence):
+        suffix = " (done)" * (request.outcome == "done")
+        yield _said(section, request.opening.words, (worth, 90), (worth - 12, 160), suffix=suffix)
+
+
+def _is_brief(request: Request) -> bool:
+    return not request.opening.topic or len(request.opening.topic.terms) <= 3
 
 
 def _tasks(work: Work, waiting: Sequence[Node], earlier: Sequence[Node]) -> Iterator[Item]:
@@ -248,10 +262,12 @@ def _git(work: Work) -> Iterator[Item]:
         since = ", edited since" * (last_at.get("edit", -1) > committed_at)
         short = (brief + since) * bool(last.name or not subject)
         yield Item(sections.GIT, [(70, short), (60, brief + subject + since)], always=True)
-    states = ["pushed"] * (last_at.get("push", -1) > committed_at)
+    states = ["pushed"] * (last_at.get("push", -1) > committed_at >= 0)
     if last_at.get("pull request", -1) > last_at.get("merge", -1):
-        number = steps[last_at["pull request"]].name
-        states.append(f"opened PR #{number}" if number else "opened a PR")
+        opened = steps[last_at["pull request"]]
+        in_hand = any(opened in each.git for one in work.in_hand for each in one.exchanges)
+        if in_hand or opened.branch == work.session.branch:
+            states.append(f"opened PR #{opened.name}" if opened.name else "opened a PR")
     if last_at.get("stash", -1) > last_at.get("unstash", -1):
         states.append("changes left in the stash")
     for state in states:
@@ -268,7 +284,8 @@ def _earlier(work: Work) -> Iterator[Item]:
         ]
     else:
         commits = _commits([step for exchange in work.exchanges for step in exchange.git])
-        done = [commit.subject for commit in commits[-2::-1] if commit.subject][:_MAX_EARLIER]
+        done = [commit.subject for commit in commits[-2::-1] if commit.subject]
+        done = [subject for subject in done if not subject.startswith("Merge ")][:_MAX_EARLIER]
     for place, text in enumerate(done):
         worth = 66 - place if work.is_chat else 53 - 8 * place
         item = _said(sections.DONE, text, (worth, 110))

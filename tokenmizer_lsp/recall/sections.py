@@ -25,6 +25,7 @@ INFERRED = Section("Seems decided (inferred)")
 CONTESTED = Section("Unsettled")
 DROPPED = Section("Dropped")
 FACTS = Section("Facts")
+BEFORE = Section("Before that")
 BEGAN = Section("Began with")
 DONE = Section("Done earlier")
 OTHERS = Section("Other sessions")
@@ -32,6 +33,6 @@ FILES = Section("Files", ", ")
 
 SECTIONS = (
     HEADER, REQUEST, AGREED, QUESTION, RESULT, STOPPED, ASKED, GOAL, NEXT, FAILING, UNVERIFIED,
-    NOTED, GIT, UNTICKED, RULES, PINNED, DECIDED, INFERRED, CONTESTED, DROPPED, FACTS, BEGAN, DONE,
-    OTHERS, FILES,
+    NOTED, GIT, UNTICKED, RULES, PINNED, DECIDED, INFERRED, CONTESTED, DROPPED, FACTS, BEFORE,
+    BEGAN, DONE, OTHERS, FILES,
 )  # fmt: skip

@@ -6,7 +6,7 @@ from tokenmizer_lsp.base.exchanges import Exchange
 from tokenmizer_lsp.store.codec import EXCHANGES
 from tokenmizer_lsp.store.database import Database
 
-DRIVEN_BY_A_PROGRAM = "SELECT session FROM exchanges WHERE automated"
+SESSIONS_OF_PEOPLE = "SELECT session FROM exchanges WHERE automated = 0"
 
 
 def replace_exchange(database: Database, turn: int, exchange: Exchange | None) -> None:

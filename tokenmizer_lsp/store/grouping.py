@@ -207,9 +207,10 @@ class Regrouping:
             return int(known)
         if known:
             self._unlink(known)
+        flags = (node.pinned, node.rule, node.grade == "confirmed")
         own = self._db.execute(
-            "INSERT OR REPLACE INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (known, node.id, node.type, node.status, node.updated_at, node.pinned, node.rule, data),
+            "INSERT OR REPLACE INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (known, node.id, node.type, node.status, node.updated_at, *flags, data),
         ).lastrowid
         assert own is not None
         self._db.executemany("INSERT INTO node_files VALUES (?, ?, ?)", _file_rows(own, node))

@@ -10,7 +10,7 @@ from tokenmizer_lsp.store import format1, holds, search
 FORMAT = 2
 """The version of the journal's tables and records. Raising it takes a step in `migrate`."""
 
-DERIVATION = 4
+DERIVATION = 5
 """Raised with any change to extraction, merging or DERIVED. Stores then rebuild their graph."""
 
 _SINCE_FORMAT_2 = """
@@ -77,12 +77,13 @@ CREATE TABLE keys (key INTEGER PRIMARY KEY, node INTEGER);
 CREATE INDEX keys_of_node ON keys (node);
 CREATE TABLE nodes (
     n INTEGER PRIMARY KEY, id TEXT UNIQUE, type TEXT, status TEXT, updated_at REAL,
-    pinned INTEGER, rule INTEGER, data BLOB
+    pinned INTEGER, rule INTEGER, confirmed INTEGER, data BLOB
 );
 CREATE INDEX nodes_by_type ON nodes (type, status, updated_at);
 CREATE INDEX nodes_by_time ON nodes (updated_at);
 CREATE INDEX pinned_nodes ON nodes (updated_at) WHERE pinned;
 CREATE INDEX rule_nodes ON nodes (updated_at) WHERE rule;
+CREATE INDEX confirmed_nodes ON nodes (updated_at) WHERE confirmed;
 CREATE TABLE node_files (
     file INTEGER, type TEXT, node INTEGER, PRIMARY KEY (file, type, node)
 ) WITHOUT ROWID;
@@ -102,7 +103,7 @@ CREATE TABLE change_edits (
 CREATE INDEX change_edits_by_event ON change_edits (event);
 CREATE INDEX change_edits_by_file ON change_edits (file);
 CREATE TABLE exchanges (turn INTEGER PRIMARY KEY, session TEXT, automated INTEGER, data BLOB);
-CREATE INDEX automated_exchanges ON exchanges (session) WHERE automated;
+CREATE INDEX exchanges_by_sender ON exchanges (automated, session);
 CREATE TABLE unread (
     turn INTEGER PRIMARY KEY, session TEXT, event TEXT, at REAL, until REAL, size INTEGER,
     has_edits INTEGER

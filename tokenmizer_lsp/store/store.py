@@ -21,7 +21,7 @@ from tokenmizer_lsp.store.changes import changes_where
 from tokenmizer_lsp.store.codec import FACTS, NODES
 from tokenmizer_lsp.store.database import Database
 from tokenmizer_lsp.store.derivation import Derivation
-from tokenmizer_lsp.store.exchanges import DRIVEN_BY_A_PROGRAM, last_exchanges
+from tokenmizer_lsp.store.exchanges import SESSIONS_OF_PEOPLE, last_exchanges
 from tokenmizer_lsp.store.journal import EVENT_ROWS, START, JournalWriter, event_of
 from tokenmizer_lsp.store.keys import key_number
 
@@ -89,9 +89,11 @@ class Store(Database):
         files: Sequence[str] = (),
         pinned: bool = False,
         rules: bool = False,
+        confirmed: bool = False,
         limit: int | None = None,
     ) -> list[Node]:
-        conditions = [flag for flag, wanted in (("pinned", pinned), ("rule", rules)) if wanted]
+        flags = {"pinned": pinned, "rule": rules, "confirmed": confirmed}
+        conditions = [flag for flag, wanted in flags.items() if wanted]
         arguments: list[object] = []
         # The plus keeps SQLite off the wide index by type when a narrower one applies.
         plus = "+" if session or files or conditions else ""
@@ -161,7 +163,7 @@ class Store(Database):
     def sessions(
         self, *, branch: str = "", by_people: bool = False, limit: int | None = None
     ) -> list[Session]:
-        condition = "?1 IN ('', branch)" + f" AND id NOT IN ({DRIVEN_BY_A_PROGRAM})" * by_people
+        condition = "?1 IN ('', branch)" + f" AND id IN ({SESSIONS_OF_PEOPLE})" * by_people
         return list(islice(self._sessions(condition, branch), limit))
 
     def session(self, id_or_prefix: str) -> Session | None:
