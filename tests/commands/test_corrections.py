@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.extractors import READERS, use_reader
 from tests.support.memory import ask, nodes, statuses
-from tests.support.readers import READERS, use_reader
+from tests.support.reader import read_next
 from tests.support.transcripts import Claude, Codex, key_error
 from tokenmizer_lsp.base.errors import UserError
 
@@ -195,3 +196,24 @@ def test_a_session_from_the_future_is_dated_by_its_transcript(shop):
     Claude(shop).user("Fix the rounding of refunds in the ledger")
     assert only(shop, "Redis")["at"].startswith("2026-05-12")
     assert "Last request: Fix the rounding" in ask(shop, "resume")["text"]
+
+
+@pytest.mark.parametrize(
+    ("command", "status"),
+    [("retire", "invalidated"), ("remember", "superseded"), ("pin", "active")],
+)
+def test_a_models_reading_does_not_overrule_a_correction(shop, command, status):
+    said = "We'll use Redis instead of Memcached for the session cache, because it persists."
+    later = "The sessions moved into the database."
+    Claude(shop).user(said).write("shop/cache.py", "x = 1\n").say("Done.").user(later)
+    guess = only(shop, "Redis")["id"]
+    arguments = {
+        "retire": {"ids": [guess]},
+        "remember": {"text": "Keep logins in signed cookies", "replaces": guess},
+        "pin": {"id": guess},
+    }
+    ask(shop, command, **arguments[command])
+    found = {"statement": "Sessions are cached in one shared server", "best": said}
+    read_next(shop, found | {"ended": [later]} if command == "pin" else found)
+    assert ask(shop, "unread")["id"] is None
+    assert (only(shop, "Redis")["id"], only(shop, "Redis")["status"]) == (guess, status)

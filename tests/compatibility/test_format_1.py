@@ -7,8 +7,8 @@ import pytest
 
 from tests.compatibility.corrected_history import SECRET, write_sessions
 from tests.compatibility.story import STORES
+from tests.support.extractors import READERS, use_reader
 from tests.support.memory import ask, everything_stored, nodes
-from tests.support.readers import READERS, use_reader
 from tokenmizer_lsp.commands.memory import Memory
 
 KEPT = STORES / "corrected-1"

@@ -99,3 +99,37 @@ def test_line_by_line_in_any_order_equals_all_at_once(shop, tmp_path, scripts, s
     assert views(processes[1]) == expected
     for memory in (at_once, *processes):
         memory.store.close()
+
+
+CORRECTIONS = [
+    lambda node: ("pin", {"id": node["id"]}),
+    lambda node: ("confirm", {"ids": [node["id"]]}),
+    lambda node: ("retire", {"ids": [node["id"]]}),
+    lambda node: ("forget", {"id": node["id"]}),
+    lambda node: ("remember", {"text": "Redis for the session store", "replaces": node["id"]}),
+    lambda node: ("remember", {"text": node["label"], "because": "it was agreed"}),
+]
+corrected_steps = st.lists(
+    st.tuples(st.sampled_from(STEPS[:5]), st.integers(0, 29), st.sampled_from(CORRECTIONS)),
+    min_size=4,
+    max_size=9,
+)
+
+
+@settings(max_examples=15)
+@given(script=corrected_steps)
+def test_corrections_between_appends_equal_a_rebuild(shop, tmp_path, script):
+    folder = tmp_path / str(next(numbers))
+    os.environ["TOKENMIZER_LSP_HOME"] = str(folder)
+    session, memory = Claude(shop, "session", path=folder / "0.jsonl"), Memory(shop)
+    session.prompted_after = []
+    prompt(session, 3)
+    for step, n, correction in script:
+        step(session, n)
+        memory.ingest([str(session.path)], False)
+        if decisions := memory.store.nodes(["decision"]):
+            dispatch.run(memory, *correction(memory.as_json(decisions[n % len(decisions)])))
+    expected = dispatch.run(memory, "export")
+    memory.ingest([], True)
+    assert dispatch.run(memory, "export") == expected
+    memory.store.close()

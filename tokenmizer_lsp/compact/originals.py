@@ -10,6 +10,7 @@ from hashlib import blake2b
 
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.errors import BadArgument, UserError
+from tokenmizer_lsp.base.files import replace_file
 
 MAX_TOTAL_BYTES = 200_000_000
 Folder = str | os.PathLike[str]
@@ -25,11 +26,7 @@ def save(folder: Folder, masked: str, hours: float) -> None:
     store = _store(folder)
     locations.make_private(store)
     remove_expired(folder, hours)
-    path = os.path.join(store, id_of(masked))
-    draft = f"{path}.{os.urandom(4).hex()}"
-    with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(masked.encode(errors="replace"))
-    os.replace(draft, path)
+    replace_file(os.path.join(store, id_of(masked)), masked.encode(errors="replace"), durable=False)
 
 
 def fetch(folder: Folder, original_id: str, hours: float) -> str:

@@ -48,6 +48,7 @@ def standing(node: Node, facts: Sequence[Fact], marked_at: Callable[[str], float
     ]
     users = [fact for fact in sure if fact.evidence.speaker == "user"]
     pinned, confirmed_at = in_force("pin") > NEVER, in_force("confirm")
+    upheld_at = max(confirmed_at, marked_at("uphold") if pinned else NEVER)
     # A retired node comes back only on the user's plain word, or if a tool reports it again.
     reviving = [f for f in sure if f.evidence.speaker == "tool" or f in users]
     reviving = [f for f in reviving if f.type != "decision" or f.grade == "confirmed"]
@@ -57,13 +58,12 @@ def standing(node: Node, facts: Sequence[Fact], marked_at: Callable[[str], float
         node = replace(node, status=status, resolved_at=in_force("retire") * (status == "resolved"))
     elif marked_at("overrule") >= max(confirmed_at, _last_at(users), 0):
         node = replace(node, status="superseded")
-    elif confirmed_at > node.updated_at:
+    elif upheld_at >= node.updated_at:
         node = replace(node, status="active")
     if confirmed_at > NEVER:
         node = replace(node, grade="confirmed")
     if pinned:
         node = replace(node, pinned=True, importance=1.0)
-    upheld_at = max(confirmed_at, marked_at("uphold") if pinned else NEVER)
     stated_at = _last_at(sure or facts[:1])
     return Standing(node, stated_at, _last_at(users), upheld_at, marked_at("resolve"))
 

@@ -201,8 +201,8 @@ class Corrections:
 def _scrubbed(correction: Correction, eraser: Eraser) -> Correction | None:
     if isinstance(correction, Note):
         event = eraser.scrubbed(correction.event)
-        return event and replace(correction, event=event)
+        return replace(correction, event=event) if event else None
     if isinstance(correction, Hold):
         seen = eraser.seen(correction.seen)
-        return seen and replace(correction, seen=seen)
+        return replace(correction, seen=seen) if seen else None
     return correction

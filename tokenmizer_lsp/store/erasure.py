@@ -50,9 +50,14 @@ class Eraser:
         self._database = database
         self._until = database.meta("forgotten_until", float("-inf"))
         self._any_forgotten = bool(database.value("SELECT 1 FROM forgotten"))
-        self._erasures: dict[str, list[Erasure]] = {}
-        for row in database.db.execute("SELECT * FROM erasures ORDER BY length DESC, digest"):
-            self._erasures.setdefault(row[0], []).append(Erasure(*row))
+        self._any_erased = bool(database.value("SELECT 1 FROM erasures"))
+        self._by_scope: dict[str, list[Erasure]] = {}
+
+    def _erasures(self, scope: str) -> list[Erasure]:
+        if self._any_erased and scope not in self._by_scope:
+            rows = self._database.db.execute("SELECT * FROM erasures WHERE scope = ?", (scope,))
+            self._by_scope[scope] = [Erasure(*row) for row in rows]
+        return self._by_scope.get(scope, [])
 
     def is_forgotten(self, *ids: str) -> bool:
         return self._any_forgotten and any(
@@ -60,11 +65,11 @@ class Eraser:
         )
 
     def has_erased_from(self, event: Event) -> bool:
-        return event.id in self._erasures
+        return bool(self._erasures(event.id))
 
     def without(self, record: T, *scopes: str, instead: str = "") -> T:
         """A record without the phrases of these scopes, and of everywhere."""
-        erasures = [one for scope in {EVERYWHERE, *scopes} for one in self._erasures.get(scope, ())]
+        erasures = [one for scope in {EVERYWHERE, *scopes} for one in self._erasures(scope)]
         erasures.sort(key=lambda erasure: (-erasure.length, erasure.digest))
 
         def erased(text: str) -> str:
@@ -89,7 +94,7 @@ class Eraser:
             body = None if is_gone else without_erased(event.body, is_erased)
         elif isinstance(event.body, Prompt) and self.is_forgotten(words_name(event.id)):
             body = replace(event.body, text="")
-        elif self._erasures:
+        elif self._any_erased:
             body = self._usable(event.body, self.without(event.body, event.session, event.id))
         else:
             return event
@@ -129,8 +134,7 @@ class Eraser:
         match whole, left:
             case (Edit() | Read(), Edit() | Read()) if left.path != whole.path:
                 return None
-            case _, Edit() if STEMS in self._erasures:
-                stems = self._erasures[STEMS]
+            case _, Edit() if stems := self._erasures(STEMS):
                 words = (word for word in left.words if Erasure.of(STEMS, word) not in stems)
                 return replace(left, words=tuple(words))
             case Prompt(), Prompt() if left.text != whole.text and not has_words(left.text):

@@ -59,6 +59,7 @@ class Plan:
     """Decisions that had been replaced by one that goes."""
     checkpoints: int
     """How many lose some words."""
+    checkpoints_deleted: int
 
 
 def of_node(store: Store, node: Node) -> Target:
@@ -67,7 +68,7 @@ def of_node(store: Store, node: Node) -> Target:
 
     @cache
     def session_of(session: str) -> tuple[list[Event], list[Node]]:
-        others = store.nodes(["decision"], session=session)
+        others = store.nodes(["decision", "goal"], session=session)
         return list(store.session_events(session)), [n for n in others if n.id != node.id]
 
     for fact in facts:
@@ -75,7 +76,7 @@ def of_node(store: Store, node: Node) -> Target:
             continue
         target.sessions.add(event.session)
         if isinstance(event.body, Statement):
-            target.events.append(event)
+            target.events += [] if event in target.events else [event]
         elif fact.type in NAMED_TYPES:
             target.phrases.update(
                 (event.id, one) for one in (fact.evidence.quote, fact.label) if one
@@ -83,7 +84,8 @@ def of_node(store: Store, node: Node) -> Target:
         else:
             events, others = session_of(event.session)
             theirs = "\n".join(bare(text) for other in others for text in _words_of(other))
-            for phrase in _own_phrases(fact, event, others):
+            decisions = [other for other in others if other.type == "decision"]
+            for phrase in _own_phrases(fact, event, decisions):
                 target.erase(event, phrase, () if bare(phrase) in theirs else events)
     return target
 
@@ -142,13 +144,15 @@ def of_change(store: Store, change: Change) -> Target:
     """Its edits and commits, and the words of its request and reasons that no other change has."""
 
     def quotes(one: Change) -> set[tuple[str, str]]:
-        parts = (one, *one.edits)
-        return {(q.event, q.text) for part in parts for q in (part.request, part.reason) if q}
+        found = [one.request, one.reason, *(q for e in one.edits for q in (e.request, e.reason))]
+        return {(quote.event, quote.text) for quote in found if quote}
+
+    def events(one: Change) -> set[str]:
+        return {edit.event for edit in one.edits} | {commit.event for commit in one.commits}
 
     others = [other for other in store.changes(session=change.session) if other.id != change.id]
     target = Target(change.at, {change.session}, names={change.id})
-    own = {part.event for part in (*change.edits, *change.commits)}
-    own -= {part.event for other in others for part in (*other.edits, *other.commits)}
+    own = events(change).difference(*map(events, others))
     target.events = list(filter(None, map(store.event, sorted(own))))
     for event_id, text in quotes(change).difference(*map(quotes, others)):
         if event := store.event(event_id):
@@ -171,7 +175,8 @@ def of_session(store: Store, session: Session) -> Target:
 
 def everything(store: Store) -> Plan:
     events = tuple(store.column("SELECT id FROM events"))
-    return Plan([Forget(new_id(), events, until=store.newest_at())], store.nodes(), [], 0)
+    forget = Forget(new_id(), events, until=store.newest_at())
+    return Plan([forget], store.nodes(), [], 0, len(checkpoints.listing(store)))
 
 
 def planned(store: Store, target: Target) -> Plan:
@@ -236,12 +241,14 @@ def planned(store: Store, target: Target) -> Plan:
     named = set(map(bare, labels))
     remnants = Remnants(said + labels, lambda w: w in shown or (w not in named and w in left))
     touched = 0
-    for one in saved:
+    staying = [one for one in saved if one.id not in names]
+    for one in staying:
         found = {Erasure.of(one.id, remnant) for remnant in remnants.within(one)}
         erasures |= found
         touched += bool(found) or any(p in t for _, p in target.phrases for t in texts_in(one))
     revived = [n for n in after if n.current and n.id in before and not before[n.id].current]
-    return Plan([forget(), *kept], gone, [n for n in revived if n.type == "decision"], touched)
+    revived = [node for node in revived if node.type == "decision"]
+    return Plan([forget(), *kept], gone, revived, touched, len(saved) - len(staying))
 
 
 def _is_intact(store: Store, node: Node) -> bool:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.base.files import replace_file
 
 Row = Sequence[Any]
 
@@ -30,14 +31,9 @@ def append(path: Path, rows: Iterable[Row]) -> None:
 
 
 def replace(path: Path, rows: Iterable[Row]) -> None:
-    import tempfile
-
     with suppress(OSError):
         locations.make_private(path.parent)
-        descriptor, scratch = tempfile.mkstemp(dir=path.parent)
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(_encoded(rows))
-        os.replace(scratch, path)
+        replace_file(path, _encoded(rows), durable=False)
 
 
 def read(path: Path, width: int) -> list[Row]:

@@ -11,8 +11,10 @@ from tokenmizer_lsp.commands.handlers.model import forget_copies
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.store import checkpoints, forgetting
+from tokenmizer_lsp.store.correction_file import Forget
 from tokenmizer_lsp.store.erasure import Eraser
 from tokenmizer_lsp.store.forgetting import Plan, Target
+from tokenmizer_lsp.store.texts import texts_in
 
 _CACHES = ("documents", "answers")
 _WORKSPACE_NOTES = ("renames.jsonl", "git-renames.jsonl", "marks.jsonl")
@@ -114,12 +116,14 @@ def _preview(what: str, target: Target, plan: Plan, outputs: int, text: str) -> 
 
     phrases = set() if text else {phrase for _, phrase in target.phrases}
     words = [one for one in phrases if not any(one in other for other in phrases - {one})]
-    words += [text for event in target.emptied if (text := getattr(event.body, "text", ""))]
-    amounts = {
-        "{} will be deleted from the journal.": (len(target.events), "event"),
-        "{} will lose those words and keep the rest.": (plan.checkpoints, "checkpoint"),
-        "{} will be deleted.": (outputs, "saved output"),
-    }
+    words += [one for event in target.emptied for one in texts_in(event.body)]
+    events = sum(len(one.events) for one in plan.corrections if isinstance(one, Forget))
+    amounts = [
+        (events, "event", "be deleted from the journal"),
+        (plan.checkpoints, "checkpoint", "lose those words and keep the rest"),
+        (plan.checkpoints_deleted, "checkpoint", "be deleted"),
+        (outputs, "saved output", "be deleted"),
+    ]
     gone = sorted(plan.gone, key=lambda node: (node.type != "decision", node.type))
     return "\n".join(
         [
@@ -127,6 +131,6 @@ def _preview(what: str, target: Target, plan: Plan, outputs: int, text: str) -> 
             *listed("These words will go:", [f'"{clip(one, 200)}"' for one in sorted(words)]),
             *listed("These nodes will go:", [f"{n.id}  {n.type}: {n.label}" for n in gone]),
             *listed("These will be current again:", [f"{n.id}  {n.label}" for n in plan.revived]),
-            *(line.format(counted(*amount)) for line, amount in amounts.items() if amount[0]),
+            *(f"{counted(count, noun)} will {fate}." for count, noun, fate in amounts if count),
         ]
     )
