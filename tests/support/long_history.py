@@ -62,6 +62,11 @@ WORK = [
         ("Checksum uploaded {}", "they can arrive twice", "unique(db.{}, sha256(key))"),
     ),
 ]
+INFERRED = (
+    "I'll normalise codes in the API layer instead of in the database query, "
+    "because the index on the code column has to stay usable."
+)
+"""Said in passing, so the decision that it holds is only inferred."""
 REMOVED = "src/storefront/widgets.py"
 """A later commit, made without an assistant, deletes this file. Its decisions are gone."""
 HOSTILE = (
@@ -204,6 +209,7 @@ def make_long_history(root, home):
             committed = f"[{sitting.branch} {step.commit[:7]}] {step.request}\n 1 file changed"
             session.run(f"git commit -am {json.dumps(step.request)}", committed)
     session.user("Accept codes typed in lower case")
+    session.say(INFERRED)
     session.todos({"Accept lower-case codes": "in_progress", "Email the card": "pending"})
     failure = (
         f'Traceback (most recent call last):\n  File "{root}/{GIFT_CARDS}", line 15, in spend\n'

@@ -79,6 +79,33 @@ COMMANDS: dict[str, Spec] = {
             _LIMIT,
         ),
     ),
+    "decisions": Spec(
+        "browse",
+        "list the decisions, filtered and in groups",
+        (
+            Parameter("query", str, "words that each must hold", positional=True),
+            Parameter(
+                "only",
+                str,
+                "default: all current",
+                choices=("confirmed", "inferred", "gone", "past"),
+            ),
+            Parameter("group", str, "what to group by", choices=("area", "file", "change")),
+            Parameter("within", str, "the key of the one group to list"),
+            Parameter("offset", int, "how many to pass over"),
+            _LIMIT._replace(minimum=0),
+        ),
+    ),
+    "tasks": Spec("browse", "the open tasks of this branch's recent sessions"),
+    "revision": Spec(
+        "browse",
+        "a file as a commit had it, for an editor's diff",
+        (
+            _URI._replace(positional=True, required=True),
+            Parameter("commit", str, "a hash, or any name that git knows", required=True),
+        ),
+        reads_memory=False,
+    ),
     "file": Spec(
         "code",
         "a file's decisions, errors and edits",
