@@ -214,6 +214,6 @@ def test_a_models_reading_does_not_overrule_a_correction(shop, command, status):
     }
     ask(shop, command, **arguments[command])
     found = {"statement": "Sessions are cached in one shared server", "best": said}
-    read_next(shop, found | {"ended": [later]} if command == "pin" else found)
+    read_next(shop, found | {"ended": later} if command == "pin" else found)
     assert ask(shop, "unread")["id"] is None
     assert (only(shop, "Redis")["id"], only(shop, "Redis")["status"]) == (guess, status)
