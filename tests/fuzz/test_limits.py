@@ -11,6 +11,7 @@ import pytest
 import zstandard
 
 from tests.support.server import PATIENCE_S, PROGRAM, Editor, ServerError, eventually
+from tokenmizer_lsp.base import jsonrpc
 from tokenmizer_lsp.lsp import framing
 from tokenmizer_lsp.rpc import client, listener
 
@@ -144,11 +145,11 @@ def test_the_server_refuses_a_request_past_a_limit_and_goes_on(shop):
         for id_first in (True, False):
             assert editor.raw(huge, id_first=id_first) == (
                 "the message is over 64,000,000 bytes",
-                client.INVALID_REQUEST,
+                jsonrpc.INVALID_REQUEST,
             )
         assert "nested too deeply" in editor.raw([DEEP.encode()], id_first=True)[0]
         assert "not JSON" in editor.raw([b"{oops}"], id_first=False)[0]
-        assert editor.raw([b'{"position": 1}'], id_first=True)[1] == client.BAD_ARGUMENT
+        assert editor.raw([b'{"position": 1}'], id_first=True)[1] == jsonrpc.BAD_ARGUMENT
 
         eventually(Path(client.socket_path(str(shop))).exists)
         over = [b"x" * (listener.MAX_REQUEST_BYTES + 1)]

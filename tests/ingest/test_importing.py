@@ -1,7 +1,9 @@
 """Transcripts as they really come: damaged, compressed, forked, deleted."""
 
 import json
+import os
 
+import psutil
 import pytest
 import zstandard
 
@@ -10,6 +12,7 @@ from tests.support.transcripts import Claude, Codex, key_error
 from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.base.facts import EDGE_TYPES, NODE_TYPES
 from tokenmizer_lsp.commands.memory import Memory
+from tokenmizer_lsp.ingest import importer, read_ahead
 from tokenmizer_lsp.store import schema
 
 GZIP = "Decision: gzip for backups, because it is everywhere."
@@ -209,3 +212,21 @@ def test_a_chat_with_no_folder_has_its_paths_matched_by_their_endings(shop, tmp_
     (tmp_path / "chat.json").write_text(json.dumps(chat))
     ask(shop, "ingest", paths=[str(tmp_path / "chat.json")])
     assert set(statuses(shop, "file")) == {"shop/discount.py", "shop/cart.py", "setup.py"}
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_reading_in_a_second_process_gives_the_same_memory(shop, monkeypatch, killed):
+    for day, said in enumerate((GZIP, UTC, REDIS, SQLITE)):
+        Claude(shop, days=day).user(said).run("python3 check.py", key_error(shop), 1)
+    expected = ask(shop, "export")
+    monkeypatch.setenv("TOKENMIZER_LSP_HOME", str(shop.parent / "second store"))
+    monkeypatch.setattr(importer, "WORTHWHILE_BYTES", 0)
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    steps = Memory(shop).importer().steps(importer.Report())
+    next(steps)
+    (helper,) = (one for one in psutil.Process().children() if read_ahead.__name__ in one.cmdline())
+    if killed:
+        helper.kill()
+    list(steps)
+    assert not helper.is_running()
+    assert ask(shop, "export") == expected

@@ -106,17 +106,6 @@ def test_a_crashed_worker_is_replaced(shop):
         assert "cents" in eventually(lambda: decisions(editor))[0]
 
 
-def test_the_worker_is_renewed_after_a_large_import_and_carries_on(shop):
-    for day in range(12):
-        Claude(shop, days=day).user(f"Write report number {day}").say("Done.")
-    with Editor(shop) as editor:
-        first = eventually(lambda: children_of(editor.process.pid, "ingest.worker"))
-        eventually(lambda: children_of(editor.process.pid, "ingest.worker") not in ([], first))
-        Claude(shop, days=12).user(CENTS)
-        assert "cents" in eventually(lambda: decisions(editor))[0]
-        assert editor.command("status")["problems"] == []
-
-
 def test_a_wrong_argument_or_setting_is_named(shop):
     with Editor(shop, settings={"hover": "sometimes", "colour": 1}) as editor:
         for name, argument, named in [

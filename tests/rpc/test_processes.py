@@ -6,16 +6,19 @@ import socket
 import stat
 import subprocess
 import sys
+import time
+from contextlib import closing
 from pathlib import Path
 
 import psutil
 import pytest
 
 from tests.support.processes import children_of, running
-from tests.support.server import PROGRAM, Editor, cli, eventually
-from tests.support.transcripts import Claude
-from tokenmizer_lsp.rpc import client
+from tests.support.server import PROGRAM, Editor, ServerError, cli, eventually
+from tests.support.transcripts import Claude, git, make_repository
+from tokenmizer_lsp.rpc import channel, client
 from tokenmizer_lsp.rpc.client import socket_path
+from tokenmizer_lsp.rpc.listener import Listener
 
 
 def family(editor):
@@ -115,3 +118,89 @@ def test_a_call_on_the_socket_leaves_nothing_open(shop):
             assert "discount" in client.call(str(shop), "resume", {})["text"]
         # The threads that answer the editor each open the store once, whenever they first run.
         eventually(lambda: process.num_fds() < before + 20, 5)
+
+
+def workers(*editors):
+    return [pid for one in editors for pid in children_of(one.process.pid, "ingest.worker")]
+
+
+def decisions_shown(editor):
+    return editor.command("summary")["decisions"]
+
+
+def test_windows_on_one_checkout_share_an_importer_and_one_takes_over(shop):
+    session = Claude(shop).user("Decision: gzip for backups, because it is everywhere.")
+    first = Editor(shop)
+    with first:
+        eventually(lambda: decisions_shown(first) == 1)
+        second = Editor(shop)
+        assert second.command("ingest")["events"] == 0
+        assert len(workers(first, second)) == 1
+        told = len(second.sent("tokenmizer/didChangeMemory"))
+        session.user("Decision: UTC for timestamps, because the offices differ.")
+        eventually(lambda: len(second.sent("tokenmizer/didChangeMemory")) > told)
+    with second:
+        session.user("Decision: tabs in makefiles, because make needs them.")
+        eventually(lambda: decisions_shown(second) == 3)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="has no signal for it")
+def test_a_suspended_server_holds_up_neither_the_shell_nor_another_window(shop):
+    session = Claude(shop).user("Add discount codes")
+    with Editor(shop) as first:
+        first.command("ingest")
+        stopped = [psutil.Process(pid) for pid in family(first)]
+        with Editor(shop) as second:
+            try:
+                for process in stopped:
+                    process.suspend()
+                assert cli(shop, "remember", "Prices are integer cents").returncode == 0
+                session.user("Decision: gzip for backups, because it is everywhere.")
+                eventually(lambda: decisions_shown(second) == 2)
+            finally:
+                for process in stopped:
+                    process.resume()
+            eventually(lambda: not workers(second))
+            assert decisions_shown(first) == 2
+
+
+def test_a_request_after_shutdown_is_refused(shop):
+    editor = Editor(shop)
+    editor.request("shutdown")
+    with pytest.raises(ServerError, match="-32600"):
+        editor.command("status")
+    editor.notify("exit")
+    assert editor.process.wait(60) == 0
+
+
+@pytest.mark.parametrize("same", [True, False])
+def test_a_folder_that_is_made_anew_under_a_server(shop, tmp_path, same):
+    Claude(shop).user("Decision: gzip for backups, because it is everywhere.")
+    git(shop, "clone", "-q", shop, tmp_path / "origin")
+    with Editor(shop) as editor:
+        editor.command("ingest")
+        shop.rename(tmp_path / "deleted")
+        source = tmp_path / "origin" if same else make_repository(tmp_path / "blog")
+        git(tmp_path, "clone", "-q", source, shop)
+        (shop / "docs/adr").mkdir(parents=True)
+
+        def titles():
+            record = "# Use tabs in makefiles\n\nStatus: accepted\n"
+            (shop / "docs/adr/0001-tabs.md").write_text(record)
+            found = editor.command("search", types=["decision"])["nodes"]
+            time.sleep(0.3)
+            return sorted("gzip" in node["label"] for node in found)
+
+        eventually(lambda: titles() == [False, True][: 1 + same], 20)
+
+
+def test_the_pipe_of_windows_answers_only_those_who_have_its_key(shop, monkeypatch):
+    monkeypatch.setattr(channel, "_USES_PIPES", True)
+    listener = Listener(str(shop), lambda name, argument: {"text": name}, lambda: None)
+    with closing(listener):
+        assert listener.listen()
+        assert client.call(str(shop), "resume", {}) == {"text": "resume"}
+        key_file = Path(socket_path(str(shop)))
+        key_file.write_bytes(key_file.read_bytes() + b"0")
+        with pytest.raises(client.NoServer):
+            client.call(str(shop), "resume", {})

@@ -166,6 +166,13 @@ def test_the_watcher_enters_new_folders_but_no_ignored_ones(root, watched):
     assert not [name for name in seen if "node_modules/" in name]
 
 
+def test_a_file_moved_into_a_folder_just_made_is_followed(root, watched):
+    (root / "new/deep").mkdir(parents=True)
+    (root / "a.py").rename(root / "new/deep/a.py")
+    watched("new/deep/a.py")
+    assert renames.recorded(root.parent / "data") == [("a.py", "new/deep/a.py")]
+
+
 def test_a_missing_root_cannot_be_watched(tmp_path):
     with pytest.raises(OSError, match="No such file"):
         WorkspaceWatcher(tmp_path / "gone", tmp_path / "data", print).start()

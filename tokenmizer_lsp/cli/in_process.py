@@ -1,39 +1,52 @@
-"""Running a command with no server: open the memory, catch up, answer."""
+"""Calling a command from the shell, which shows progress when there is no server."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Any
 
 from tokenmizer_lsp.base.display import printable
-from tokenmizer_lsp.commands import dispatch
-from tokenmizer_lsp.commands.memory import Memory
-from tokenmizer_lsp.commands.table import Result
-from tokenmizer_lsp.ingest.importer import Progress
+from tokenmizer_lsp.rpc import calling
+
+if TYPE_CHECKING:
+    from tokenmizer_lsp.commands.memory import Memory
+    from tokenmizer_lsp.ingest.report import Progress
 
 
 @contextmanager
 def progress_bar(description: str, unit: str) -> Iterator[Progress | None]:
     """A bar on a terminal's standard error, which appears only if the work takes a while."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from tqdm import tqdm
+    bars: list[Any] = []
 
-    with tqdm(desc=description, unit=unit, delay=0.5, leave=False) as bar:
+    def advance(done: int, total: int) -> None:
+        if not bars:
+            from tqdm import tqdm
 
-        def advance(done: int, total: int) -> None:
-            bar.total = total
-            bar.update(done - bar.n)
+            bars.append(
+                stack.enter_context(tqdm(desc=description, unit=unit, delay=0.5, leave=False))
+            )
+        bars[0].total = total
+        bars[0].update(done - bars[0].n)
 
-        yield advance
+    with ExitStack() as stack:
+        yield advance if sys.stderr.isatty() else None
 
 
-def run_alone(folder: str, name: str, argument: object) -> Result:
-    memory = Memory(folder)
-    for problem in memory.setting_problems if name != "status" else ():
-        if problem != memory.settings.unreadable:
-            print(f"tokenmizer-lsp: {printable(problem)}", file=sys.stderr)
-    with progress_bar("Reading transcripts", "file") as memory.progress:
-        return dispatch.run(memory, name, argument, catch_up=True)
+def call(folder: str, name: str, argument: object) -> dict[str, Any]:
+    def open_memory(root: str) -> Memory:
+        from tokenmizer_lsp.commands.memory import Memory
+
+        memory = Memory(root)
+        memory.progress = progress
+        for problem in memory.setting_problems if name != "status" else ():
+            if problem != memory.settings.unreadable:
+                print(f"tokenmizer-lsp: {printable(problem)}", file=sys.stderr)
+        return memory
+
+    with progress_bar("Reading transcripts", "file") as progress:
+        return calling.call(folder, name, argument, open_memory=open_memory)
+
+
+run_alone = call

@@ -14,7 +14,7 @@ from contextlib import suppress
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.errors import BadArgument, UserError
 from tokenmizer_lsp.commands.table import MAX_TEXT_CHARS, Result
-from tokenmizer_lsp.rpc import client
+from tokenmizer_lsp.rpc import calling, client
 from tokenmizer_lsp.workspace.identity import Checkout, find_checkout
 
 _PATIENCE_S = 30
@@ -43,13 +43,10 @@ def main(argv: list[str]) -> int:
 def _ask(checkout: Checkout, name: str, argument: dict[str, str]) -> Result:
     """Merely entering a folder starts nothing, unless it already has a memory."""
     if os.path.isdir(locations.repository_folder(checkout.repository_id)):
-        with suppress(UserError, TimeoutError):
-            with suppress(client.NoServer):
-                return client.call(checkout.root, name, argument, _PATIENCE_S)
-            from tokenmizer_lsp.cli.in_process import run_alone
-
-            result = run_alone(checkout.root, name, argument)
-            client.start_daemon(checkout.root)
+        with suppress(UserError):
+            result = calling.call(checkout.root, name, argument, _PATIENCE_S)
+            if not client.is_served(checkout.root):
+                client.start_daemon(checkout.root)
             return result
     return {}
 

@@ -9,6 +9,7 @@ from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.commands.handlers import checkpoints, model, status
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import COMMANDS, Result, checked
+from tokenmizer_lsp.ingest.freshness import nothing_unread
 from tokenmizer_lsp.store.recovery import guarded
 
 _WORK_WHEN_OFF = ("status", "compact", "original")
@@ -48,7 +49,8 @@ def _catch_up(memory: Memory) -> str:
     """On a full or read-only disk, what is stored can still be served. Returns the fault."""
 
     def import_unread() -> None:
-        memory.ingest([], False)
+        if not nothing_unread(memory.checkout) or memory.store.stale_threads():
+            memory.ingest([], False)
         checkpoints.checkpoint_full_contexts(memory)
 
     try:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
@@ -16,13 +16,16 @@ from tokenmizer_lsp.base.events import Event
 from tokenmizer_lsp.base.facts import Evidence, Node, Session
 from tokenmizer_lsp.base.settings import load_settings
 from tokenmizer_lsp.graph.nodes import aged
-from tokenmizer_lsp.ingest.importer import Importer, Progress, Report
 from tokenmizer_lsp.ingest.placing import Exclusions
+from tokenmizer_lsp.ingest.report import Progress, Report
 from tokenmizer_lsp.store.corrections import Corrections
 from tokenmizer_lsp.store.store import Store
 from tokenmizer_lsp.workspace.identity import find_checkout
 from tokenmizer_lsp.workspace.live import LiveDiagnostics
 from tokenmizer_lsp.workspace.tree import Tree
+
+if TYPE_CHECKING:
+    from tokenmizer_lsp.ingest.importer import Importer
 
 Ingest = Callable[[list[str], bool], Report]
 """Imports the given paths, or all that is unread, after discarding the graph if asked to."""
@@ -56,12 +59,15 @@ class Memory:
     def configure(self, editor_settings: Mapping[str, Any] | None = None) -> None:
         """Read the settings again."""
         self.settings, self.setting_problems = load_settings(self.root, editor_settings)
-        self.enabled = self.settings.enabled_in(self.root)
+        roots = {self.root, Path(self.checkout.main_root)}
+        self.enabled = all(map(self.settings.enabled_in, roots))
         self.store.hidden_assistants = frozenset(self.settings.exclude_assistants)
         excluding = bool(self.settings.exclude_paths)
         self.store.hides_path = Exclusions(self.settings).covers if excluding else None
 
     def importer(self) -> Importer:
+        from tokenmizer_lsp.ingest.importer import Importer
+
         return Importer(self.checkout, self.store, self.settings)
 
     def ingest_here(self, paths: list[str], rebuild: bool) -> Report:

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from tokenmizer_lsp.assistants.parsing.reader import Batch
 from tokenmizer_lsp.base import locations
-from tokenmizer_lsp.base.errors import BadArgument
+from tokenmizer_lsp.base.errors import BadArgument, UserError
 from tokenmizer_lsp.base.settings import Settings, load_settings
+from tokenmizer_lsp.ingest import freshness
 from tokenmizer_lsp.ingest.evidence import Examiner, Finding
 from tokenmizer_lsp.ingest.placing import Exclusions, Places, living_checkout
 from tokenmizer_lsp.store import sources
@@ -17,7 +18,7 @@ from tokenmizer_lsp.store.merging import absorb
 from tokenmizer_lsp.store.sources import Claim, Offer, Source
 from tokenmizer_lsp.store.store import Store
 from tokenmizer_lsp.workspace import paths, recognition
-from tokenmizer_lsp.workspace.identity import Checkout, record_path
+from tokenmizer_lsp.workspace.identity import Checkout, record_path, records_folder
 from tokenmizer_lsp.workspace.recognition import CheckoutRecord
 from tokenmizer_lsp.workspace.tree import Tree
 
@@ -26,6 +27,10 @@ Sample = Callable[[str, Source, str], list[Batch]]
 
 _FRUITLESS_SESSIONS = 4
 """Once so many of a folder's sessions show no tie to this repository, the rest are not read."""
+
+
+class Displaced(UserError):
+    """The checkout was replaced, or is being cloned again, under a running process."""
 
 
 class Adoption:
@@ -38,10 +43,10 @@ class Adoption:
 
     def places(self) -> Places:
         """Every root ever seen is kept, so that its sessions are still ours once it is gone."""
-        here, known = recognition.note(self._checkout), sources.claims(self._store)
+        here = recognition.note(self._checkout, self._store.folder.name)
+        known = sources.claims(self._store)
         if here.memory != self._store.folder.name:
-            # Another project has taken the folder of a server that is still running.
-            return Places(Checkout("", ""), {}, self._exclusions)
+            raise Displaced(f"{here.root} has just changed to another repository; try again")
         if not self._store.meta("claims"):
             sources.mark_all_unread(self._store)
         now = {root: Claim() for root in self._checkout.worktree_roots()} | known
@@ -60,7 +65,7 @@ class Adoption:
         Returns whether that left transcripts to be read again.
         """
         known = sources.stored_sources(self._store)
-        if not places.claims or self._store.meta("settled") == self._stamp(known):
+        if self._store.meta("settled") == self._stamp(known):
             return False
         examiner = Examiner(self._checkout, self._tree)
         skipped = _skipped(known)
@@ -189,6 +194,7 @@ class Adoption:
         return memory if is_apart and os.path.isdir(locations.repository_folder(memory)) else ""
 
     def _take(self, root: str, claim: Claim) -> None:
+        freshness.discard(self._checkout)
         own, taken = self._store.folder.name, {root: claim}
         if memory := self._memory_of(root):
 
@@ -225,7 +231,7 @@ class Adoption:
 
     def _stamp(self, known: dict[str, Source]) -> str:
         """Changes with anything that `settle` depends on."""
-        records = os.path.dirname(record_path(""))
+        records = records_folder()
         count = sum(len(source.skipped_folders) for source in known.values())
         changed_at = os.stat(records).st_mtime_ns if os.path.isdir(records) else 0
         return f"{count} {len(sources.claims(self._store))} {changed_at}"

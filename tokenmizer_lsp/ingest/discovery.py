@@ -5,12 +5,16 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from tokenmizer_lsp.assistants.parsing.reader import Host, Reader
-from tokenmizer_lsp.assistants.records import RecordReader
+from tokenmizer_lsp.assistants.records import FOLDERS, RecordReader
 from tokenmizer_lsp.assistants.registry import READERS, reader_for
+from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.errors import UserError
-from tokenmizer_lsp.base.settings import Settings
+from tokenmizer_lsp.base.settings import PROJECT_FILE, Settings
+from tokenmizer_lsp.ingest import freshness
+from tokenmizer_lsp.ingest.freshness import signature as signature
 from tokenmizer_lsp.store.sources import Source
 from tokenmizer_lsp.workspace.identity import Checkout
 
@@ -18,23 +22,24 @@ Found = tuple[Reader, Path]
 _SUFFIXES = (".json", ".jsonl", ".zst", ".db", ".vscdb", ".md")
 
 
-def signature(path: Path | str) -> str:
-    """Changes whenever a file does, or a database's write-ahead log. Empty if there is no file."""
-    name = str(path)
-    parts = []
-    for one in (name, f"{name}-wal") if name.endswith("db") else (name,):
-        try:
-            status = os.stat(one)
-        except OSError:
-            break
-        parts.append(f"{status.st_mtime_ns:020} {status.st_size} {status.st_ino}")
-    return " ".join(sorted(parts, reverse=True))
+class _Environment(dict[str, str]):
+    """Notes which variables the readers depend on."""
+
+    def __init__(self) -> None:
+        super().__init__(os.environ)
+        self.asked = {name: os.environ.get(name) for name in ("HOME", "USERPROFILE")}
+
+    def get(self, name: str, default: Any = None, /) -> Any:
+        self.asked[name] = super().get(name)
+        return super().get(name, default)
 
 
 class Discovery:
     def __init__(self, checkout: Checkout, settings: Settings) -> None:
         roots = tuple(Path(root) for root in checkout.worktree_roots())
-        self.host = Host(Path.home(), os.environ, roots)
+        self._checkout = checkout
+        self.environment = _Environment()
+        self.host = Host(Path.home(), self.environment, roots)
         readers: tuple[Reader, ...] = (*READERS, RecordReader())
         self.readers = {
             reader.assistant: reader
@@ -49,6 +54,14 @@ class Discovery:
 
     def folders(self) -> list[Path]:
         return [*self._folders, *self._more_folders]
+
+    def look(self, *more: str) -> dict[str, str]:
+        """The state of every place in which a new source would show."""
+        root, git = self._checkout.root, self._checkout.common_folder
+        paths = [locations.settings_file(), *map(str, self.host.roots), *more]
+        paths += [os.path.join(root, name) for name in (PROJECT_FILE, *FOLDERS)]
+        paths += [os.path.join(git, name) for name in ("config", "worktrees") if git]
+        return freshness.look(self.folders(), paths)
 
     def unread(self, known: Mapping[str, Source]) -> list[Found]:
         """The sources that have changed since they were read, newest first."""

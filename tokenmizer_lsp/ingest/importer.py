@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import os
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from tokenmizer_lsp.assistants.parsing.reader import Batch, Reader
 from tokenmizer_lsp.base.errors import UserError
-from tokenmizer_lsp.base.settings import Settings
+from tokenmizer_lsp.base.settings import Settings, load_settings
+from tokenmizer_lsp.ingest import freshness
 from tokenmizer_lsp.ingest.adoption import Adoption
-from tokenmizer_lsp.ingest.discovery import Discovery, Found, signature
+from tokenmizer_lsp.ingest.discovery import Discovery, Found
+from tokenmizer_lsp.ingest.freshness import signature
+from tokenmizer_lsp.ingest.read_ahead import WORTHWHILE_BYTES, ReadAhead
 from tokenmizer_lsp.ingest.reading import Portion, Reading, folders_to_take, sample
-from tokenmizer_lsp.store import schema
+from tokenmizer_lsp.ingest.report import Progress as Progress
+from tokenmizer_lsp.ingest.report import Report as Report
+from tokenmizer_lsp.store import correction_file, schema
 from tokenmizer_lsp.store.corrections import Corrections
 from tokenmizer_lsp.store.model_statements import AGENT
 from tokenmizer_lsp.store.recovery import salvage_set_aside
@@ -26,34 +32,24 @@ from tokenmizer_lsp.store.sources import (
     stored_sources,
 )
 from tokenmizer_lsp.store.store import Store
-from tokenmizer_lsp.workspace.identity import Checkout
+from tokenmizer_lsp.workspace.identity import Checkout, records_folder
 from tokenmizer_lsp.workspace.tree import Tree
 
-Progress = Callable[[int, int], None]
-"""Called with the steps done and the steps in all."""
-
 _EXAMPLES_KEPT = 3
-
-
-@dataclass
-class Report:
-    transcripts: int = 0
-    events: int = 0
-    skipped: int = 0
-    problems: list[str] = field(default_factory=list)
 
 
 class Importer:
     def __init__(self, checkout: Checkout, store: Store, settings: Settings) -> None:
         self.discovery = Discovery(checkout, settings)
         self._checkout = checkout
-        self._store = store
+        self._store, self._settings = store, settings
         self._tree = Tree(Path(checkout.root), store.folder)
         self.adoption = Adoption(checkout, store, settings, self._tree, self._sample)
 
     def ingest(self, paths: list[str], rebuild: bool, progress: Progress | None = None) -> Report:
         """The `ingest` command."""
         if rebuild:
+            freshness.discard(self._checkout)
             with self._store.writing() as db:
                 schema.reset_derived(db)
                 self._store.advance_generation()
@@ -76,6 +72,9 @@ class Importer:
         salvage_set_aside(self._store)
         Corrections(self._store).catch_up()
         reading = self._reading()
+        looked = self.discovery.look(
+            str(self._store.folder / correction_file.FILE_NAME), records_folder()
+        )
         unread = self.discovery.unread(stored_sources(self._store))
         stale = self._store.stale_threads()
         total = len(unread) + len(stale)
@@ -88,6 +87,7 @@ class Importer:
             taken = self.discovery.unread(stored_sources(self._store))
             for done in self._read_all(taken, self._reading(), report):
                 yield total + done, total + len(taken)
+        self._note_scan(looked, reading)
 
     def import_paths(self, paths: Iterable[str], progress: Progress | None = None) -> Report:
         """Take these transcripts, or the ones in these folders, wherever they were recorded."""
@@ -96,17 +96,18 @@ class Importer:
         if not found:
             raise UserError("\n".join(report.problems) or "no transcript was given")
         Corrections(self._store).catch_up()
+        freshness.discard(self._checkout)
         reading = self._reading()
-        for done, (reader, path) in enumerate(found):
+        for reader, path in found:
             source = stored_source(self._store, str(path))
             if not (source and source.named):
                 only = folders_to_take(reader, path, reading.places)
                 with self._store.writing():
                     named = Source(reader.assistant, named=True, only=only)
                     save_source(self._store, str(path), named)
-            for _ in self._read(reader, path, reading, report):
-                if progress:
-                    progress(done, len(found))
+        for done in self._read_all(found, reading, report):
+            if progress:
+                progress(done, len(found))
         return report
 
     def update(self, changed: Iterable[Path]) -> None:
@@ -123,6 +124,20 @@ class Importer:
     def _source_of(self, changed: Path) -> tuple[Reader, Path] | None:
         return self.discovery.source_of(changed, stored_source(self._store, str(changed)))
 
+    def _note_scan(self, looked: dict[str, str], reading: Reading) -> None:
+        """Let `freshness.nothing_unread` vouch for what this scan saw."""
+        own, filed = self._settings, load_settings(Path(self._checkout.root))[0]
+        # An editor's settings may hide what a shell would read.
+        if looked and set(own.exclude_assistants) <= set(filed.exclude_assistants):
+            for name, source in stored_sources(self._store).items():
+                # Whatever is appended to another project's session, it stays that project's.
+                folders = source.skipped_folders
+                is_foreign = name.endswith(".jsonl") and folders and not source.ours
+                may_change = not is_foreign or any(map(reading.places.is_above, folders))
+                if may_change and source.assistant in self.discovery.readers:
+                    looked[name] = source.signature if os.path.exists(name) else ""
+            freshness.save(self._checkout, looked, self.discovery.environment.asked)
+
     def _reading(self) -> Reading:
         return Reading(self.adoption.places(), self._tree)
 
@@ -132,25 +147,56 @@ class Importer:
 
     def _read_all(self, found: list[Found], reading: Reading, report: Report) -> Iterator[int]:
         """Pauses after each transaction, to give the number of sources that are done."""
-        for done, (reader, path) in enumerate(found):
-            yield done
-            for _ in self._read(reader, path, reading, report):
+        found = list({path: (reader, path) for reader, path in found}.values())
+        ahead = self._read_ahead(found[1:], reading)
+        try:
+            for done, (reader, path) in enumerate(found):
                 yield done
+                events_before = report.events
+                for _ in self._read(reader, path, reading, report, ahead if done else None):
+                    yield done
+                report.transcripts += report.events > events_before
+        finally:
+            if ahead:
+                ahead.close()
 
-    def _read(self, reader: Reader, path: Path, reading: Reading, report: Report) -> Iterator[None]:
+    def _read_ahead(self, found: list[Found], reading: Reading) -> ReadAhead | None:
+        """The newest source is not among these: it is read here, while that process starts."""
+        sources = {path: self._source(reader, path) for reader, path in found}
+        with suppress(OSError):
+            unread = sum(
+                path.stat().st_size - s.bytes_read
+                for path, s in sources.items()
+                if not s.skipped_folders
+            )
+            if unread > WORTHWHILE_BYTES and (os.cpu_count() or 1) > 1:
+                return ReadAhead(reading.places, self._settings, sources)
+        return None
+
+    def _source(self, reader: Reader, path: Path) -> Source:
+        return stored_source(self._store, str(path)) or Source(reader.assistant)
+
+    def _read(
+        self, reader: Reader, path: Path, reading: Reading, report: Report, ahead: ReadAhead | None
+    ) -> Iterator[None]:
         """Read one source to its end, pausing after each batch that is ours."""
-        events_before, is_done = report.events, False
+        name, is_done = str(path), False
+        if ahead:
+            seen, portions = ahead.next_source()
+            is_done = yield from self._store_portions(
+                name, seen, ahead.sources[path], portions, report
+            )
+            for _ in portions:
+                pass
         while not is_done:
-            seen = signature(path)
-            source = stored_source(self._store, str(path)) or Source(reader.assistant)
+            seen, source = signature(path), self._source(reader, path)
             portions = reading.portions(reader, path, decode_source(encode_source(source)))
-            is_done = yield from self._store_portions(str(path), seen, source, portions, report)
-        report.transcripts += report.events > events_before
+            is_done = yield from self._store_portions(name, seen, source, portions, report)
 
     def _store_portions(
         self, name: str, seen: str, source: Source, portions: Iterable[Portion], report: Report
     ) -> Generator[None, None, bool]:
-        """Returns False if another process read on in the meantime, and moved the cursor."""
+        """Returns False if they broke off, or another process moved the cursor in the meantime."""
         expected = encode_source(source)
         for portion in portions:
             batch = portion.batch
@@ -162,7 +208,7 @@ class Importer:
             else:
                 source.signature = seen
             if not batch and encode_source(source) == expected:
-                break
+                return True
             with self._store.changing(name.encode("utf-8", "replace").decode()) as writer:
                 stored = stored_source(self._store, name) or Source(source.assistant)
                 if stored != decode_source(expected):
@@ -177,11 +223,13 @@ class Importer:
                     writer.note_usage(usage)
                 save_source(self._store, name, source)
                 expected = encode_source(source)
-            if batch and source.ours:
+            if not batch:
+                return True
+            if source.ours:
                 report.skipped += len(batch.problems)
                 report.problems += [f"{name}: {p.detail}" for p in batch.problems[:_EXAMPLES_KEPT]]
                 yield
-        return True
+        return False
 
 
 def _account(source: Source, batch: Batch, *, ours: bool) -> None:

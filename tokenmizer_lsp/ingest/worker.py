@@ -1,13 +1,12 @@
 """The process that watches and imports for a server, so that no request waits for either.
 
-It speaks JSON lines with `rpc.worker_client`, and ends when its standard input closes.
+It speaks JSON-RPC with `rpc.worker_client`, and ends when its standard input closes.
 """
 
 from __future__ import annotations
 
 import gc
 import json
-import logging
 import os
 import queue
 import signal
@@ -19,14 +18,15 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Any
 
-from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.base import jsonrpc, locations
 from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.base.settings import Settings
 from tokenmizer_lsp.compact.originals import remove_expired
-from tokenmizer_lsp.ingest.discovery import signature
-from tokenmizer_lsp.ingest.importer import Importer, Report
+from tokenmizer_lsp.ingest.adoption import Displaced
+from tokenmizer_lsp.ingest.freshness import signature
+from tokenmizer_lsp.ingest.importer import Importer
+from tokenmizer_lsp.ingest.report import Report
 from tokenmizer_lsp.ingest.transcript_watch import TranscriptWatcher
-from tokenmizer_lsp.ingest.workspace_watch import WorkspaceWatcher
 from tokenmizer_lsp.store.recovery import guarded
 from tokenmizer_lsp.store.store import Store
 from tokenmizer_lsp.workspace.identity import find_checkout
@@ -37,13 +37,10 @@ RETRY_S = 5.0
 _SCAN_SHARE = 1 / 250
 """Rescans are spaced so that they take no more than this share of a core."""
 _ACTIVE_SOURCES = 16
-_LARGE_IMPORT_COMMITS = 10
-_QUIET_S = 5.0
-_log = logging.getLogger(__name__)
 
 
 class Worker:
-    def __init__(self, root: str, settings: Settings, replies: IO[str]) -> None:
+    def __init__(self, root: str, settings: Settings, replies: IO[bytes]) -> None:
         checkout = find_checkout(root)
         self._root = Path(checkout.root)
         self._store = Store(Path(locations.repository_folder(checkout.repository_id)))
@@ -60,8 +57,6 @@ class Worker:
         self._active: dict[Path, str] = {}
         self._generation = -1
         self._problem = ""
-        self._import_commits, self._last_commit_at = 0, 0.0
-        self._is_renewable = not settings.model
         self._poke_model: Callable[[], None] = lambda: None
         if settings.model:
             from tokenmizer_lsp.llm.background import ModelPass
@@ -71,14 +66,17 @@ class Worker:
     def run(self) -> None:
         self._watcher = TranscriptWatcher(self._importer.discovery.folders(), self.inbox.put)
         self._send(watching="events")
-        threading.Thread(target=self._watch_workspace, daemon=True).start()
         while True:
             messages = self._wait()
             self._attempt(lambda: self._handle_changes(messages))  # noqa: B023
             for request in (message for message in messages if isinstance(message, dict)):
                 self._answer(request)
             self._attempt(self._carry_on)
-            self._ask_for_renewal()
+
+    def answer_only(self) -> None:
+        while True:
+            if isinstance(request := self.inbox.get(), dict):
+                self._answer(request)
 
     def _wait(self) -> list[dict[str, Any] | Path | set[Path] | None]:
         messages = []
@@ -96,15 +94,13 @@ class Worker:
         except UserError as error:
             self._scan, self._scan_due = None, time.monotonic() + RETRY_S
             self._send(progress=None)
-            self._tell_problem(str(error))
+            self._tell_problem("" if isinstance(error, Displaced) else str(error))
 
     def _handle_changes(self, messages: list[Any]) -> None:
         transcripts = {message for message in messages if isinstance(message, Path)}
         files = {path for message in messages if isinstance(message, set) for path in message}
         if None in messages or self._root in files:
             self._scan_due = 0
-        if files:
-            self._send(files=sorted(map(str, files)))
         if time.monotonic() >= self._tick_due:
             self._tick_due = time.monotonic() + TICK_S
             self._watch_transcripts()
@@ -138,20 +134,19 @@ class Worker:
 
     def _answer(self, request: dict[str, Any]) -> None:
         def ingest() -> Report:
-            return self._importer.ingest(request["paths"], request["rebuild"], self._advance)
+            return self._importer.ingest(**request["params"], progress=self._advance)
 
         try:
-            reply: dict[str, Any] = {"report": asdict(guarded(self._store, ingest))}
+            reply = jsonrpc.encode(id=request["id"], result=asdict(guarded(self._store, ingest)))
         except UserError as error:
-            reply = {"error": str(error)}
+            reply = jsonrpc.failure(request["id"], *jsonrpc.error_of(error))
         self._scan_due = 0
         self._send(progress=None)
         self._attempt(self._announce)
-        self._send(reply=reply, id=request["id"])
+        self._write(reply)
 
     def _advance(self, done: int, total: int) -> None:
         self._send(progress=(done, total))
-        self._import_commits += self._store.generation() != self._generation
         self._announce()
 
     def _watch_transcripts(self) -> None:
@@ -162,58 +157,47 @@ class Worker:
             self._watcher, self._scan_due = None, 0
             self._send(watching=f"polling, because the file watcher failed: {error}")
 
-    def _watch_workspace(self) -> None:
-        try:
-            WorkspaceWatcher(self._root, self._store.folder, self.inbox.put).start()
-            # Anything may have changed while there was no watcher.
-            self.inbox.put({self._root})
-        except OSError as error:
-            _log.warning("%s is not watched: %s", self._root, error)
-
     def _announce(self) -> None:
         if (generation := self._store.generation()) != self._generation:
-            self._generation, self._last_commit_at = generation, time.monotonic()
+            self._generation = generation
             self._send(changed=True)
             self._poke_model()
-
-    def _ask_for_renewal(self) -> None:
-        """A large import leaves some 40 MB behind, which only a new process gives back."""
-        if self._scan or time.monotonic() < self._last_commit_at + _QUIET_S:
-            return
-        if self._import_commits >= _LARGE_IMPORT_COMMITS and self._is_renewable:
-            self._send(renew=True)
-        self._import_commits = 0
 
     def _tell_problem(self, problem: str) -> None:
         if problem != self._problem:
             self._problem = problem
             self._send(problem=problem)
 
-    def _send(self, **message: object) -> None:
-        self._replies.write(json.dumps(message) + "\n")
+    def _send(self, **news: object) -> None:
+        for method, value in news.items():
+            self._write(jsonrpc.encode(method=method, params=value))
+
+    def _write(self, line: bytes) -> None:
+        self._replies.write(line)
         self._replies.flush()
 
 
 def main() -> None:
     gc.set_threshold(50_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    replies = os.fdopen(os.dup(1), "w")
+    replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     first = sys.stdin.readline()
     if not first:
         return
-    start = json.loads(first)
+    start = json.loads(first)["params"]
     worker = Worker(start["root"], Settings(**start["settings"]), replies)
 
     def listen() -> None:
         for line in sys.stdin:
-            worker.inbox.put(json.loads(line))
+            message = json.loads(line)
+            worker.inbox.put(message if "id" in message else set(map(Path, message["params"])))
         # An unfinished transaction rolls back, so there is nothing to wait for.
         os._exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
     try:
-        worker.run()
+        (worker.run if start["watch"] else worker.answer_only)()
     except BrokenPipeError:
         os._exit(0)
 

@@ -11,6 +11,8 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.protocol import JsonRPCProtocol
 
+from tokenmizer_lsp.base import jsonrpc
+
 MAX_MESSAGE_BYTES = 64_000_000
 _MAX_HEADER_BYTES = 4096
 _END_BYTES = 200
@@ -49,11 +51,15 @@ def read_message(stream: BinaryIO) -> Message | None:
     return Message(head + tail, size)
 
 
-def handle(protocol: JsonRPCProtocol, message: Message) -> None:
+def handle(protocol: JsonRPCProtocol, message: Message, *, is_shut_down: bool = False) -> None:
     codes = types.ErrorCodes
+    if is_shut_down and b'"exit"' not in message.body:
+        _refuse(protocol, message, codes.InvalidRequest, "the server has shut down")
+        return
     if message.size > MAX_MESSAGE_BYTES:
         cause = f"the message is over {MAX_MESSAGE_BYTES:,} bytes"
-        return _refuse(protocol, message, codes.InvalidRequest, cause)
+        _refuse(protocol, message, codes.InvalidRequest, cause)
+        return
     try:
         protocol.handle_message(json.loads(message.body, object_hook=protocol.structure_message))
     except RecursionError:
@@ -66,14 +72,16 @@ def handle(protocol: JsonRPCProtocol, message: Message) -> None:
         raise
     except Exception:
         _log.exception("a message could not be handled")
-    return None
 
 
 def _refuse(protocol: JsonRPCProtocol, message: Message, code: int, cause: str) -> None:
     """Answer a request, whose id stands before or after its parameters, and log anything else."""
-    _log.warning("refused: %s", cause)
     ends = message.body[:_END_BYTES] + message.body[-_END_BYTES:]
-    if b'"method"' in ends and (found := re.search(_OWN_ID, ends)):
+    found = re.search(_OWN_ID, ends) if b'"method"' in ends else None
+    _log.warning("refused: %s", cause)
+    if found and protocol.writer:
         written = (found[1] or found[2]).decode()
-        request_id = written.strip('"') if written.startswith('"') else int(written)
-        protocol._send_response(request_id, error=types.ResponseError(code, cause))
+        body = jsonrpc.failure(
+            written.strip('"') if written[0] == '"' else int(written), code, cause
+        )
+        protocol.writer.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))

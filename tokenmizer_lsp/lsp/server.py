@@ -18,6 +18,7 @@ from pygls.lsp.server import LanguageServer
 
 from tokenmizer_lsp import __version__
 from tokenmizer_lsp.base.errors import BadArgument, UserError
+from tokenmizer_lsp.base.jsonrpc import error_of
 from tokenmizer_lsp.commands.table import COMMANDS, Result
 from tokenmizer_lsp.lsp import features, framing
 from tokenmizer_lsp.workspace.identity import find_checkout
@@ -164,8 +165,6 @@ def _exit(ls: Server, _: None) -> None:
 
 def _command(name: str) -> Callable[..., Coroutine[Any, Any, Result]]:
     async def execute(ls: Server, *arguments: Any) -> Result:
-        from tokenmizer_lsp.rpc.listener import error_of
-
         try:
             argument = arguments[0] if arguments else None
             if len(arguments) > 1 or not (isinstance(argument, dict) or argument in (None, [])):
@@ -222,4 +221,4 @@ async def _converse(server: Server, reading: BinaryIO, writing: BinaryIO) -> Non
     loop, pool = asyncio.get_running_loop(), server.thread_pool
     with suppress(BrokenPipeError):
         while message := await loop.run_in_executor(pool, framing.read_message, reading):
-            framing.handle(server.protocol, message)
+            framing.handle(server.protocol, message, is_shut_down=server.was_shut_down)

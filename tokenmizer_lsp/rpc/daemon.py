@@ -27,8 +27,6 @@ class _Daemon(Host):
 def serve_socket(folder: str, idle_s: float) -> None:
     """Returns at once if the checkout already has a server."""
     host = _Daemon(folder)
-    if host.listener.path is None:
-        raise UserError("--socket needs Unix sockets, which Python lacks on this system")
     if not host.memory.enabled:
         raise UserError(turned_off(host.memory))
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))

@@ -11,20 +11,23 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Any
 
+from tokenmizer_lsp.base import jsonrpc
 from tokenmizer_lsp.base.errors import UserError
+from tokenmizer_lsp.base.jsonrpc import Message
 from tokenmizer_lsp.base.settings import Settings
-from tokenmizer_lsp.ingest.importer import Report
+from tokenmizer_lsp.ingest.report import Report
 
-Message = dict[str, Any]
 _HEALTHY_AFTER_S = 60
 _LONGEST_PAUSE_S = 60
 
 
 class WorkerClient:
-    def __init__(self, root: str, settings: Settings, hear: Callable[[Message], None]) -> None:
-        self._start = {"root": root, "settings": vars(settings)}
+    def __init__(
+        self, root: str, settings: Settings, hear: Callable[[Message], None], *, watch: bool = True
+    ) -> None:
+        """Without `watch`, the worker only does what it is asked."""
+        self._start = {"root": root, "settings": vars(settings), "watch": watch}
         self._hear = hear
         self._lock = threading.Lock()
         self._stopped = threading.Event()
@@ -39,35 +42,41 @@ class WorkerClient:
                 raise UserError("the import process has stopped and is being restarted; try again")
             request = next(self._ids)
             waiting = self._waiting[request] = Future()
-            _send(self._process, {"id": request, "paths": paths, "rebuild": rebuild})
-        reply = waiting.result()
-        if "error" in reply:
-            raise UserError(reply["error"])
-        return Report(**reply["report"])
+            given = {"paths": paths, "rebuild": rebuild}
+            _send(self._process, id=request, method="ingest", params=given)
+        return Report(**jsonrpc.result_of(waiting.result()))
 
-    def stop(self) -> None:
+    def tell_files(self, paths: list[str]) -> None:
         with self._lock:
-            self._stopped.set()
+            _send(self._process, method="files", params=paths)
+
+    def close(self) -> None:
+        # This comes before the lock, which a write to a full pipe may be holding.
+        self._stopped.set()
+        self._process.kill()
+        with self._lock:
             self._process.kill()
         self._process.wait()
 
     def _spawn(self) -> subprocess.Popen[bytes]:
-        # -P keeps the workspace, which is the current folder, off the module path.
+        # -P keeps the workspace, which is the current folder, off the module path. In a session of
+        # its own, the worker is not suspended with its editor while it holds the store's lock.
         command = [sys.executable, "-P", "-m", "tokenmizer_lsp.ingest.worker"]
-        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        _send(process, self._start)
+        pipe = subprocess.PIPE
+        process = subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True)
+        _send(process, method="start", params=self._start)
         return process
 
     def _supervise(self) -> None:
         pause_s = 0.1
         while True:
             started = time.monotonic()
-            while self._listen():
-                pass
+            self._listen()
             problem = f"the import process ended with status {self._process.wait()}"
             with self._lock:
                 while self._waiting:
-                    self._waiting.popitem()[1].set_result({"error": problem})
+                    error = {"code": jsonrpc.REQUEST_FAILED, "message": problem}
+                    self._waiting.popitem()[1].set_result({"error": error})
             if self._stopped.is_set():
                 return
             self._hear({"progress": None, "crashed": problem})
@@ -79,33 +88,21 @@ class WorkerClient:
                     return
                 self._process = self._spawn()
 
-    def _listen(self) -> bool:
-        """Returns True if the worker was replaced at its own request, and False if it ended."""
+    def _listen(self) -> None:
         with suppress(OSError), self._process as process:
             for line in process.stdout or ():
                 if not line.endswith(b"\n"):
                     break
                 message = json.loads(line)
-                if "reply" in message:
-                    self._waiting.pop(message["id"]).set_result(message["reply"])
-                elif "renew" not in message:
-                    self._hear(message)
-                elif self._renew():
-                    return True
-        return False
-
-    def _renew(self) -> bool:
-        with self._lock:
-            if self._waiting or self._stopped.is_set():
-                return False
-            self._process.kill()
-            self._process = self._spawn()
-            return True
+                if "id" in message:
+                    self._waiting.pop(message["id"]).set_result(message)
+                else:
+                    self._hear({message["method"]: message["params"]})
 
 
-def _send(process: subprocess.Popen[bytes], message: object) -> None:
+def _send(process: subprocess.Popen[bytes], **message: object) -> None:
     # If the worker has died, the supervisor fails the request and starts another.
     with suppress(OSError, ValueError):
         assert process.stdin
-        process.stdin.write(json.dumps(message).encode() + b"\n")
+        process.stdin.write(jsonrpc.encode(**message))
         process.stdin.flush()

@@ -104,9 +104,13 @@ def path_digest(path: str) -> str:
     return blake2b(os.fsencode(os.path.normcase(path)), digest_size=8).hexdigest()
 
 
+def records_folder() -> str:
+    return os.path.join(locations.data_folder(), "checkouts")
+
+
 def record_path(root: str) -> str:
     """The file that says which memory the checkout at this path uses."""
-    return os.path.join(locations.data_folder(), "checkouts", f"{path_digest(root)}.json")
+    return os.path.join(records_folder(), f"{path_digest(root)}.json")
 
 
 def read_record(path: str) -> dict[str, Any]:
@@ -118,13 +122,10 @@ def read_record(path: str) -> dict[str, Any]:
     return found if isinstance(found, dict) and found.get("memory") else {}
 
 
-def socket_path(root: str) -> str | None:
-    """Where the server for a checkout listens. None on Windows, which has no socket."""
-    if sys.platform == "win32":
-        return None
-    data = locations.data_folder()
-    path = os.path.join(data, "run", f"{path_digest(root)}.sock")
-    if len(os.fsencode(path)) > _MAX_SOCKET_PATH_BYTES:
+def socket_path(root: str) -> str:
+    """Where the server for a checkout listens. On Windows, a file that names its pipe."""
+    path = os.path.join(locations.data_folder(), "run", f"{path_digest(root)}.sock")
+    if sys.platform != "win32" and len(os.fsencode(path)) > _MAX_SOCKET_PATH_BYTES:
         return f"/tmp/tokenmizer-lsp-{os.getuid()}/{path_digest(path)}.sock"
     return path
 

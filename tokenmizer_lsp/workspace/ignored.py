@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -38,13 +38,20 @@ class IgnoredFolders:
             self._verdicts[folder] = verdict
         return verdict
 
-    def walk(self, start: str = "") -> Iterator[tuple[str, list[str]]]:
-        """Each kept folder with the names of its files. Links to folders are not followed."""
+    def walk(
+        self, start: str = "", entering: Callable[[str], None] | None = None
+    ) -> Iterator[tuple[str, list[str]]]:
+        """Each kept folder with the names of its files. Links to folders are not followed.
+
+        `entering` is called with each folder before it is listed.
+        """
         pending = [start]
         while pending:
             folder = pending.pop()
             if folder in self:
                 continue
+            if entering:
+                entering(folder)
             files = []
             try:
                 with os.scandir(os.path.join(self._root, folder)) as entries:

@@ -21,6 +21,7 @@ from tokenmizer_lsp.workspace.identity import (
     path_digest,
     read_record,
     record_path,
+    records_folder,
 )
 from tokenmizer_lsp.workspace.lineage import Lineage
 
@@ -78,7 +79,7 @@ def describe(checkout: Checkout) -> CheckoutRecord:
 
 def records() -> dict[str, CheckoutRecord]:
     """Every record, by its file."""
-    folder = os.path.dirname(record_path(""))
+    folder = records_folder()
     found = {}
     for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
         if name.endswith(".json") and (record := _read(path := os.path.join(folder, name))):
@@ -105,8 +106,8 @@ def recognise(checkout: Checkout) -> CheckoutRecord:
     return here._replace(memory=memory, since=_since(here, earlier, memory))
 
 
-def note(checkout: Checkout) -> CheckoutRecord:
-    """Bring the checkout's record up to date, so that it can be recognised elsewhere."""
+def note(checkout: Checkout, memory: str) -> CheckoutRecord:
+    """Bring the checkout's record up to date, if it still has this memory."""
     path = record_path(checkout.main_root)
     last, here = _read(path), describe(checkout)
     is_unchanged = last and (last.birth, last.remote) == (here.birth, here.remote)
@@ -114,7 +115,7 @@ def note(checkout: Checkout) -> CheckoutRecord:
         here = here._replace(memory=last.memory, since=last.since)
     else:
         here = recognise(checkout)
-    if here == last or not here.inode:
+    if here == last or not here.inode or here.memory != memory:
         return here
     if not is_unchanged:
         lineage = Lineage(checkout)

@@ -13,11 +13,9 @@ import msgspec
 from tokenmizer_lsp import __version__
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.display import assistant_name, counted
-from tokenmizer_lsp.commands.handlers import model
-from tokenmizer_lsp.commands.handlers.compaction import savings
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
-from tokenmizer_lsp.compact.rules import load_rules
+from tokenmizer_lsp.ingest.freshness import nothing_unread
 from tokenmizer_lsp.store.correction_file import Forget
 from tokenmizer_lsp.store.sources import Source, event_count, offers, stored_sources
 from tokenmizer_lsp.workspace.identity import socket_path
@@ -73,6 +71,10 @@ def why_empty(memory: Memory) -> str:
 
 
 def status(memory: Memory) -> Result:
+    # Every command imports this module, and only this one needs these.
+    from tokenmizer_lsp.commands.handlers import model
+    from tokenmizer_lsp.commands.handlers.compaction import savings
+
     result: Result = {
         "version": __version__,
         "root": str(memory.root),
@@ -91,7 +93,7 @@ def status(memory: Memory) -> Result:
         "sources": [_source_json(path, source) for path, source in sorted(ours.items())],
         "otherTranscripts": len(known) - len(ours),
         "adoptable": adoptable(memory),
-        "unread": len(memory.importer().discovery.unread(known)),
+        "unread": _unread(memory, known),
         "skipped": dict(sum((Counter(source.skipped) for source in ours.values()), Counter())),
         "sessions": len(store.sessions()),
         "events": event_count(store),
@@ -102,6 +104,10 @@ def status(memory: Memory) -> Result:
         "problems": [*_problems(memory, known), *model_use["problems"]],
     }
     return {**result, "text": _text(memory, result)}
+
+
+def _unread(memory: Memory, known: dict[str, Source]) -> int:
+    return 0 if nothing_unread(memory.checkout) else len(memory.importer().discovery.unread(known))
 
 
 def _source_json(path: str, source: Source) -> dict[str, Any]:
@@ -116,6 +122,8 @@ def _source_json(path: str, source: Source) -> dict[str, Any]:
 
 
 def _problems(memory: Memory, known: dict[str, Source]) -> list[str]:
+    from tokenmizer_lsp.compact.rules import load_rules
+
     problems = [
         *memory.setting_problems,
         *memory.corrections.read()[1],
