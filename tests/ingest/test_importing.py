@@ -102,10 +102,9 @@ def test_history_outlasts_its_transcript_and_an_upgrade(shop, monkeypatch):
     session = Claude(shop).user(GZIP).run("python3 check.py", key_error(shop), 1)
     before = ask(shop, "export")
     session.path.unlink()
-    monkeypatch.setattr(schema, "FORMAT", 2)
-    monkeypatch.setitem(schema.MIGRATIONS, 1, lambda db: db.execute("ALTER TABLE usage ADD x"))
+    monkeypatch.setattr(schema, "DERIVATION", schema.DERIVATION + 1)
     assert ask(shop, "export") == before
-    assert Memory(shop).store.value("PRAGMA user_version") == 2
+    assert Memory(shop).store.meta("derivation") == schema.DERIVATION
     assert [source["exists"] for source in ask(shop, "status")["sources"]] == [False]
     assert "it is everywhere" in ask(shop, "why", query="gzip")["text"]
 

@@ -185,11 +185,11 @@ def test_a_folder_that_is_made_anew_under_a_server(shop, tmp_path, same):
         (shop / "docs/adr").mkdir(parents=True)
 
         def titles():
-            record = "# Use tabs in makefiles\n\nStatus: accepted\n"
+            record = "# Use tabs in makefiles\n\nStatus: accepted\n\n## Decision\n\nUse tabs.\n"
             (shop / "docs/adr/0001-tabs.md").write_text(record)
             found = editor.command("search", types=["decision"])["nodes"]
             time.sleep(0.3)
-            return sorted("gzip" in node["label"] for node in found)
+            return sorted("gzip" in node["label"].lower() for node in found)
 
         eventually(lambda: titles() == [False, True][: 1 + same], 20)
 

@@ -49,6 +49,8 @@ class _Socket:
         try:
             connection.settimeout(timeout_s)
             connection.connect(path)
+            if _peer_is_suspended(connection):
+                raise ConnectionError(f"the server at {path} is suspended")
         except OSError:
             connection.close()
             raise
@@ -88,6 +90,16 @@ class _SocketEnd:
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
         self._socket.close()
+
+
+def _peer_is_suspended(connection: socket.socket) -> bool:
+    """Linux can tell at once. Elsewhere it shows when the server does not answer."""
+    if sys.platform == "linux":
+        credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+        process = int.from_bytes(credentials[:4], sys.byteorder)
+        with suppress(OSError), open(f"/proc/{process}/stat", "rb") as file:
+            return file.read().rpartition(b")")[2].split()[0] == b"T"
+    return False
 
 
 def _unix_socket(path: str) -> socket.socket:

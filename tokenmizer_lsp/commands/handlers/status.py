@@ -74,6 +74,7 @@ def status(memory: Memory) -> Result:
     # Every command imports this module, and only this one needs these.
     from tokenmizer_lsp.commands.handlers import model
     from tokenmizer_lsp.commands.handlers.compaction import savings
+    from tokenmizer_lsp.commands.handlers.reading import backlog
 
     result: Result = {
         "version": __version__,
@@ -100,6 +101,7 @@ def status(memory: Memory) -> Result:
         "nodes": store.counts(),
         "bytes": sum(path.stat().st_size for path in memory.folder.glob("memory.db*")),
         "savings": savings(memory),
+        "reading": backlog(memory),
         "model": (model_use := model.usage(memory)),
         "problems": [*_problems(memory, known), *model_use["problems"]],
     }
@@ -157,6 +159,7 @@ def _text(memory: Memory, result: Result) -> str:
         "Graph": ", ".join(f"{kind} {count:,}" for kind, count in result["nodes"].items()),
         "Compaction": result["savings"]["text"],
         "Model": result["model"]["text"],
+        "To read": result["reading"]["text"],
         "Watching": result["watching"],
         "Data": f"{result['data']} ({result['bytes'] / 1e6:.1f} MB)",
     }
