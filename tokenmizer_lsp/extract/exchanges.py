@@ -96,8 +96,10 @@ def _kind(
         return "report"
     chances = prompt_kinds(turn.prompt.text)
     kind = max(chances, key=chances.__getitem__)
-    is_short, asks = len(text) <= _REPLY_CHARS, said.asked[-1].is_question
-    is_routine = kind == "injected" or (kind == "chore" and cues.DELIVERY.search(text))
+    is_short, asks = len(text) <= _REPLY_CHARS, any(each.is_question for each in said.asked)
+    is_routine = kind == "injected" or (
+        kind == "chore" and (chances[kind] > 0.9 or cues.DELIVERY.search(text))
+    )
     # A session's first prompt has nothing before it to approve.
     is_about_something = kind != "question" and len(topic_of(text).terms) > 1 and said.used_tools
     opens_work = (
@@ -118,7 +120,7 @@ def _kind(
             return "approval"
         if cues.REFUSING.search(text) and not edited:
             return None
-    if cues.FAILING.search(text) and is_short and not asks and not is_routine:
+    if cues.FAILING.search(text) and is_short and not (asks or is_routine or text[-1] == ":"):
         return "request"
     if kind in ("request", "question") and is_short:
         # A slash command that changes nothing, such as a review, serves the work in hand.
@@ -153,7 +155,7 @@ def _gist(sentences: Sequence[str]) -> str:
     for text in sentences:
         if line and len(line) + len(text) > GIST_CHARS:
             break
-        line += (" " if line[-1:] in ".?!:;。！？" else "; ") + text
+        line += (" " if line[-1:] in ".?!:;。！？" else "; ") + text.rstrip("\\ ")
     return clip(capitalised(line.strip()), GIST_CHARS).rstrip(".:;")
 
 
@@ -209,14 +211,15 @@ def _outcome(turn: Turn, said: Dialogue, edited: bool, topic: Topic) -> Outcome:
 
 
 def _result(turn: Turn, closing: Sequence[Sentence], outcome: Outcome) -> str:
-    """The opening paragraph of the last message. With no such message, the last act."""
+    """The last message's opening, or its end if it broke off. With no message, the last act."""
     if not closing:
         acts = Prose | Command | Edit | Plan | Answer
         last = next((e.body for e in reversed(turn.events) if isinstance(e.body, acts)), None)
         if isinstance(last, Command):
             return f"ran {clip(last.command, GIST_CHARS)}"
         return f"edited {last.path}" if isinstance(last, Edit) else ""
-    for _, block in groupby(closing[:8], lambda each: each.block):
+    opening = closing[-2:] if outcome == "unfinished" else closing[:8]
+    for _, block in groupby(opening, lambda each: each.block):
         told = [each.plain for each in block if each.form == "prose" and not each.is_question]
         if outcome != "unfinished":
             told = [text for text in told if text[-1] not in ":：" and not cues.BEGUN.search(text)]

@@ -28,6 +28,7 @@ _RECENT_SESSIONS = 4
 _MAX_INFERRED = 2
 _INFERRED_FROM = 0.6
 _MAX_FROM_OTHER_WORK = 3
+_LONGEST_REASON = 120
 _MAX_FACTS = 4
 
 
@@ -63,9 +64,8 @@ class _Offers:
         wordings = [(worth, label + suffix)]
         if section in (sections.DECIDED, sections.PINNED) and node.rationale not in label:
             reason = one_line(node.rationale).rstrip(".")
-            wordings.append(
-                (worth - (17 if len(reason) <= 80 else 38), f"{label} ({reason}){suffix}")
-            )
+            if len(reason) <= _LONGEST_REASON or _is_a_note(node):
+                wordings.append((worth - 17, f"{label} ({reason}){suffix}"))
         if node.status == "contested" and node.grade == "confirmed" and not node.pinned:
             section = sections.CONTESTED
         return Item(section, wordings, gist=label)

@@ -170,7 +170,8 @@ def _earlier_request(work: Work) -> Iterator[Item]:
     if not before:
         return
     asked, first = work.in_hand[0], work.requests[0]
-    worked_on = [each for each in before if each.edited and not _is_brief(each)]
+    telling = [each for each in before if not _is_brief(each)]
+    worked_on = [each for each in telling if each.edited] or telling
     if before == [first] and first.is_open and first.report.question and asked.is_open:
         section, request, worth = sections.GOAL, first, 84
     elif worked_on and _is_brief(asked):
@@ -192,7 +193,10 @@ def _is_brief(request: Request) -> bool:
 def _tasks(work: Work, waiting: Sequence[Node], earlier: Sequence[Node]) -> Iterator[Item]:
     asked = {request.opening.evidence.event for request in work.in_hand}
     own = [task for task in waiting if task.evidence[0].event not in asked]
-    own.sort(key=lambda t: (t.status == "pending", -t.updated_at, t.latest.order, t.label))
+    # An item that was still in progress when its request was committed was just never ticked.
+    if all(task.status == "in_progress" for task in own):
+        own = [task for task in own if not _is_delivered(work.request_of(task))]
+    own.sort(key=lambda task: (task.status == "pending", task.at, task.evidence[0].order))
     for place, task in enumerate(own):
         mark = {"in_progress": " (in progress)", "failed": " (failed)"}.get(task.status, "")
         if place < 5 and work.replacements.held_in(task.label, task.latest):
@@ -204,6 +208,11 @@ def _tasks(work: Work, waiting: Sequence[Node], earlier: Sequence[Node]) -> Iter
     left = [task for task in earlier if work.request_of(task) in just_before]
     for place, task in enumerate([task for task in left if task.status == "pending"][:3]):
         yield _said(sections.UNTICKED, task.label, (46 - 6 * place, 90))
+
+
+def _is_delivered(request: Request | None) -> bool:
+    steps = [step.kind for each in request.exchanges for step in each.git] if request else []
+    return request is not None and request.outcome == "done" and "commit" in steps
 
 
 def _errors(work: Work, errors: Sequence[Node], live: Sequence[LiveError]) -> Iterator[Item]:
@@ -293,16 +302,23 @@ def _earlier(work: Work) -> Iterator[Item]:
 
 
 def _other_sessions(work: Work, still_open: Sequence[Node]) -> Iterator[Item]:
-    """What the sessions of the last few days left failing, or on their last to-do lists."""
-    recent = [n for n in still_open if abs(work.session.updated_at - n.updated_at) <= _SAME_STINT_S]
-    shown = 0
-    for node in (node for node in recent if node.status in ("open", "pending")):
-        ending = work.graph.exchanges(node.latest.session, 1)
-        if shown < 3 and ending and ending[0].evidence.at <= node.updated_at:
+    """What the last two other sessions left failing, or on a list where they broke off."""
+    for session in [each for each in work.scope.sessions if each.id != work.session.id][:2]:
+        endings = work.graph.exchanges(session.id, 1)
+        if not endings or abs(work.session.updated_at - session.updated_at) > _SAME_STINT_S:
+            continue
+        ending = endings[0]
+        left = [
+            node
+            for node in still_open
+            if node.latest.session == session.id and node.updated_at >= ending.evidence.at
+            if node.status == "open"
+            or (node.status == "pending" and ending.outcome == "unfinished")
+        ]
+        who = f" ({assistant_name(session.assistant)}, {day(session.updated_at, work.scope.now)})"
+        for place, node in enumerate(left[:2]):
             text = f"{'failing' if node.type == 'error' else 'to do'}: {node.label}"
-            who, when = assistant_name(node.latest.assistant), day(node.updated_at, work.scope.now)
-            yield _said(sections.OTHERS, text, (48 - 6 * shown, 90), suffix=f" ({who}, {when})")
-            shown += 1
+            yield _said(sections.OTHERS, text, (48 - 6 * place, 90), suffix=who)
 
 
 def _edited_files(work: Work) -> list[str]:

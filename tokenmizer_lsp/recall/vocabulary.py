@@ -96,29 +96,3 @@ def relatives(word: str) -> dict[str, float]:
         roots = sorted({word.removesuffix(ending) for ending in endings})
         forms += [root + end for root in roots if len(root) >= shortest_root for end in endings]
     return dict.fromkeys(forms, _RELATIVE_FIT)
-
-
-PROGRESS = frozenset(
-    terms(
-        """progress news latest stand far along come coming track speed things thing go way approach
-        decide issue problem trouble blocker block remain outstanding happen call recap"""
-    )
-)
-"""Words of asking how the work is going."""
-
-ROUTINE = frozenset(
-    terms(
-        """ok okay k yes yeah yep yup sure no nope right good great perfect excellent nice cool
-        fine noted understood welcome thanks thank sounds looks lgtm agreed approve approved
-        alright got hi hello hey done go going ahead proceed continue carry keep resume next retry
-        try make do implement apply execute start finish finished complete completed following
-        plan option one two first second last commit committed push pushed pull request pr open
-        opened create created stage staged merge rebase amend branch main master origin remote
-        message meaningful separate logical change changes file files everything work working
-        works run rerun test tests lint build typecheck check checks pass passed passing green
-        clean success successful successfully summary status update give put write short new want
-        need like think maybe left anything else what here fix fixed tree worktree verification
-        verified validation point question raise catch fmt format formatting vet targeted suite"""
-    )
-)
-"""Words of approving, committing and reporting success, which say nothing of the work itself."""
