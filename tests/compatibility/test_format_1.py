@@ -83,3 +83,11 @@ def test_what_the_release_stored_is_masked_again(shop):
     assert SECRET.lower() not in everything_stored()
     assert "[masked]" in ask(shop, "checkpoints", id=checkpoint["id"])["text"]
     assert ask(shop, "original", id="0123456789")["text"] == "signed in with [masked]\n"
+
+
+def test_a_line_that_cannot_be_read_is_kept_and_reported(shop):
+    folder = shutil.copytree(STORES / "format-1/data", Memory(shop).folder)
+    with (folder / "corrections.jsonl").open("a") as file:
+        file.write('{"is":"Note","id":"cut short')
+    assert [one for one in ask(shop, "status")["problems"] if "was skipped" in one]
+    assert "cut short" in (folder / "corrections.jsonl").read_text()

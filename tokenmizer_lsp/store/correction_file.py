@@ -123,8 +123,13 @@ def append(folder: Path, corrections: Iterable[Correction]) -> None:
         os.fsync(file.fileno())
 
 
-def write(folder: Path, corrections: Iterable[Correction]) -> None:
-    replace_file(folder / FILE_NAME, _lines(corrections))
+def write(
+    folder: Path, corrections: Iterable[Correction], *, keep_unreadable: bool = False
+) -> None:
+    """A line that cannot be read may hold anything, so it goes whenever words are erased."""
+    lines = [line.encode() for line in decode(raw(folder)).split("\n")] if keep_unreadable else []
+    unreadable = b"".join(line + b"\n" for line in lines if parse(line, folder)[1])
+    replace_file(folder / FILE_NAME, _lines(corrections) + unreadable)
 
 
 def _lines(corrections: Iterable[Correction]) -> bytes:

@@ -66,12 +66,17 @@ def convert(db: sqlite3.Connection, folder: Path) -> None:
     present = {one.id for one in converted}
     if corrections:
         new = [hold for hold in holding.values() if hold.id not in present]
-        correction_file.write(folder, [*new, *converted])
+        correction_file.write(folder, [*new, *converted], keep_unreadable=True)
     db.execute("DELETE FROM marks")
     db.execute("DELETE FROM meta WHERE key = 'corrections'")
     again = [(one.id,) for one in converted if not isinstance(one, Forget)]
     db.executemany("DELETE FROM corrections WHERE id = ?", again)
     clock.bring_back(db)
+    # Transcripts that still exist are read again, for the fields that format 1 did not keep.
+    db.execute(
+        "UPDATE sources SET state = CAST(json_set(CAST(state AS TEXT), '$.cursor', json('{}'), "
+        "'$.signature', '') AS BLOB) WHERE json_extract(CAST(state AS TEXT), '$.ours')"
+    )
     statements = (
         "SELECT e.n, e.payload FROM events e JOIN threads t ON t.n = e.thread "
         "WHERE e.kind = 'statement' AND t.assistant NOT IN ('note', 'assistant-note')"
