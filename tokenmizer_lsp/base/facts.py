@@ -38,7 +38,12 @@ STALE_AFTER_S = 14 * 86400
 STATED = "said:"
 """Opens the key of a task or an error that comes from prose."""
 
-RETIRED = frozenset({"superseded", "invalidated", "cancelled", "resolved", "deleted"})
+IN_FORCE = ("active", "contested")
+"""The statuses of a current decision, for queries."""
+
+REPLACED = ("superseded", "invalidated")
+
+RETIRED = frozenset({*REPLACED, "cancelled", "resolved", "deleted"})
 """The one definition of what is no longer current: such a node is shown only as history."""
 
 

@@ -13,6 +13,7 @@ from contextlib import suppress
 
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.errors import BadArgument, UserError
+from tokenmizer_lsp.base.files import replace_file
 from tokenmizer_lsp.commands.table import MAX_TEXT_CHARS, Result
 from tokenmizer_lsp.rpc import calling, client
 from tokenmizer_lsp.workspace.identity import Checkout, find_checkout
@@ -68,10 +69,7 @@ def _leave_for_prompt(shell: str, root: str, segment: str) -> None:
             os.unlink(path)
         return
     locations.make_private(folder)
-    draft = f"{path}.{os.getpid()}"
-    with open(draft, "wb", opener=locations.open_private) as file:
-        file.write(os.fsencode(root) + f"\n{segment}\n".encode())
-    os.replace(draft, path)
+    replace_file(path, os.fsencode(root) + f"\n{segment}\n".encode(), durable=False)
     for entry in os.scandir(folder):
         with suppress(FileNotFoundError):
             if time.time() - entry.stat().st_mtime > _STATE_KEPT_S:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from tokenmizer_lsp.base.display import clip, one_line
 from tokenmizer_lsp.base.events import stable_id
-from tokenmizer_lsp.base.facts import Node
+from tokenmizer_lsp.base.facts import IN_FORCE, Node
 from tokenmizer_lsp.base.sheets import Backlog, Line, Sheet
 from tokenmizer_lsp.base.turns import Turn
 from tokenmizer_lsp.graph.citations import citation_of, is_held
@@ -134,7 +134,7 @@ def _standing(store: Store, session: str, own: Sequence[Line], room: float) -> l
         is_later = node.grade == "confirmed" and node.updated_at > end and elsewhere
         return node.evidence[0].event not in events and (node.at <= start or is_later)
 
-    live = store.nodes(["decision"], statuses=["active", "contested"], limit=_STANDING_CONSIDERED)
+    live = store.nodes(["decision"], statuses=IN_FORCE, limit=_STANDING_CONSIDERED)
     known = {node.id: node for node in (*live, *map(store.node, sorted(linked))) if node}
     scored = ((closeness(node), node) for node in known.values() if is_outside(node))
     ranked = sorted(scored, key=lambda pair: -pair[0])

@@ -11,7 +11,7 @@ from itertools import islice
 
 from tokenmizer_lsp.base.display import clip, one_line
 from tokenmizer_lsp.base.events import Answer
-from tokenmizer_lsp.base.facts import STALE_AFTER_S, Node
+from tokenmizer_lsp.base.facts import IN_FORCE, STALE_AFTER_S, Node
 from tokenmizer_lsp.base.view import Graph
 from tokenmizer_lsp.recall import sections
 from tokenmizer_lsp.recall.gist import shorten
@@ -20,7 +20,6 @@ from tokenmizer_lsp.recall.resume_work import Work
 from tokenmizer_lsp.recall.scope import Present
 from tokenmizer_lsp.recall.token_budget import Item, Section
 
-_IN_FORCE = ("active", "contested")
 _FACT_TYPES = ("environment", "dependency", "concept")
 _SHARED_BRANCHES = ("", "main", "master")
 _MAX_READ = 60
@@ -85,7 +84,7 @@ def knowledge_items(
         replace(offers.item(sections.PINNED, present(node), 96 - place / 2), always=True)
         for place, node in offers.take(graph.nodes(pinned=True, limit=_MAX_READ), most)
     ]
-    rules = graph.nodes(statuses=_IN_FORCE, rules=True, confirmed=True, limit=_MAX_READ)
+    rules = graph.nodes(statuses=IN_FORCE, rules=True, confirmed=True, limit=_MAX_READ)
     rules.sort(key=lambda node: node not in in_focus)
     for place, node in offers.take(rules, most):
         items.append(
@@ -102,7 +101,7 @@ def knowledge_items(
                 items.append(
                     Item(sections.DROPPED, [(worth - 20, shorten(old.label, 160))], always=True)
                 )
-    laid_down = {(n.subject, n.value) for n in (work.nodes("decision", *_IN_FORCE) if work else ())}
+    laid_down = {(n.subject, n.value) for n in (work.nodes("decision", *IN_FORCE) if work else ())}
     for place, node in offers.take(_facts(graph, work, in_focus), _MAX_FACTS):
         # Two facts may differ in nothing but their numbers, which repetition is not told by.
         item = offers.item(sections.FACTS, node, (80 if node in in_focus else 62) - 4 * place)
@@ -124,7 +123,7 @@ def _decisions(
     lowered = 25 * bool(in_focus)
     paths = []
     if work:
-        own = work.nodes("decision", *_IN_FORCE, limit=_MAX_READ)
+        own = work.nodes("decision", *IN_FORCE, limit=_MAX_READ)
         offers.pass_over(node for node in own if work.was_called_off(node) and not node.rule)
         for place, node in offers.take(_confirmed(own), most):
             yield node, (81 if place == 0 else 70 - 3 * place) - lowered
@@ -136,7 +135,7 @@ def _decisions(
 
     def confirmed(files: Sequence[str] = ()) -> Iterator[Node]:
         found = graph.nodes(
-            ["decision"], statuses=_IN_FORCE, files=files, confirmed=True, limit=_MAX_READ
+            ["decision"], statuses=IN_FORCE, files=files, confirmed=True, limit=_MAX_READ
         )
         return (node for node in found if not _answers_a_question(graph, node))
 

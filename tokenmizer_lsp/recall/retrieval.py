@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS, MAX_RATIONALE_CHARS, Node, Passage
+from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS, MAX_RATIONALE_CHARS, REPLACED, Node, Passage
 from tokenmizer_lsp.base.view import Graph
 from tokenmizer_lsp.prose.sentences import plain
 from tokenmizer_lsp.prose.words import terms
@@ -125,7 +125,7 @@ def node_match(question: Question, node: Node, beside: Sequence[float] = ()) -> 
         _STANDING.get(node.type, _MERE_RECORD)
         + _IMPORTANCE * (node.importance - 0.7) * (node.type == "decision")
         + _HAS_REASON * reasoned
-        + _RETIRED * (node.status in ("superseded", "invalidated"))
+        + _RETIRED * (node.status in REPLACED)
         + _SUITS_THE_QUESTION * ((reasoned and question.kind == "reason") or suits(question, text))
     )
     return Match(node, coverage(question, fits) * (1 + bonus), fits, text)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from tokenmizer_lsp.base.facts import STALE_AFTER_S, Node
+from tokenmizer_lsp.base.facts import REPLACED, STALE_AFTER_S, Node
 from tokenmizer_lsp.base.view import Graph
 from tokenmizer_lsp.prose.sentences import plain
 from tokenmizer_lsp.prose.words import terms
@@ -42,7 +42,7 @@ def answer(question: Question, graph: Graph, index: Index) -> list[Node]:
     current: dict[str, Node] = {}
     retired: list[Node] = []
     for node in _distinct(matches, graph, history.Replacements(graph, index)):
-        if node.status in ("superseded", "invalidated"):
+        if node.status in REPLACED:
             live = history.successor(node, graph)
             # A passage may match by one thing and be out of date in another.
             if node.type == "passage" and current and not (live and live.id in current):

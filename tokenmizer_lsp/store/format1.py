@@ -29,7 +29,7 @@ from tokenmizer_lsp.base.events import (
     Statement,
     stable_id,
 )
-from tokenmizer_lsp.base.facts import MAX_QUOTE_CHARS, Evidence, Fact
+from tokenmizer_lsp.base.facts import IN_FORCE, MAX_QUOTE_CHARS, Evidence, Fact
 from tokenmizer_lsp.graph.citations import HELD_PREFIX, NAMED_TYPES, citation_of
 from tokenmizer_lsp.prose.sentences import plain
 from tokenmizer_lsp.store import clock, correction_file
@@ -170,7 +170,7 @@ class _OldGraph:
         node = next(iter(nodes.values()))
         named = mark.targets if node.type in NAMED_TYPES else targets
         marks: list[Correction] = [replace(mark, targets=named, lasting=True)]
-        if node.type != "decision" or node.status not in ("active", "contested"):
+        if node.type != "decision" or node.status not in IN_FORCE:
             return marks
         # It stands today, whatever a new reader makes of the history so far.
         if mark.mark == "pin":

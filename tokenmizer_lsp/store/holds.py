@@ -16,7 +16,7 @@ import msgspec
 from msgspec.structs import replace
 
 from tokenmizer_lsp.base.events import Citation, Event, Failure, Record
-from tokenmizer_lsp.base.facts import Evidence, Fact, Grade, Node, NodeType
+from tokenmizer_lsp.base.facts import REPLACED, Evidence, Fact, Grade, Node, NodeType
 from tokenmizer_lsp.graph.citations import HELD_PREFIX, NAMED_TYPES, cites, likeness
 from tokenmizer_lsp.store.codec import FACTS, Codec, DamagedRecord
 from tokenmizer_lsp.store.keys import key_number
@@ -63,7 +63,7 @@ class Seen(Record, frozen=True):
 
     def facts(self) -> list[Fact]:
         # Whatever retired it is derived again.
-        retired = self.status in ("superseded", "invalidated", "contested")
+        retired = self.status in (*REPLACED, "contested")
         return [
             Fact(
                 cast(NodeType, self.type),

@@ -15,7 +15,7 @@ from itertools import groupby
 import msgspec
 
 from tokenmizer_lsp.base.events import Speaker
-from tokenmizer_lsp.base.facts import Node, Passage
+from tokenmizer_lsp.base.facts import REPLACED, Node, Passage
 from tokenmizer_lsp.prose.words import terms
 from tokenmizer_lsp.recall.index import Block, Wanted, background_terms, shown_terms
 
@@ -51,7 +51,7 @@ _DECODER = msgspec.msgpack.Decoder(list[_Block])
 
 def index_node(db: sqlite3.Connection, n: int, node: Node) -> None:
     found_by = {_type_word(node.type), *shown_terms(node), *background_terms(node)}
-    if node.status in ("superseded", "invalidated"):
+    if node.status in REPLACED:
         stated = f"{node.label} {node.value} {node.evidence[0].quote}"
         found_by.update(map(_replaced_word, terms(stated)))
     words = _joined(found_by)
