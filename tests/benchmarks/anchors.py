@@ -22,7 +22,6 @@ from typing import NamedTuple
 from tokenmizer_lsp.assistants.registry import reader_for
 from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.base.events import Edit, Hunk
-from tokenmizer_lsp.commands.handlers.code_lookup import Lookup
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.workspace import paths
 
@@ -218,7 +217,7 @@ def _count(transcript: Path, root: Path, files: Files, rename: bool, counts: Cou
     memory = Memory(root)
     memory.ingest([str(transcript)], False)
     for path, lines in files.items():
-        writers = Lookup(memory).writers(path)
+        writers = memory.lookup().writers(path)
         counts["files"] += 1
         for number, line in enumerate(lines):
             if not line.text.strip():

@@ -14,8 +14,9 @@ import psutil
 
 from tests.benchmarks.history import Project, copy_as_other_session
 from tests.support import server
+from tests.support.memory import ask
 from tests.support.server import PROGRAM, Editor, eventually
-from tests.support.transcripts import Claude, make_repository
+from tests.support.transcripts import Claude, git, make_repository
 
 EMPTY_SERVER = [
     sys.executable, "-c",
@@ -228,6 +229,35 @@ def start_up(scratch, given):
     )
 
 
+def history_growth(scratch, given):
+    """Processor time, once the commits are read, on a history and on one four times as long."""
+
+    def seconds(sessions):
+        project = Project(make_repository(scratch / f"history-{sessions}"))
+        for day in range(sessions):
+            project.session(day / 10, turns=6, output_chars=100)
+            project.write_files()
+            git(project.root, "add", "-A")
+            git(project.root, "commit", "-qm", f"Work of session {day}")
+        busiest = max(project.files, key=lambda path: len(project.files[path]))
+        ask(project.root, "log", limit=1)
+        asked = {
+            "review": {"range": f"HEAD~{sessions}..HEAD"},
+            "log": {},
+            "blame": {"uri": busiest},
+        }
+        for name, argument in asked.items():
+            began = time.process_time()
+            assert ask(project.root, name, **argument)["changes"]
+            yield name, time.process_time() - began
+
+    few = max(round(50 * given.scale), 2)
+    for (name, short), (_, long) in zip(list(seconds(few)), seconds(4 * few), strict=True):
+        figure = f"{short:.2f} s and {long:.2f} s, {long / short:.1f}×"
+        yield f"`{name}` at {few} and {4 * few} sessions", figure, "4×"
+
+
 MEASURES = {
-    one.__name__: one for one in (first_import, append, huge_transcript, large_graph, start_up)
+    one.__name__: one
+    for one in (first_import, append, huge_transcript, large_graph, start_up, history_growth)
 }

@@ -74,6 +74,22 @@ def test_the_mark_follows_the_code_and_clears_only_on_its_own_pass(shop, failing
         assert editor.command("errors")["errors"] == []
 
 
+def test_a_comment_typed_after_a_failing_line_keeps_its_error_in_every_count(shop, failing):
+    path, uri = shop / FILE, (shop / FILE).as_uri()
+    with Editor(shop) as editor:
+        editor.open(path)
+        lines_become(editor, uri, [4])
+        for added, typed in enumerate(("  #", "  # fails for lower case"), 1):
+            change(editor, path, "\n" * added + DISCOUNT.replace("// 100", f"// 100{typed}"))
+            lines_become(editor, uri, [4 + added])
+            assert (
+                editor.command("summary")["errors"] == len(editor.command("errors")["errors"]) == 1
+            )
+        change(editor, path, DISCOUNT.replace("// 100", "// 1000"))
+        lines_become(editor, uri, [])
+        assert editor.command("summary")["errors"] == len(editor.command("errors")["errors"]) == 0
+
+
 def test_the_mark_moves_with_its_file_and_stays_on_its_branch(shop, failing):
     old, new, newest = (shop / name for name in (FILE, "shop/pricing.py", "shop/prices.py"))
     with Editor(shop) as editor:

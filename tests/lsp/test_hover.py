@@ -4,17 +4,15 @@ from tests.support.memory import ask, nodes
 from tests.support.server import Editor, eventually
 from tests.support.transcripts import DISCOUNT, Claude, git, key_error
 from tokenmizer_lsp.base.errors import UserError
-from tokenmizer_lsp.base.events import Event, Statement
-from tokenmizer_lsp.commands.handlers.code_lookup import Lookup
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.recall import cards
+from tokenmizer_lsp.recall.hover import card_at
 
 FILE = "shop/discount.py"
 SIGNATURE = "def apply_discount(total_cents, code):\n"
 NORMALISED = SIGNATURE + "    code = normalise_code(code).upper()\n"
 FIXED = DISCOUNT.replace(SIGNATURE, NORMALISED)
-STORY = """Written by Claude Code, 13 May, for "Add discount codes to the cart total"
-The code arrives in lower case, so it is normalised. Fixed KeyError: 'save10'."""
+HEADING = "Add discount codes to the cart total · Claude Code, 13 May"
 
 
 @pytest.fixture
@@ -30,29 +28,27 @@ def session(shop):
     )
 
 
-def card(root, path, marked, whole_file=False):
+def card(root, path, marked, mode="change"):
     """The plain hover at `$0` in a file of this text."""
     before = marked.partition("$0")[0].split("\n")
     (root / path).parent.mkdir(parents=True, exist_ok=True)
     (root / path).write_text(marked.replace("$0", ""))
     memory = Memory(root)
     memory.ingest([], False)
-    lookup = Lookup(memory)
-    found = lookup.card(path, len(before) - 1, len(before[-1]), whole_file=whole_file)
-    return cards.render(found, lookup.style())
+    lookup = memory.lookup()
+    found = card_at(lookup, path, len(before) - 1, len(before[-1]), mode)
+    return cards.render(found, cards.Style(lookup.newest_at))
 
 
 def test_why_tells_the_story_of_a_line(shop, session):
     answer = ask(shop, "why", uri=FILE, line=4)
-    assert answer["text"] == STORY
-    assert answer["origin"] | {"event": None} == {
-        "assistant": "claude-code",
-        "session": session.session,
-        "at": answer["origin"]["at"],
-        "request": "Add discount codes to the cart total",
-        "reason": "The code arrives in lower case, so it is normalised.",
-        "event": None,
-    }
+    origin, (change,) = answer["origin"], answer["changes"]
+    assert answer["text"].startswith(HEADING)
+    assert answer["text"].endswith("Fixed: KeyError: 'save10'")
+    assert answer["text"].count("discount codes") == 1
+    assert origin["request"].startswith("Add discount codes to the cart total")
+    assert (origin["session"], origin["commit"]) == (session.session, None)
+    assert (origin["change"], origin["title"]) == (change["id"], change["title"])
     assert ask(shop, "why", uri=FILE, line=3)["origin"] is None
 
 
@@ -64,9 +60,9 @@ def test_the_story_survives_a_rename_in_git_and_the_loss_of_the_transcript(shop,
     git(shop, "commit", "-m", "Rename")
     (shop / "shop/pricing.py").write_text("import os\n\n" + FIXED, "utf-16", newline="\r\n")
     answer = ask(shop, "why", uri="shop/pricing.py", line=6)
-    assert answer["text"] == STORY
+    assert answer["text"].startswith(HEADING)
     document = ask(shop, "turn", id=answer["origin"]["event"])
-    assert document["title"] == "Claude Code, 13 May: Add discount codes to the cart total"
+    assert document["title"].startswith("Claude Code, 13 May: Add discount codes to the cart")
     for part in ("## You", "KeyError: 'save10'", "This step**\n\n- Edited shop/discount.py"):
         assert part in document["text"]
 
@@ -74,18 +70,36 @@ def test_the_story_survives_a_rename_in_git_and_the_loss_of_the_transcript(shop,
 def test_the_story_follows_the_assistants_own_move(shop, session):
     session.run(f"mv {FILE} shop/pricing.py")
     (shop / FILE).rename(shop / "shop/pricing.py")
-    assert ask(shop, "why", uri="shop/pricing.py", line=4)["text"] == STORY
+    assert ask(shop, "why", uri="shop/pricing.py", line=4)["text"].startswith(HEADING)
 
 
-def test_an_assent_stands_for_the_request_before_it_and_narration_is_no_reason(shop):
-    Claude(shop).user("Make the codes case-insensitive.").say("Shall I start?").user(
-        "ok, go ahead"
-    ).say("Now let me update the function:").edit(FILE, SIGNATURE, NORMALISED).say(
-        "I left README.md alone because it never mentions normalise_code."
-    )
-    assert card(shop, FILE, FIXED.replace("upper", "$0upper")).partition("\n---")[0] == (
-        'Written by Claude Code, 13 May, for "Make the codes case-insensitive"'
-    )
+def test_a_name_and_a_date_alone_are_no_hover(shop):
+    Claude(shop).edit(FILE, SIGNATURE, NORMALISED)
+    assert card(shop, FILE, FIXED.replace("upper", "$0upper")) == ""
+    assert ask(shop, "why", uri=FILE, line=4)["origin"]["assistant"] == "claude-code"
+
+
+def test_a_line_shows_the_decisions_of_its_own_change_and_the_first_line_the_files(shop):
+    rounding = "    total_cents = round_to_nearest_cent(total_cents)\n"
+    chat = Claude(shop).user("Make the voucher codes case-insensitive.")
+    chat.say("Decision: store vouchers in upper case, because printed cards use capitals.")
+    chat.edit(FILE, SIGNATURE, NORMALISED).say("Done.")
+    chat = Claude(shop, days=1).user("Totals are sometimes a cent out. Please round them.")
+    chat.say("Decision: round before the discount, because the tax office requires it.")
+    chat.edit(FILE, NORMALISED, NORMALISED + rounding).say("Done.")
+    text = FIXED.replace(NORMALISED, NORMALISED + rounding)
+
+    def shown(marked, mode="change"):
+        hover = card(shop, FILE, marked, mode).lower()
+        return ["store vouchers" in hover, "round before" in hover]
+
+    assert shown(text.replace("upper", "$0upper")) == [True, False]
+    assert shown(text.replace("nearest", "$0nearest")) == [False, True]
+    assert shown(text.replace("return", "$0return")) == [False, False]
+    assert shown(text.replace("return", "$0return"), "file") == [True, True]
+    assert shown("$0" + text) == [True, True]
+    assert shown("$0" + text, "line") == [False, False]
+    assert shown("$0" + FIXED) == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -110,10 +124,12 @@ def test_at_most_three_current_decisions_are_shown_the_lines_own_first(shop):
     remember("Integer cents for money", because="rounding would drift", replaces=old)
     for text in ("Unknown vouchers raise", "Only one voucher per basket", "Expiry is in UTC"):
         remember(text)
-    assert card(shop, FILE, "$0" + DISCOUNT, whole_file=True).startswith("Percent rates")
+    assert card(shop, FILE, "$0" + DISCOUNT, "file").startswith("Percent rates")
     assert card(shop, FILE, "\n\n$0" + DISCOUNT).startswith("Percent rates")
-    assert card(shop, FILE, DISCOUNT + "$0") == ""
-    lines = card(shop, FILE, DISCOUNT.replace("RATES[", "$0x["), whole_file=True).split("\n")
+    assert card(shop, FILE, DISCOUNT + "$0", "line") == ""
+    assert "Percent rates" not in card(shop, FILE, DISCOUNT + "$0")
+    assert "Expiry is in UTC" in card(shop, FILE, DISCOUNT + "$0")
+    lines = card(shop, FILE, DISCOUNT.replace("RATES[", "$0x["), "file").split("\n")
     assert lines[0].startswith("Integer cents for money: rounding would drift. ")
     assert lines[3:] == ["2 more"]
     assert "Floats" not in ask(shop, "file", uri=FILE)["text"]
@@ -148,19 +164,19 @@ def test_the_hover_follows_an_unsaved_buffer_and_the_setting(shop, session):
     path = shop / FILE
     with Editor(shop, capabilities={}) as editor:
         editor.open(path, "# \f page one\r\n" + FIXED)
-        assert (
-            eventually(lambda: "Fixed" in editor.hover(path, 5) and editor.hover(path, 5)) == STORY
-        )
+        story = eventually(lambda: "Fixed" in editor.hover(path, 5) and editor.hover(path, 5))
+        assert story.startswith(HEADING)
         start = {"line": 1, "character": 0}
         change = {"range": {"start": start, "end": start}, "text": "import os\r\n"}
         document = {"uri": path.as_uri(), "version": 2}
         editor.notify(
             "textDocument/didChange", {"textDocument": document, "contentChanges": [change]}
         )
-        assert (editor.hover(path, 5), editor.hover(path, 6)) == ("", STORY)
-        assert editor.command("why", uri=path.as_uri(), line=6)["text"] == STORY
+        assert (editor.hover(path, 5), editor.hover(path, 6)) == ("", story)
+        assert editor.command("why", uri=path.as_uri(), line=6)["text"].startswith(HEADING)
         editor.command("remember", text="Integer cents for money", uri=path.as_uri())
         for setting, shown in (
+            ("change", [True, True]),
             ("file", [True, True]),
             ("line", [False, True]),
             ("off", [False] * 2),
@@ -192,15 +208,4 @@ def test_a_reason_that_a_shown_decision_repeats_is_given_once(shop):
     said = "Decision: normalise codes in shop/discount.py, because they arrive in lower case."
     Claude(shop).user("Add discount codes.").say(said).edit(FILE, SIGNATURE, NORMALISED)
     shown = card(shop, FILE, FIXED.replace("upper", "$0upper"))
-    assert shown.startswith("Written by")
     assert shown.count("they arrive in lower case") == 1
-
-
-def test_a_less_sure_decision_is_left_to_why_until_it_is_pinned(shop):
-    said = Statement("decision", "Rates in one table", "one table", confidence=0.55, files=(FILE,))
-
-    Memory(shop).record([Event("e1", "record", "s1", 1_778_000_000, 0, said)])
-    assert card(shop, FILE, f"$0{DISCOUNT}", whole_file=True) == ""
-    (decision,) = ask(shop, "why", uri=FILE)["answers"]
-    ask(shop, "pin", id=decision["id"])
-    assert "one table" in card(shop, FILE, f"$0{DISCOUNT}", whole_file=True)

@@ -38,7 +38,7 @@ def test_search_puts_current_nodes_first_and_filters(history):
     [
         ({"types": ["decisions"]}, "types has 'decisions'"),
         ({"statuses": ["live"]}, "statuses has 'live'"),
-        ({"since": "last week"}, "since must be"),
+        ({"since": "a while ago"}, "since must be"),
         ({"until": "2026-02-30"}, "until must be"),
         ({"since": "2026-02-01", "until": "2026-01-01"}, "since is later"),
     ],

@@ -40,7 +40,7 @@ def test_a_change_of_mind_across_assistants_is_a_dated_chain(shop, newest_first)
         assert found[0]["label"].startswith("SQLite") and found[0]["status"] == "active"
         assert {each["status"] for each in found if "SQLite" not in shown(each)} == {"superseded"}
     lines = ask(shop, "why", query="why SQLite?")["text"].splitlines()
-    assert lines[0].endswith("Codex, 14 May (current)")
+    assert lines[0].rpartition(" [")[0].endswith("Codex, 14 May (current)")
     assert "one file, and no server to run" in lines[1]
     assert lines[2:] == ["Replaced: Redis for the session store. Claude Code, 2 May"]
     assert ask(shop, "why", query="why Kafka?") == {

@@ -11,6 +11,7 @@ _CONTROLS = re.compile(
 )
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]", re.MULTILINE)
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _ASSISTANTS = {
     "claude-code": "Claude Code",
     "codex": "Codex",
@@ -52,6 +53,16 @@ def clip(text: str, max_chars: int) -> str:
 def markdown_text(text: str) -> str:
     """Markdown that renders as exactly this text: no link, image, tag or emphasis."""
     return _MARKDOWN.sub(r"\\\g<0>", printable(text))
+
+
+def backticks(text: str, shortest: int) -> str:
+    """A run of backticks that nothing in the text can close."""
+    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def markdown_code(line: str) -> str:
+    fence = backticks(line, 1)
+    return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"
 
 
 def day(at: float, newest_at: float = 0) -> str:

@@ -51,10 +51,11 @@ class Settings:
     transcript_folders: list[str] = _setting(
         [], "More folders to search for transcripts of any known format.", user_only=True
     )
-    hover: Literal["file", "line", "off"] = _setting(
-        "file",
-        "`file` shows a file's decisions anywhere in it; `line` shows only what "
-        "belongs to the line or name under the cursor.",
+    hover: Literal["change", "file", "line", "off"] = _setting(
+        "change",
+        "`change` shows the story of the line under the cursor, the confirmed decisions that name "
+        "its file, and on the first line all the file's decisions. `file` shows a file's decisions "
+        "anywhere in it; `line` shows only what belongs to the line or name under the cursor.",
     )
     diagnostics: bool = _setting(True, "Show open errors as diagnostics.")
     code_lens: bool = _setting(True, "Show a code lens on files with a history.")

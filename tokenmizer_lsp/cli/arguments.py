@@ -102,18 +102,14 @@ def _absolute(path: str, fallback_folder: str) -> str:
     )
 
 
-def unplaced_line(query: str) -> dict[str, Any] | None:
-    """`NAME:LINE` where no file has that path. The memory may know it as partial, or as moved."""
-    located = re.fullmatch(r"(\S+\.\w+):([1-9]\d{0,8})(?::\d+)?", query)
-    return {"uri": located[1], "line": int(located[2]) - 1} if located else None
-
-
 def _place(query: str, workspace: str) -> dict[str, Any] | None:
-    """`PATH` or `PATH:LINE`, where the query names a file that exists."""
-    located = re.fullmatch(r"(.+?):(\d+)(?::\d+)?", query)
+    """`PATH`, `PATH:LINE` or `PATH:FIRST-LAST`, where the query names a file that exists."""
+    located = re.fullmatch(r"(.+?):(?:(\d+)(?::\d+)?|(\d+-\d+))", query)
     path = _absolute(located[1] if located else query, workspace)
     if not os.path.isfile(path):
         return None
+    if located and located[3]:
+        return {"query": f"{path}:{located[3]}"}
     return {"uri": path, "line": int(located[2])} if located else {"uri": path}
 
 

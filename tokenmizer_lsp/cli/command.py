@@ -7,12 +7,14 @@ import sys
 from contextlib import suppress
 
 from tokenmizer_lsp.base.display import printable
-from tokenmizer_lsp.base.errors import BadArgument, UserError
-from tokenmizer_lsp.cli.arguments import command_argument, command_parser, unplaced_line
+from tokenmizer_lsp.base.errors import BadArgument
+from tokenmizer_lsp.cli.arguments import command_argument, command_parser
 from tokenmizer_lsp.cli.main import EXIT_NOTHING_FOUND, VERBS
 from tokenmizer_lsp.commands.table import COMMANDS, Result
 from tokenmizer_lsp.rpc import client
 from tokenmizer_lsp.workspace.identity import find_checkout
+
+_VERBATIM = ("compact", "original", "export")
 
 
 def main(name: str, argv: list[str]) -> int:
@@ -23,18 +25,18 @@ def main(name: str, argv: list[str]) -> int:
         raise BadArgument(f"there is no command {name!r}; see --help")
     given = command_parser(name).parse_intermixed_args(argv)
     argument = command_argument(name, given)
-    result = None
-    if name == "why" and (line := unplaced_line(argument.get("query", ""))):
-        with suppress(UserError):
-            result = call(given.workspace, name, line)
-    result = result or call(given.workspace, name, argument)
+    result = call(given.workspace, name, argument)
     if "warning" in result:
         print(f"tokenmizer-lsp: {printable(result['warning'])}", file=sys.stderr)
     if given.json or "text" not in result:
         print(json.dumps(result, indent=2))
-    elif name in ("compact", "original", "export") and not sys.stdout.isatty():
+    elif name in _VERBATIM and not sys.stdout.isatty():
         ending = "\n" if result.get("rule") and not result["text"].endswith("\n") else ""
         sys.stdout.buffer.write((result["text"] + ending).encode("utf-8", "replace"))
+    elif result["text"] and sys.stdout.isatty() and name not in _VERBATIM:
+        from tokenmizer_lsp.cli.terminal import for_terminal
+
+        print(for_terminal(printable(result["text"]).removesuffix("\n"), name))
     elif result["text"]:
         print(printable(result["text"]).removesuffix("\n"))
     elif "explanation" in result:
@@ -51,7 +53,7 @@ def call(folder: str, name: str, argument: object) -> Result:
 
 
 def _exit_status(name: str, argument: dict[str, object], result: Result) -> int:
-    if name == "why" and not (result["answers"] or result["origin"]):
+    if name == "why" and not (result["answers"] or result["origin"] or result.get("changes")):
         # A file's edits and errors are a record, though they are no answers.
         has_history = "uri" in argument and not result["text"].startswith("No record")
         return 0 if has_history else EXIT_NOTHING_FOUND

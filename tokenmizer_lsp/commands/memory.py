@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.base.changes import Change
 from tokenmizer_lsp.base.display import iso
 from tokenmizer_lsp.base.errors import BadArgument, UserError
 from tokenmizer_lsp.base.events import Event
@@ -18,9 +19,14 @@ from tokenmizer_lsp.base.settings import load_settings
 from tokenmizer_lsp.graph.nodes import aged
 from tokenmizer_lsp.ingest.placing import Exclusions
 from tokenmizer_lsp.ingest.report import Progress, Report
+from tokenmizer_lsp.recall import error_places, referee, story
+from tokenmizer_lsp.recall.lookup import Lookup
 from tokenmizer_lsp.store.corrections import Corrections
+from tokenmizer_lsp.store.search import SearchIndex
 from tokenmizer_lsp.store.store import Store
+from tokenmizer_lsp.workspace.commits import Commits
 from tokenmizer_lsp.workspace.identity import find_checkout
+from tokenmizer_lsp.workspace.line_tracking import Marks
 from tokenmizer_lsp.workspace.live import LiveDiagnostics
 from tokenmizer_lsp.workspace.tree import Tree
 
@@ -29,6 +35,13 @@ if TYPE_CHECKING:
 
 Ingest = Callable[[list[str], bool], Report]
 """Imports the given paths, or all that is unread, after discarding the graph if asked to."""
+
+GIT_PATIENCE_S = 45.0
+"""How long a command waits for commits to be read. Only the first reading takes long."""
+_LEAST_GIT_PATIENCE_S = 0.25
+_LOOKUP_LIFE_S = 60
+"""Bounds how long a change to the tree that no watcher saw goes unnoticed."""
+_MAX_KEPT_ANSWERS = 30_000
 
 
 class Memory:
@@ -48,6 +61,9 @@ class Memory:
         self.corrections = Corrections(self.store)
         self.tree = Tree(self.root, self.folder, moves=self.store.moves, generation=self.generation)
         self.live = LiveDiagnostics()
+        self._commits = Commits(self.tree, self.checkout.git_folder, self.folder, self._edited)
+        self._marks = Marks(self.folder)
+        self._lookup: tuple[object, Lookup] | None = None
         self.ingest: Ingest = self.ingest_here
         """A server replaces this, to have its worker process do the importing."""
         self.progress: Progress | None = None
@@ -75,6 +91,34 @@ class Memory:
 
     def generation(self) -> int:
         return self.store.generation()
+
+    def lookup(self, git_patience_s: float = 0) -> Lookup:
+        """The memory as seen from the code. Given patience, it first waits for what git knows."""
+        generation, branch = self.generation(), self.checkout.branch()
+        if git_patience_s:
+            self._commits.refresh(generation, git_patience_s)
+        period = time.monotonic() // _LOOKUP_LIFE_S
+        stamp = generation, branch, self.tree.version, self._commits.version, period, self.settings
+        known = self._lookup
+        if not known or known[0] != stamp or len(known[1].answers) > _MAX_KEPT_ANSWERS:
+            store = self.store
+            fresh = Lookup(
+                store, lambda: SearchIndex(store.db, store.nodes_numbered), self.tree,
+                self._commits, self._marks, self.live, store.hides_path or (lambda _: False),
+                branch, generation,
+            )  # fmt: skip
+            known = self._lookup = stamp, fresh
+        return known[1]
+
+    def _edited(self) -> tuple[float, set[str]]:
+        """When assistants first edited anything, and every name that their files have had."""
+        try:
+            changes = self.store.changes()
+            paths = {path for change in changes for path in change.files}
+            paths.update([name for path in paths if (name := self.tree.locate(path))])
+            return min((change.at for change in changes), default=0), paths
+        finally:
+            self.store.close()
 
     def node(self, node_id: str) -> Node:
         node = self.store.node(node_id.strip())
@@ -118,9 +162,10 @@ class Memory:
         if node.status == "open":
             node = aged(node, self.store.newest_at())
         if node.status == "open" and node.files:
-            from tokenmizer_lsp.commands.handlers.code_lookup import Lookup
-
-            node = Lookup(self).against_code(node)
+            node = error_places.against_code(self.lookup(), node)
+        if node.type == "decision" and (node.edits or node.line) and not node.code:
+            patience_s = max(self.tree.patience_s(), _LEAST_GIT_PATIENCE_S)
+            node = referee.against_code(self.lookup(), node, patience_s)
         hides = self.store.hides_path
         located = (self.tree.locate(path) or path for path in node.files)
         files = tuple(dict.fromkeys(path for path in located if not (hides and hides(path))))
@@ -149,11 +194,31 @@ class Memory:
             "pinned": node.pinned,
             "rule": node.rule,
             "grade": node.grade if node.type == "decision" else None,
+            "code": node.code or None,
+            "codeNote": node.code_note or None,
             "rejected": list(node.rejected),
             "replaces": list(node.replaces),
             "replacedBy": list(node.replaced_by),
             "conflictsWith": list(node.conflicts_with),
             "evidence": [_evidence_json(evidence) for evidence in node.evidence],
+        }
+
+    def change_json(self, change: Change) -> dict[str, Any]:
+        """The public form of a change."""
+        lookup = self.lookup()
+        return {
+            "id": change.id,
+            "title": story.name_of(lookup, change),
+            "request": change.request.text if change.request else None,
+            "reason": change.reason.text if change.reason else None,
+            "at": iso(change.at),
+            "until": iso(change.until),
+            "assistant": change.assistant,
+            "session": change.session,
+            "event": change.edits[0].event,
+            "files": lookup.files_of(change),
+            "commits": [commit.hash for commit in story.commits_of(lookup, change)],
+            "decisions": [self.as_json(node) for node in story.decisions_of(lookup, change)],
         }
 
 

@@ -42,6 +42,8 @@ _SESSION = Parameter("session", str, "a session's id, or the start of it")
 _URI = Parameter("uri", str, "a file, as a URI or a path")
 _LINE = Parameter("line", int, "a line of that file, from 0 (from 1 in the shell)")
 _LIMIT = Parameter("limit", int, "the most results to give", minimum=1)
+_SINCE = Parameter("since", str, "the first day: 2026-05-13, monday, yesterday, 3 days ago")
+_UNTIL = Parameter("until", str, "the last day, in the same forms")
 _ID = Parameter("id", str, "a node's id", positional=True, required=True)
 _IDS = Parameter("ids", list, "the nodes' ids", positional=True, required=True)
 _UNDO = Parameter("undo", bool, "take it back")
@@ -58,10 +60,10 @@ COMMANDS: dict[str, Spec] = {
         ),
     ),
     "why": Spec(
-        "recall",
-        "look up a decision, or the story of a file or line",
+        "why",
+        "look up a decision, or the story of a file, its lines or a commit",
         (
-            Parameter("query", str, "a question, PATH or PATH:LINE", positional=True),
+            Parameter("query", str, "words, a commit, an id or PATH[:N[-M]]", positional=True),
             _URI,
             _LINE,
             Parameter("write", bool, "have the configured model write a short answer"),
@@ -74,8 +76,8 @@ COMMANDS: dict[str, Spec] = {
             Parameter("query", str, "words to look for", positional=True),
             Parameter("types", list, "node types to include"),
             Parameter("statuses", list, "statuses to include"),
-            Parameter("since", str, "the earliest date, in ISO 8601"),
-            Parameter("until", str, "the latest date, in ISO 8601"),
+            _SINCE,
+            _UNTIL,
             _LIMIT,
         ),
     ),
@@ -113,10 +115,37 @@ COMMANDS: dict[str, Spec] = {
     ),
     "files": Spec("code", "the files that have decisions or open errors"),
     "errors": Spec("code", "the open errors, at their present places"),
-    "turn": Spec(
+    "blame": Spec(
         "code",
-        "the turn of the conversation behind a node or an event",
-        (_ID._replace(help="a node's or an event's id"),),
+        "the change that wrote each part of a file",
+        (_URI._replace(positional=True, required=True),),
+    ),
+    "review": Spec(
+        "changes",
+        "the intent behind a diff, as Markdown for a pull request",
+        (
+            Parameter(
+                "range",
+                str,
+                "such as main..HEAD; default: this branch, committed or not",
+                positional=True,
+            ),
+        ),
+    ),
+    "log": Spec(
+        "changes",
+        "the changes by day, newest first",
+        (_URI._replace(help="only this file or folder", positional=True), _SINCE, _UNTIL, _LIMIT),
+    ),
+    "turn": Spec(
+        "changes",
+        "the turn of the conversation behind a node, a change or an event",
+        (_ID._replace(help="the id of a node, a change or an event"),),
+    ),
+    "session": Spec(
+        "changes",
+        "a whole conversation, and the command that reopens it",
+        (_ID._replace(help="a session's id or its start, or any id that `turn` takes"),),
     ),
     "sessions": Spec("recall", "the sessions that are remembered", (_LIMIT,)),
     "summary": Spec("recall", "counts of decisions, open tasks and open errors, for a status line"),

@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from tokenmizer_lsp.base.display import assistant_name, clip, counted, day, markdown_text, one_line
 from tokenmizer_lsp.base.facts import Node
-from tokenmizer_lsp.prose.words import terms
-from tokenmizer_lsp.recall.story import Story
+from tokenmizer_lsp.recall.story import Story, repeats
 
 MAX_DECISIONS = 3
+_GLANCE_WORDS = 60
+_ASKED_CHARS = 150
+_WHY_CHARS = 200
+_SHORT_CHARS = 110
+_ERROR_CHARS = 90
+
+Row = tuple[str, str]
+"""A label such as `Why`, and remembered text that is not yet escaped."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,21 +42,25 @@ class Subject:
 @dataclass(frozen=True, slots=True)
 class Card:
     story: Story | None = None
+    decisions: Sequence[Node] = ()
+    """Those of this very line."""
     fixed: Sequence[Node] = ()
     earlier_fix: EarlierFix | None = None
     subject: Subject | None = None
-    decisions: Sequence[Node] = ()
+    about_file: Sequence[Node] = ()
     """Best first. Only the first few are shown."""
 
 
 @dataclass(frozen=True, slots=True)
 class Style:
     newest_at: float
+    branch: str = ""
+    """Decisions made on any other branch, and with no code to show for it, say so."""
     markdown: bool = False
     link: Callable[[str], str] | None = None
     """The address that opens the turn behind a node's or an event's id."""
-    branch: str = ""
-    """Decisions made on any other branch say so."""
+    file_link: str = ""
+    """The address that lists all the file's decisions."""
 
     def text(self, text: str) -> str:
         return markdown_text(one_line(text)) if self.markdown else one_line(text)
@@ -64,43 +75,72 @@ class Style:
         return shown
 
 
-def render(card: Card, style: Style) -> str:
-    """The line's own story first, then at most three decisions. Empty if there is nothing."""
+def render(card: Card, style: Style, *, asked: bool = False) -> str:
+    """The line's own story first. Unless the user `asked`, a bare name and date is not shown."""
     sections: list[list[str]] = []
-    room = MAX_DECISIONS
-    if story := card.story:
-        shown = card.decisions[:room] if not card.subject else ()
-        if any(_repeats(story.reason, f"{node.label} {node.rationale}") for node in shown):
-            story = replace(story, reason="")
-        sections.append(story_lines(story, card.fixed, style))
+    if card.story:
+        lines = story_lines(card.story, style, card.decisions, card.fixed, brief=not asked)
+        sections.append(lines if asked or card.story.title or len(lines) > 1 else [])
+    else:
+        sections.append(_some(card.decisions, MAX_DECISIONS, style))
     if card.earlier_fix:
         sections.append(_earlier_fix_lines(card.earlier_fix, style))
-    named = card.subject.decisions if card.subject else ()
-    if card.subject:
-        sections.append([*_subject_lines(card.subject, style), *_some(named, room, style)])
-        room = max(room - len(named), 0)
-    if room:
-        others = [node for node in card.decisions if all(node.id != each.id for each in named)]
-        sections.append(_some(others, room, style))
-    gap, rule = ("\n\n", "\n\n---\n\n") if style.markdown else ("\n", "\n---\n")
+    shown = {node.id for node in card.decisions}
+    room = max(MAX_DECISIONS - len(shown), 1)
+    if subject := card.subject:
+        named = [node for node in subject.decisions if node.id not in shown]
+        sections.append([*_subject_lines(subject, style), *_some(named, room, style)])
+        shown.update(node.id for node in named)
+        room -= len(named)
+    if room > 0:
+        others = [node for node in card.about_file if node.id not in shown]
+        sections.append(_some(others, room, style, style.file_link))
+    gap, rule = ("  \n", "\n\n---\n\n") if style.markdown else ("\n", "\n---\n")
     return rule.join(gap.join(lines) for lines in sections if lines)
 
 
 def story_lines(
-    story: Story, fixed: Sequence[Node], style: Style, verb: str = "Written"
+    story: Story,
+    style: Style,
+    decisions: Sequence[Node] = (),
+    fixed: Sequence[Node] = (),
+    *,
+    brief: bool = True,
 ) -> list[str]:
-    edit = story.edit
-    head = f"{verb} by {style.text(assistant_name(edit.assistant))}, {style.date(edit.at, edit.id)}"
-    if story.request:
-        head += f', for "{style.text(story.request)}"'
-    told = [_sentence(story.reason)] if story.reason else []
+    rows = story_rows(story.title, story.request, story.reason, decisions)
     if fixed:
         more = f", and {counted(len(fixed) - 1, 'other error')}" if len(fixed) > 1 else ""
-        label = clip(fixed[0].label, 120).rstrip(".")
-        # An exception's name reads on from the verb; a sentence does not.
-        colon = "" if label.partition(" ")[0].endswith(":") else ":"
-        told.append(_sentence(f"Fixed{colon} {label}{more}"))
-    return [head, style.text(" ".join(told))] if told else [head]
+        rows.append(("Fixed", clip(fixed[0].label, _ERROR_CHARS).rstrip(".") + more))
+    rows = _at_a_glance(story.title, rows) if brief else rows
+    return [heading(story, style), *(f"{label}: {style.text(text)}" for label, text in rows)]
+
+
+def heading(story: Story, style: Style) -> str:
+    """`Apply discount codes · Claude Code, 13 May · 4be1c09`"""
+    edit = story.edit
+    source = f"{style.text(assistant_name(edit.assistant))}, {style.date(edit.at, edit.id)}"
+    title = style.strong(story.title.rstrip(".")) if story.title else ""
+    return " · ".join(filter(None, (title, source, style.text(story.commit[:7]))))
+
+
+def story_rows(title: str, request: str, reason: str, decisions: Sequence[Node]) -> list[Row]:
+    """What was asked, why, and what was decided, without saying anything twice."""
+    rows: list[Row] = []
+    if request and not repeats(request, title):
+        # A title that was cut from the request need not be read again.
+        opening = title.removesuffix("…")
+        rest = request.removeprefix(opening).lstrip(" .,:;") if opening else request
+        rows.append(("Asked", f'"{request}"' if rest == request else f'"…{rest}"'))
+    said = f"{title} {request}"
+    decided: list[Row] = []
+    for node in decisions:
+        if node.grade == "confirmed" or not repeats(f"{node.label} {node.rationale}", said):
+            label = "Decided" + (f" ({notes})" if (notes := ", ".join(_notes(node))) else "")
+            decided.append((label, _with_reason(node, said)))
+            said += f" {node.label} {node.rationale}"
+    if reason and not repeats(reason, said):
+        rows.append(("Why", reason))
+    return rows + decided
 
 
 def decision_line(node: Node, style: Style) -> str:
@@ -108,11 +148,19 @@ def decision_line(node: Node, style: Style) -> str:
     line = style.strong(label)
     if reason and reason.lower() not in label.lower():
         line += _joiner(label, reason) + style.text(reason)
-    notes = ["contested"] if node.status == "contested" else []
-    if style.branch and all(each.branch not in ("", style.branch) for each in node.evidence):
+    notes = _notes(node)
+    elsewhere = all(each.branch not in ("", style.branch) for each in node.evidence)
+    if style.branch and elsewhere and not node.edits:
         notes.append(f"on {style.text(node.latest.branch)}")
     ending = "" if (reason or label).endswith(("…", "!", "?")) else "."
     return f"{line}{ending} {', '.join([style.date(node.at, node.id), *notes])}"
+
+
+def error_line(node: Node, style: Style) -> str:
+    """`KeyError (pytest -q, Codex, 13 May)`: an error, what reported it, and when."""
+    command = [clip(node.check.command, 80)] if node.check and node.check.command else []
+    seen = [assistant_name(node.latest.assistant), day(node.latest.at, style.newest_at)]
+    return style.text(f"{node.label} ({', '.join(command + seen)})")
 
 
 def tally(decisions: int, errors: int, edits: int = 0) -> str:
@@ -120,6 +168,35 @@ def tally(decisions: int, errors: int, edits: int = 0) -> str:
     counts = [(decisions, "decision"), (errors, "open error")]
     parts = [counted(number, noun) for number, noun in counts if number]
     return " · ".join(parts) or (counted(edits, "assistant edit") if edits else "")
+
+
+def _at_a_glance(title: str, rows: list[Row]) -> list[Row]:
+    """The rows cut to length, and shorter still if together they are too much to take in."""
+
+    def cut(asked_chars: int, other_chars: int) -> list[Row]:
+        return [
+            (
+                label,
+                f'"{clip(text[1:-1], asked_chars)}"'
+                if label == "Asked"
+                else clip(text, other_chars),
+            )
+            for label, text in rows
+        ]
+
+    full = cut(_ASKED_CHARS, _WHY_CHARS)
+    words = len(title.split()) + sum(len(text.split()) for _, text in full)
+    return full if words <= _GLANCE_WORDS else cut(_SHORT_CHARS, _ASKED_CHARS)
+
+
+def _notes(decision: Node) -> list[str]:
+    inferred = decision.grade == "inferred" and not decision.pinned
+    return ["inferred"] * inferred + ["contested"] * (decision.status == "contested")
+
+
+def _with_reason(decision: Node, said: str) -> str:
+    label, reason = decision.label.rstrip(" ."), decision.rationale.rstrip(" .")
+    return label if not reason or repeats(reason, f"{said} {label}") else f"{label} ({reason})"
 
 
 def _joiner(label: str, reason: str) -> str:
@@ -130,21 +207,19 @@ def _joiner(label: str, reason: str) -> str:
     return ". " if reason[0].isupper() else "; "
 
 
-def _repeats(sentence: str, other: str) -> bool:
-    words = set(terms(sentence))
-    return len(words.intersection(terms(other))) >= 0.8 * len(words)
-
-
-def _some(decisions: Sequence[Node], room: int, style: Style) -> list[str]:
+def _some(decisions: Sequence[Node], room: int, style: Style, link: str = "") -> list[str]:
     lines = [decision_line(node, style) for node in decisions[:room]]
-    return [*lines, f"{len(decisions) - room} more"] if len(decisions) > room else lines
+    if len(decisions) > room:
+        more = f"{len(decisions) - room} more"
+        lines.append(f"[{more}]({link})" if link and style.markdown else more)
+    return lines
 
 
 def _subject_lines(subject: Subject, style: Style) -> list[str]:
     counts = tally(len(subject.decisions), subject.errors)
     lines = [style.text(f"{subject.name}: {counts}" if counts else subject.name)]
-    if subject.last_edit:
-        lines.append(story_lines(subject.last_edit, (), style, "Last edited")[0])
+    if subject.last_edit and subject.last_edit.title:
+        lines.append(f"Last change: {heading(subject.last_edit, style)}")
     return lines
 
 
@@ -153,8 +228,4 @@ def _earlier_fix_lines(fix: EarlierFix, style: Style) -> list[str]:
     lines = [
         f"This error was seen before, on {when}, and fixed in {style.text(', '.join(fix.paths))}"
     ]
-    return [*lines, *story_lines(fix.story, (), style, "Fixed")] if fix.story else lines
-
-
-def _sentence(text: str) -> str:
-    return text if text.endswith((".", "!", "?", "…")) else f"{text}."
+    return [*lines, *story_lines(fix.story, style)] if fix.story else lines

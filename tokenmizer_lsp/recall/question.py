@@ -41,6 +41,11 @@ _DURATION = re.compile(
     r"|\b(?:what|which)(?:'s| is)?(?: the)? (?:timeout|interval|delay)\b"
 )
 _NAME = re.compile(r"^\W*(?:\w+ )?(?:which|where|who)\b")
+_THE_PAST = re.compile(
+    r"\b(?:did|have|had|has)(?:n't)? \w+(?: \w+)? (?:tr(?:y|ied)|attempt(?:ed)?|consider(?:ed)?)\b"
+    r"|\b(?:was|were) [\w .-]{1,60} (?:ever )?tried\b|\b(?:what happened to|history of)\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +73,11 @@ class Question:
     @property
     def weight(self) -> float:
         return sum(topic.weight for topic in self.topics)
+
+    @property
+    def about_the_past(self) -> bool:
+        """It asks whether something was tried, so the answer is a dated story."""
+        return bool(_THE_PAST.search(self.text))
 
     @property
     def identifiers(self) -> list[str]:

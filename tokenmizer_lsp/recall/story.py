@@ -1,200 +1,175 @@
-"""The story of an edit: what was asked, the reason that the assistant gave, and what it fixed."""
+"""The story of an edit or a change: its title, request and reason, its decisions and commits."""
 
 from __future__ import annotations
 
 import posixpath
-import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
+from tokenmizer_lsp.base.changes import Change
 from tokenmizer_lsp.base.display import clip
-from tokenmizer_lsp.base.events import Edit, Event, Plan, Prompt, Prose
-from tokenmizer_lsp.base.facts import MAX_RATIONALE_CHARS, Node
-from tokenmizer_lsp.base.turns import Turn
-from tokenmizer_lsp.prose.sentences import Sentence, plain, split
+from tokenmizer_lsp.base.events import Edit, Event, edits_in
+from tokenmizer_lsp.base.facts import Node
 from tokenmizer_lsp.prose.words import terms
+from tokenmizer_lsp.recall.lookup import Lookup, edit_of
+from tokenmizer_lsp.workspace.commits import GitCommit
+from tokenmizer_lsp.workspace.line_keys import unpacked_removals, weight, written_keys
 
-TURNS_SEARCHED = 3
-_MAX_REQUEST_CHARS = 140
+CLOCK_SLACK_S = 120
+"""How much earlier than an edit the commit that holds it may seem."""
 _MAX_FIXING_EDITS = 3
-
-# Words that assent or urge without saying what is wanted.
-_EMPTY_WORDS = frozenset(
-    terms(
-        """yes yeah yep yup ok okay sure go ahead continue proceed carry keep going good great fine
-        sounds looks lgtm thanks thank cool nice perfect right correct agree agreed approve approved
-        implement fix apply make change try next start work plan option one way them no not resume
-        give retry implementation shot
-        alright address suggestion recommendation commit push"""
-    )
-)
-_CAUSE = re.compile(
-    r"\b(?:because|since|so that|[a-z,] so (?!far\b)\w+|instead of|rather than|otherwise"
-    r"|in order to|due to|caused?|causes|culprit"
-    r"|to (?:avoid|prevent|keep|ensure|allow|stop|preserve|make sure)"
-    r"|(?:issue|problem|bug|reason|fix|gap) (?:here )?(?:is|was))\b|\bso (?:it|the|we)\b",
-    re.IGNORECASE,
-)
-# A fault or a constraint. It explains an edit that follows, though not one far away.
-_FINDING = re.compile(
-    r"\b(?:no longer|never|missing|unused|(?:does|do|did|is|are|was|wo|ca|would)n't|cannot"
-    r"|(?:does|do|is|are) not|fails?|breaks?|must|expects?|requires?|(?<!\bI )(?<!we )needs)\b",
-    re.IGNORECASE,
-)
-_FILE_NAME = re.compile(r"\b[\w-]{2,60}\.(?:[a-z]{1,4}|svelte)\b(?!\()")
-_INTERJECTION = re.compile(
-    r"(?:(?:good|great|perfect|excellent|ok|okay|right|ah|oh|wait|actually|hmm|i see|got it|done"
-    r"|understood|decision|found it"
-    r"|you're (?:absolutely )?right|good (?:catch|point|call))\s*[-—–,.:!]+\s*)+",
-    re.IGNORECASE,
-)
-# The assistant's account of its own procedure, which is no reason for any line.
-_PROCEDURE = re.compile(
-    r"\b(?:let me|let's|i'll|i will|i need to|i'm|i am)(?: also| first| now| just)? (?:re-?)?"
-    r"(?:read|check|look|see|verify|run|find|search|inspect|get|confirm|examine|review)"
-    r"|^(?:all |the )?(?:\w+ )?(?:tests?|builds?|lint|checks?) (?:now |still |all )?pass",
-    re.IGNORECASE,
-)
-_NARRATION = re.compile(r"^(?:now|first|next|then|also)\b|\b(?:let me|let's|i)\b", re.IGNORECASE)
-_SEQUENCE_WORDS = re.compile(r"(?:(?:now|first|next|then|finally|also),? )+", re.IGNORECASE)
+_MAX_LINKING_LINES = 60
+_LEAST_COMMITTED = 0.3
+_NEAR_THE_BEST = 0.6
+_LEAST_SUBJECT_WORDS = 3
+_MAX_TITLE_CHARS = 90
+_REPEATED_SHARE = 0.75
 
 
 @dataclass(frozen=True, slots=True)
 class Story:
     edit: Event
+    change: Change | None = None
+    title: str = ""
     request: str = ""
     reason: str = ""
-    event_ids: tuple[str, ...] = ()
-    """The events of the turn and of its request: whatever cites them was decided along with it."""
+    commit: str = ""
 
 
-def story_of(edit: Event, turns: Sequence[Turn], asking: Sequence[Turn] = ()) -> Story:
-    """`turns` end with the edit's own. For a sub-agent's edit, `asking` are the main thread's."""
-    if not turns:
-        return Story(edit)
-    request, asked_in = request_of(asking if edit.agent else turns)
-    ids = (event.id for turn in (*asked_in, turns[-1]) for event in turn.events)
-    return Story(edit, request, _reason(edit, turns[-1]), tuple(dict.fromkeys(ids)))
+def story_of(lookup: Lookup, edit: Event) -> Story:
+    def tell() -> Story:
+        change = lookup.change_of(edit.id)
+        if not change:
+            return Story(edit)
+        own = next(each for each in change.edits if each.event == edit.id)
+        commits = [*commits_of_edit(lookup, edit.at, edit_of(edit)), *_printed(lookup, change)]
+        commit = min(commits, key=lambda each: not each.here, default=None)
+        request, reason = (quote.text if quote else "" for quote in (own.request, own.reason))
+        title = title_of(lookup, change)
+        return Story(edit, change, title, request, reason, commit.hash if commit else "")
+
+    return lookup.kept(("story", edit.id, edit_of(edit).path), tell)
 
 
-def request_of(turns: Sequence[Turn]) -> tuple[str, Sequence[Turn]]:
-    """The latest prompt that says what is wanted, and the turns from it on."""
-    fallback: tuple[str, Sequence[Turn]] = ("", ())
-    for index in reversed(range(len(turns))):
-        turn = turns[index]
-        if not turn.prompt or (turn.abandoned and turn is not turns[-1]):
-            continue
-        text = _gist(turn.prompt, turn.events[0])
-        telling = [word for word in terms(text) if word not in _EMPTY_WORDS and len(word) > 1]
-        # Words that come with a refusal steer the work that was asked for before.
-        if telling and not turn.prompt.refusal:
-            return text, turns[index:]
-        if title := _plan_title(turns[max(index - 1, 0) : index + 1]):
-            return title, turns[max(index - 1, 0) :]
-        fallback = fallback if fallback[0] else (text, turns[index:])
-    return fallback
+def title_of(lookup: Lookup, change: Change) -> str:
+    """Its own title, or a commit's subject where that title is missing or only the request."""
+
+    def choose() -> str:
+        asked = change.request.text if change.request else ""
+        if change.title and (change.grade == "confirmed" or not repeats(change.title, asked)):
+            return change.title
+        subjects = (each.subject for each in commits_of(lookup, change))
+        telling = (each for each in subjects if len(each.split()) >= _LEAST_SUBJECT_WORDS)
+        return clip(next(telling, change.title), _MAX_TITLE_CHARS)
+
+    return lookup.kept(("title", change.id), choose)
 
 
-def fixed_by(edit: Event, resolved: Sequence[Node]) -> list[Node]:
-    """The errors that this edit can be credited with: it touched their file, or stood alone."""
-    assert isinstance(edit.body, Edit)
+def name_of(lookup: Lookup, change: Change) -> str:
+    """What to call a change in a list, where it cannot go without a name."""
+    if title := title_of(lookup, change):
+        return title
+    if change.request:
+        return clip(change.request.text, _MAX_TITLE_CHARS)
+    names = list(dict.fromkeys(map(posixpath.basename, lookup.files_of(change))))
+    more = f" and {len(names) - 2} more" if len(names) > 2 else ""
+    return f"Edits to {', '.join(names[:2])}{more}"
+
+
+def commits_of(lookup: Lookup, change: Change) -> list[GitCommit]:
+    """Those that hold its lines or that its session printed. This checkout's come first."""
+
+    def find() -> list[GitCommit]:
+        events = filter(None, (lookup.graph.event(edit.event) for edit in change.edits))
+        edits = ((event.at, edit) for event in events for edit in edits_in(event))
+        found = _printed(lookup, change)
+        if lookup.commits.in_git:
+            found += [each for at, edit in edits for each in commits_of_edit(lookup, at, edit)]
+        return sorted(dict.fromkeys(found), key=lambda each: (not each.here, each.at))
+
+    return lookup.kept(("commits", change.id), find)
+
+
+def commits_of_edit(lookup: Lookup, at: float, edit: Edit) -> list[GitCommit]:
+    """The first commit to hold an edit's lines in this checkout's history, and the first outside.
+
+    Going by the lines finds one that was made by hand, amended, rebased or squashed.
+    """
+    written = written_keys(edit.anchors)
+    lines = written or unpacked_removals(edit.removed).keys()
+    keys = sorted(lines, key=lambda key: (-weight([key]), key))[:_MAX_LINKING_LINES]
+    path = edit.moved_to or edit.path
+    today = lookup.locate(path)
+    held: Counter[GitCommit] = Counter()
+    for touch in lookup.commits.touches(keys, [path, *(lookup.names(today) if today else ())]):
+        commit = touch.commit
+        if commit.hash and touch.added == bool(written) and commit.at >= at - CLOCK_SLACK_S:
+            held[commit] += weight([touch.key])
+    found = []
+    for here in (True, False):
+        among = {commit: size for commit, size in held.items() if commit.here == here}
+        least = max(
+            _LEAST_COMMITTED * weight(keys), _NEAR_THE_BEST * max(among.values(), default=0)
+        )
+        found += [commit for commit, size in among.items() if size >= least][:1]
+    return found
+
+
+def _printed(lookup: Lookup, change: Change) -> list[GitCommit]:
     return [
-        error
-        for error in resolved
-        if any(evidence.event == edit.id for evidence in error.fixed_by)
-        and len(error.fixed_by) <= _MAX_FIXING_EDITS
-        and (edit.body.path in error.files or len({each.quote for each in error.fixed_by}) == 1)
+        lookup.commits.named(each.hash) or GitCommit(each.hash, change.until, each.subject, False)
+        for each in change.commits
+        if each.hash
     ]
 
 
-def _plan_title(turns: Sequence[Turn]) -> str:
-    """What a bare "go ahead" asks for, if a plan was on the table."""
-    bodies = (event.body for turn in reversed(turns) for event in reversed(turn.events))
-    plan = next((body for body in bodies if isinstance(body, Plan)), None)
-    if not plan or plan.approved is False or not plan.text.lstrip().startswith("#"):
-        return ""
-    return clip(plain(plan.text.lstrip("# \n").partition("\n")[0]), _MAX_REQUEST_CHARS)
+def decisions_of(lookup: Lookup, change: Change) -> list[Node]:
+    """Those that the change carried out, whatever became of them: the surest first."""
+
+    def find() -> list[Node]:
+        found = lookup.graph.decisions_of([edit.event for edit in change.edits])
+        return sorted(found, key=sureness)
+
+    return lookup.kept(("decided", change.id), find)
 
 
-def _gist(prompt: Prompt, event: Event) -> str:
-    # What follows a block of code is about that code, and makes no sense without it.
-    opening = prompt.text[:2000].partition("\n```")[0]
-    said = split(opening if len(opening.split()) > 3 else prompt.text[:2000], event, "user")
-    parts = [
-        each.plain + (":" if each.form == "heading" and each.plain[-1].isalnum() else "")
-        for each in said[:6]
-    ]
-    text = ""
-    for part in parts or [plain(prompt.text[:400])]:
-        if len(text) >= 50 and len(text) + len(part) > _MAX_REQUEST_CHARS:
-            break
-        text = f"{text} {part}"
-    return clip(text, _MAX_REQUEST_CHARS).rstrip(".:")
+def sureness(decision: Node) -> tuple[bool, bool, float]:
+    """Sorts the pinned first, then the confirmed, then the likeliest."""
+    return not decision.pinned, decision.grade != "confirmed", -decision.confidence
 
 
-def _reason(edit: Event, turn: Turn) -> str:
-    """The assistant's sentence about this edit that best explains it, or nothing."""
-    assert isinstance(edit.body, Edit)
-    base_name = posixpath.basename(edit.body.path)
-    identifiers = [name for name in edit.body.names if "_" in name or not name[1:].islower()]
-    written = (*edit.body.names, *edit.body.outline, base_name.partition(".")[0])
-    topic = set(terms(" ".join(written)))
-    best, best_score = "", 0.0
-    for sentence, nearness in _said_around(edit, turn):
-        text = _without(_INTERJECTION, sentence.plain)
-        length = len(text.split())
-        if length < 4 or sentence.form in ("heading", "row") or sentence.is_question:
-            continue
-        has_cause = bool(_CAUSE.search(text))
-        if not has_cause and not nearness:
-            continue
-        files = _FILE_NAME.findall(text)
-        names_file = base_name in text
-        named = names_file or any(name in text for name in identifiers)
-        shared = len(topic.intersection(terms(text)))
-        if (files and not names_file and nearness < 2) or _PROCEDURE.search(text):
-            continue
-        if has_cause:
-            fits = named or (nearness == 2 and (shared or length < 16)) or (nearness and shared > 1)
-        elif _FINDING.search(text):
-            fits = named or shared >= 3 - nearness
-        else:
-            fits = nearness == 2 and shared > 1 and length > 7 and not _NARRATION.search(text)
-        score = 2 * has_cause + 1.5 * named + 1.5 * nearness + 0.4 * min(shared, 4)
-        if fits and score > best_score:
-            best, best_score = _without(_SEQUENCE_WORDS, text), score
-    return clip(best.rstrip(":"), MAX_RATIONALE_CHARS)
+def fixed_by(lookup: Lookup, edit: Event, path: str) -> list[Node]:
+    """The errors that this edit can be credited with: it touched their file, or stood alone."""
+
+    def resolved(session: str = "", files: Sequence[str] = ()) -> list[Node]:
+        return lookup.graph.nodes(
+            ["error"], statuses=["resolved"], session=session, files=files, limit=100
+        )
+
+    def find() -> list[Node]:
+        here = lookup.kept(("resolved in", path), lambda: resolved(files=lookup.names(path)))
+        then = lookup.kept(("resolved by", edit.session), lambda: resolved(edit.session))
+        return [
+            error
+            for error in {node.id: node for node in (*here, *then)}.values()
+            if any(evidence.event == edit.id for evidence in error.fixed_by)
+            and len(error.fixed_by) <= _MAX_FIXING_EDITS
+            and (edit_of(edit).path in error.files or len({e.quote for e in error.fixed_by}) == 1)
+        ]
+
+    return lookup.kept(("fixed", edit.id, path), find)
 
 
-def _without(opening: re.Pattern[str], text: str) -> str:
-    if not (found := opening.match(text)):
-        return text
-    first, space, rest = text[found.end() :].partition(" ")
-    return (first.capitalize() if first.isalpha() and first.islower() else first) + space + rest
+def repeats(text: str, other: str) -> bool:
+    """Whether a text says little that another has not."""
+    words = words_of(text)
+    if not words:
+        return text.strip(" .…") in other
+    return len(words & words_of(other)) >= _REPEATED_SHARE * len(words)
 
 
-def _said_around(edit: Event, turn: Turn) -> Iterator[tuple[Sentence, int]]:
-    """Sentences with their nearness: 2 if they lead straight to the edit, 1 nearly so, else 0."""
-    assert isinstance(edit.body, Edit)
-    place = next((n for n, event in enumerate(turn.events) if event.id == edit.id), None)
-    if place is None:
-        return
-    nearness, messages = 2, 0
-    for event in reversed(turn.events[:place]):
-        if isinstance(event.body, Edit):
-            # Words before an earlier edit may have been about that one alone.
-            nearness = min(nearness, 1 if event.body.path == edit.body.path or not messages else 0)
-        elif isinstance(event.body, Prose):
-            said = _sentences(event)
-            yield from ((each, nearness if len(said) <= 5 else min(nearness, 1)) for each in said)
-            nearness, messages = max(nearness - 1, 0), messages + 1
-            if messages == 3:
-                break
-    closing = turn.events[-1]
-    if isinstance(closing.body, Prose):
-        yield from ((each, 0) for each in _sentences(closing))
-
-
-def _sentences(event: Event) -> list[Sentence]:
-    assert isinstance(event.body, Prose)
-    return split(event.body.text[:6000], event, "assistant")
+@lru_cache(maxsize=2000)
+def words_of(text: str) -> frozenset[str]:
+    return frozenset(terms(text))

@@ -1,16 +1,17 @@
-"""One turn of a conversation as a Markdown document, made from the journal."""
+"""A turn, or a whole conversation, as a Markdown document, made from the journal."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from tokenmizer_lsp.base import events
 from tokenmizer_lsp.base.display import (
     assistant_name,
+    backticks,
     clip,
     day,
     iso,
+    markdown_code,
     markdown_text,
     one_line,
     printable,
@@ -19,7 +20,6 @@ from tokenmizer_lsp.base.events import Event
 from tokenmizer_lsp.base.turns import Turn
 
 _MAX_OUTPUT_LINES = 20
-_BACKTICKS = re.compile(r"`+")
 
 
 def title_of(cited: Event, request: str, newest_at: float) -> str:
@@ -27,23 +27,25 @@ def title_of(cited: Event, request: str, newest_at: float) -> str:
     return f"{head}: {clip(request, 60)}" if request else head
 
 
-def render(turns: Sequence[Turn], cited: Event, title: str) -> str:
+def render(turns: Sequence[Turn], cited: Event | None, title: str, reopen: str = "") -> str:
     """Whatever was said stands in fenced blocks, so none of it can act as Markdown or HTML."""
-    facts = [f"Session {cited.session}", iso(cited.at)]
-    facts += [f"branch {cited.branch}"] if cited.branch else []
-    facts += ["a sub-agent's work"] if cited.agent else []
-    facts += ["rewound afterwards"] if turns and turns[-1].abandoned else []
+    first = cited or turns[0].events[0]
+    facts = [f"Session {first.session}", iso(first.at)]
+    facts += [f"branch {first.branch}"] if first.branch else []
+    facts += ["a sub-agent's work"] if first.agent else []
     blocks = [f"# {_inline(title)}", _inline(" · ".join(facts))]
+    blocks += [f"To carry on with it, run {markdown_code(reopen)}"] if reopen else []
+    rewound = {turn.events[0].id for turn in turns if turn.abandoned}
     speaker = ""
     for event in (event for turn in turns for event in turn.events):
         if not (block := _block(event)):
             continue
         by_user = isinstance(event.body, events.Prompt | events.Answer)
         name = "You" if by_user else assistant_name(event.assistant)
-        if name != speaker:
+        if name != speaker or event.id in rewound:
             speaker = name
-            blocks.append(f"## {_inline(name)}")
-        if event.id == cited.id:
+            blocks.append(f"## {_inline(name)}" + " (rewound afterwards)" * (event.id in rewound))
+        if cited and event.id == cited.id:
             blocks.append("**▶ This step**")
         if block.startswith("- ") and blocks[-1].startswith("- "):
             blocks[-1] += f"\n{block}"
@@ -80,7 +82,7 @@ def _block(event: Event) -> str:
 def _command(command: events.Command) -> str:
     if command.verdict != "failed":
         passed = " (passed)" if command.verdict == "passed" else ""
-        return f"- Ran {_code(clip(command.command, 160))}{passed}"
+        return f"- Ran {markdown_code(clip(command.command, 160))}{passed}"
     lines = command.output.strip().splitlines() or [each.message for each in command.failures]
     if len(lines) > _MAX_OUTPUT_LINES:
         left_out = len(lines) - _MAX_OUTPUT_LINES
@@ -97,16 +99,7 @@ def _item(text: str) -> str:
     return f"- {_inline(text)}"
 
 
-def _fence(text: str, shortest: int) -> str:
-    return "`" * max([shortest, *(len(run) + 1 for run in _BACKTICKS.findall(text))])
-
-
-def _code(line: str) -> str:
-    fence = _fence(line, 1)
-    return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"
-
-
 def _fenced(text: str, language: str) -> str:
     text = printable(text).strip("\n")
-    fence = _fence(text, 3)
+    fence = backticks(text, 3)
     return f"{fence}{language}\n{text}\n{fence}" if text else ""

@@ -10,7 +10,8 @@ ASKING = frozenset(
         cause made make go went gone going get got gets use instead rather not no ever still
         actually really exactly currently anymore again many often far come came end thing things
         way tell told explain remind remember know think said say whether who whom whose versus vs
-        only without unless like others anything something one own any else"""
+        only without unless like others anything something one own any else
+        try tried attempt consider already"""
     )
 )
 """Words that frame a question and say nothing of its subject."""

@@ -34,6 +34,10 @@ _NEIGHBOUR_GAP_BYTES = 400
 _IMPORT = re.compile(rb"import|from[\w.]+import|use[\w:]+$|using[\w.]+$|package|#include|require")
 
 
+def is_import(essence: bytes) -> bool:
+    return bool(_IMPORT.match(essence))
+
+
 class _Run(NamedTuple):
     stretch: int
     first: int
@@ -60,7 +64,7 @@ class _Text:
     def is_distinctive(self, line: int) -> bool:
         essence = self.lines[line]
         rare = len(essence) >= _DISTINCTIVE_BYTES and self.counts[essence] == 1
-        return rare and not _IMPORT.match(essence)
+        return rare and not is_import(essence)
 
 
 class Authorship:

@@ -9,11 +9,14 @@ from functools import lru_cache
 TIMEOUT_S = 10.0
 
 _SETTINGS = {
+    "core.bigFileThreshold": "1m",
     "core.fsmonitor": "false",
     "core.hooksPath": os.devnull,
     "core.quotePath": "false",
     "color.ui": "false",
     "diff.autoRefreshIndex": "false",
+    "diff.relative": "false",
+    "diff.suppressBlankEmpty": "false",
     "log.showSignature": "false",
     "log.follow": "false",
     "i18n.logOutputEncoding": "UTF-8",

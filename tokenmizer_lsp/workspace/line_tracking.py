@@ -21,6 +21,12 @@ _MAX_MARKS = 4000
 _NEIGHBOURS = 3
 _MIN_PREFIX_BYTES = 24
 _CUT_OR_MASKED = re.compile(f"…|{re.escape(MASK)}")
+# A comment's marker, or the first half of one that is being typed.
+_COMMENTS = {
+    **dict.fromkeys(("py", "pyi", "rb", "sh", "ex", "exs", "pl", "r", "toml", "yaml", "yml"), "#"),
+    **dict.fromkeys(("sql", "lua", "hs"), r"--|- *$"),
+}
+_C_COMMENT = r"(?<!:)/[/*]|/ *$"
 
 
 class Mark(NamedTuple):
@@ -34,19 +40,24 @@ class Mark(NamedTuple):
 class Lines:
     """A text's lines in the form in which they are compared."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, text: str, path: str = "") -> None:
         self._forms = forms(text)
-        self._checksums = list(map(crc32, self._forms))
+        self._whole = list(map(crc32, self._forms))
+        marker = _COMMENTS.get(path.rpartition(".")[2].lower(), _C_COMMENT)
+        self._comment = re.compile(rf"(?:{marker}).*", re.MULTILINE)
+        bare = forms(self._comment.sub("", text))
+        # A line is known by its code, so that a comment after it can be typed or changed.
+        self._bare = [code or whole for code, whole in zip(bare, self._forms, strict=True)]
+        self._checksums = list(map(crc32, self._bare))
 
     def mark(self, line: int, code: str = "") -> Mark | None:
         """The line with this code that is nearest to `line`; with no code, that line itself."""
         if code.strip():
             known, *rest = _CUT_OR_MASKED.split(code.strip().partition("\n")[0], 1)
-            form = forms(known)[0]
+            form = forms(self._comment.sub("", known))[0] or forms(known)[0]
             same = [
                 number
-                for number, other in enumerate(self._forms)
+                for number, other in enumerate(self._bare)
                 if other == form
                 or (other.startswith(form) and len(form) >= _MIN_PREFIX_BYTES)
                 or (other.startswith(form) and rest and number == line)
@@ -68,7 +79,8 @@ class Lines:
             in_place = sum(one == other for one, other in pairs)
             return in_place + len({*above} & {*mark.above}) + len({*below} & {*mark.below})
 
-        same = [line for line, checksum in enumerate(self._checksums) if checksum == mark.checksum]
+        both = enumerate(zip(self._checksums, self._whole, strict=True))
+        same = [line for line, checksums in both if mark.checksum in checksums]
         best = max(same, key=lambda line: (likeness(line), -abs(line - mark.line)), default=None)
         if best is None or mark.unique:
             return best

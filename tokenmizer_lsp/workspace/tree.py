@@ -78,6 +78,28 @@ class Tree:
         status = self._stat(path)
         return status.st_mtime if status else None
 
+    def stamp(self, path: str) -> object:
+        """A value that differs whenever the text that the user sees does."""
+        if (text := self.buffers.get(path)) is not None:
+            return text
+        try:
+            status = os.stat(os.path.join(self._real_root, path))
+        except (OSError, ValueError):
+            return None
+        return status.st_mtime_ns, status.st_size
+
+    def changed_at(self, path: str) -> float:
+        """When a file was last written, or for a missing one, when its folder was."""
+        while (at := self.modified_at(path)) is None and path:
+            path = path.rpartition("/")[0]
+        return at or 0
+
+    def files(self, suffix: str) -> Iterator[str]:
+        """The files, outside ignored folders, whose names end so."""
+        for name, folders in self._current_survey().folders_by_name.copy().items():
+            if name.endswith(suffix):
+                yield from (f"{folder}/{name}" if folder else name for folder in folders)
+
     def text(self, path: str) -> str | None:
         """A file's saved text. None if it is missing, outside, binary or very large."""
         status = self._stat(path)
@@ -167,6 +189,11 @@ class Tree:
             yield
         finally:
             self._local.deadline = before
+
+    def patience_s(self) -> float:
+        """How long this thread may still wait for slow work, such as git's."""
+        deadline: float | None = getattr(self._local, "deadline", None)
+        return max(deadline - time.monotonic(), 0) if deadline else _PATIENCE_S
 
     def _stat(self, path: str) -> os.stat_result | None:
         full = os.path.join(self._real_root, path)

@@ -7,11 +7,11 @@ from tokenmizer_lsp.base.errors import BadArgument
 from tokenmizer_lsp.base.events import Event, Speaker, Statement, stable_id
 from tokenmizer_lsp.base.facts import Node
 from tokenmizer_lsp.base.secrets import mask
-from tokenmizer_lsp.commands.handlers.code_lookup import Lookup
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.graph.citations import HELD_PREFIX, NAMED_TYPES
 from tokenmizer_lsp.graph.matching import REPLACEABLE
+from tokenmizer_lsp.recall.error_places import place_of
 from tokenmizer_lsp.store.correction_file import MarkKind, Note, new_id
 from tokenmizer_lsp.store.corrections import holding
 
@@ -54,7 +54,7 @@ def remember(
     memory.corrections.add([*held, Note(stable_id("note", event_id), event)])
     for node in memory.store.nodes_citing([event_id]):
         # Finding the line once ties the note to its present text, which it then follows.
-        Lookup(memory).place_of(node)
+        memory.present(node)
         lines = [f"Remembered {node.id}: {node.label}"]
         for verb, ids in (("replaces", node.replaces), ("conflicts with", node.conflicts_with)):
             others = filter(None, map(memory.store.node, ids))
@@ -67,7 +67,7 @@ def remember(
 
 def _line_of(memory: Memory, replaced: Node | None, path: str | None) -> int:
     """Where a replaced note is today, from 1, unless its replacement names another file."""
-    place = Lookup(memory).place_of(replaced) if replaced and replaced.line else None
+    place = place_of(memory.lookup(), replaced) if replaced and replaced.line else None
     return place.line + 1 if place and path in (None, place.path) else 0
 
 

@@ -1,12 +1,11 @@
-"""The commands that read the memory back: resume, why, search, sessions and summary."""
+"""The commands that read the memory back: resume, search, sessions and summary."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import date, datetime, timedelta
 
+from tokenmizer_lsp.base.dates import period
 from tokenmizer_lsp.base.display import assistant_name, clip, counted, day, iso
 from tokenmizer_lsp.base.errors import BadArgument
 from tokenmizer_lsp.base.facts import NODE_TYPES, RETIRED, Node, Session
@@ -15,13 +14,12 @@ from tokenmizer_lsp.commands.handlers.reading import backlog
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.recall import scope, wording
-from tokenmizer_lsp.recall.question import read_question
+from tokenmizer_lsp.recall.error_places import listed_errors
 from tokenmizer_lsp.recall.resume import LEVEL_TOKENS, Situation, resume_block
 from tokenmizer_lsp.recall.search import find_nodes
-from tokenmizer_lsp.recall.why import answer
 from tokenmizer_lsp.store.search import SearchIndex
 
-_NOTHING_YET = (
+NOTHING_YET = (
     "Nothing is remembered about this project yet. It fills as you work here with an assistant; "
     "`tokenmizer-lsp doctor` shows where transcripts were looked for."
 )
@@ -43,7 +41,7 @@ def resume(
     session: str = "",
     focus: str = "",
 ) -> Result:
-    with _snapshot(memory):
+    with snapshot(memory):
         situation = Situation(
             project=memory.checkout.name,
             branch=memory.checkout.branch(),
@@ -61,30 +59,10 @@ def resume(
     if not text and budget_tokens < LEVEL_TOKENS["critical"] and memory.store.newest_at():
         result["explanation"] = f"Nothing fits in {counted(budget_tokens, 'token')}."
     elif not text:
-        result["explanation"] = _NOTHING_YET
+        result["explanation"] = NOTHING_YET
     elif focus.strip() and not situation.in_focus:
         result["explanation"] = f'No record of "{clip(focus, 80)}", so this is the usual block.'
     return result
-
-
-def why(memory: Memory, *, query: str = "", uri: str = "", line: int | None = None) -> Result:
-    if uri:
-        from tokenmizer_lsp.commands.handlers.code import why_here
-
-        return why_here(memory, uri, line)
-    if line is not None:
-        raise BadArgument("why: line needs a uri")
-    if not query.strip():
-        raise BadArgument("why: give a query or a uri")
-    store = memory.store
-    with _snapshot(memory):
-        index = _index(memory)
-        question = read_question(query, index)
-        answers = answer(question, store, index)
-        text = wording.answer_text(question, answers, store.newest_at(), memory.checkout.branch())
-        if not answers and not index.size():
-            text += f" {_NOTHING_YET}"
-        return {"text": text, "answers": [memory.as_json(node) for node in answers], "origin": None}
 
 
 def search(
@@ -99,10 +77,7 @@ def search(
 ) -> Result:
     _check_among("types", types, NODE_TYPES)
     _check_among("statuses", statuses, sorted(_STATUSES))
-    earliest = _moment("since", since) if since else -math.inf
-    latest = _moment("until", until, end_of_day=True) if until else math.inf
-    if earliest > latest:
-        raise BadArgument("search: since is later than until")
+    earliest, latest = period("search", since, until)
     if query.strip():
         filtered = bool(statuses or since or until)
         most = max(2 * limit, _FILTERED_CANDIDATES if filtered else 50)
@@ -120,7 +95,7 @@ def search(
             if len(found) == limit:
                 break
     listing = wording.node_list([memory.present(node) for node in found], memory.store.newest_at())
-    nothing = "No node matches." if memory.store.nodes(limit=1) else _NOTHING_YET
+    nothing = "No node matches." if memory.store.nodes(limit=1) else NOTHING_YET
     return {"text": listing or nothing, "nodes": [memory.as_json(node) for node in found]}
 
 
@@ -147,15 +122,14 @@ def sessions(memory: Memory, *, limit: int = 50) -> Result:
         when, who = day(each.updated_at, newest_at), assistant_name(each.assistant)
         turns = counted(each.turns, "turn")
         rows.append((clip(each.id, 80), when, who, clip(each.branch, 40), turns, clip(title, 70)))
-    return {"text": wording.table(rows) or _NOTHING_YET, "sessions": listed}
+    return {"text": wording.table(rows) or NOTHING_YET, "sessions": listed}
 
 
 def summary(memory: Memory) -> Result:
     store = memory.store
     current = scope.current_scope(store, memory.checkout.branch())
     tasks = len(scope.open_tasks(store, current))
-    unresolved = scope.unresolved_errors(store, current, memory.present)
-    errors = sum(error.status == "open" for error in unresolved)
+    errors = len(listed_errors(memory.lookup()))
     decisions = store.db.execute(
         "SELECT count(*) FROM nodes WHERE type = 'decision' AND status IN ('active', 'contested')"
     ).fetchone()[0]
@@ -174,7 +148,7 @@ def summary(memory: Memory) -> Result:
 
 
 @contextmanager
-def _snapshot(memory: Memory) -> Iterator[None]:
+def snapshot(memory: Memory) -> Iterator[None]:
     """One view of the store for many queries, whatever the worker commits meanwhile."""
     db = memory.store.db
     if db.in_transaction:
@@ -221,24 +195,3 @@ def _check_among(name: str, given: Sequence[str], known: Sequence[str]) -> None:
     for value in given:
         if value not in known:
             raise BadArgument(f"search: {name} has {value!r}, which is none of {', '.join(known)}")
-
-
-def _moment(name: str, text: str, *, end_of_day: bool = False) -> float:
-    """A time without a zone is local, like the dates that are shown."""
-    try:
-        moment = datetime.fromisoformat(text.strip())
-        if end_of_day and _is_date(text.strip()):
-            moment += timedelta(days=1, microseconds=-1)
-        return moment.timestamp()
-    except (ValueError, OverflowError, OSError):
-        raise BadArgument(
-            f"search: {name} must be an ISO 8601 date such as 2026-05-13, not {clip(text, 40)!r}"
-        ) from None
-
-
-def _is_date(text: str) -> bool:
-    try:
-        date.fromisoformat(text)
-    except ValueError:
-        return False
-    return True

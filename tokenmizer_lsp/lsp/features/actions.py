@@ -9,11 +9,13 @@ from typing import Any
 from lsprotocol import types
 
 from tokenmizer_lsp.base.display import clip
-from tokenmizer_lsp.commands.handlers.code_lookup import Lookup
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.lsp.features.editor import Editor
 from tokenmizer_lsp.lsp.features.hover import LISTING_PATIENCE_S
 from tokenmizer_lsp.recall import cards
+from tokenmizer_lsp.recall.error_places import errors_in
+from tokenmizer_lsp.recall.hover import card_at, file_decisions
+from tokenmizer_lsp.recall.lookup import Lookup
 
 _TITLE_CHARS = 60
 _MAX_COMMENT_LINES = 6
@@ -28,9 +30,10 @@ def code_lenses(editor: Editor, params: types.CodeLensParams) -> list[types.Code
         return []
     memory, path = located
     with memory.tree.hurried(LISTING_PATIENCE_S):
-        lookup = Lookup(memory)
-        counts = len(lookup.decisions(path)), len(lookup.errors_in(path)), len(lookup.edits(path))
-    if not (title := cards.tally(*counts)):
+        lookup = memory.lookup()
+        decisions, errors = file_decisions(lookup, path), errors_in(lookup, path)
+        title = cards.tally(len(decisions), len(errors), len(lookup.edits(path)))
+    if not title:
         return []
     if editor.server.command_links:
         command = types.Command(title, "tokenmizer.ui.fileDecisions", arguments=[{"uri": uri}])
@@ -48,16 +51,15 @@ def code_actions(
         return []
     memory, path = located
     with memory.tree.hurried(LISTING_PATIENCE_S):
-        lookup = Lookup(memory)
         offered = [
             (types.CodeActionKind.QuickFix, each)
-            for each in _for_errors(editor, lookup, path, params.range)
+            for each in _for_errors(editor, memory, path, params.range)
         ]
         # Offered unasked, these would light the editor's bulb on nearly every line.
         if params.context.trigger_kind != types.CodeActionTriggerKind.Automatic:
             offered += [
                 (types.CodeActionKind.Empty, each)
-                for each in _for_line(editor, lookup, path, params)
+                for each in _for_line(editor, memory, path, params)
             ]
     if only := params.context.only:
         offered = [(kind, command) for kind, command in offered if kind in only]
@@ -83,11 +85,10 @@ def _open_turn(editor: Editor, memory: Memory, title: str, source_id: str) -> ty
 
 
 def _for_errors(
-    editor: Editor, lookup: Lookup, path: str, selection: types.Range
+    editor: Editor, memory: Memory, path: str, selection: types.Range
 ) -> Iterator[types.Command]:
-    memory = lookup.memory
     here = range(selection.start.line, selection.end.line + 1)
-    errors = [node for node, place in lookup.errors_in(path) if place.line in here]
+    errors = [node for node, place in errors_in(memory.lookup(), path) if place.line in here]
     for node in errors[: cards.MAX_DECISIONS] if memory.settings.diagnostics else ():
         label = clip(node.label, _TITLE_CHARS)
         yield _command(memory, f"Mark resolved: {label}", "tokenmizer.resolve", id=node.id)
@@ -96,10 +97,10 @@ def _for_errors(
 
 
 def _for_line(
-    editor: Editor, lookup: Lookup, path: str, params: types.CodeActionParams
+    editor: Editor, memory: Memory, path: str, params: types.CodeActionParams
 ) -> Iterator[types.Command]:
-    memory, uri, line = lookup.memory, params.text_document.uri, params.range.start.line
-    card = lookup.card(path, line, whole_file=True)
+    lookup, uri, line = memory.lookup(), params.text_document.uri, params.range.start.line
+    card = card_at(lookup, path, line, None, "file")
     if card.story:
         yield _open_turn(
             editor, memory, "Open the conversation that wrote this line", card.story.edit.id
@@ -115,7 +116,7 @@ def _for_line(
             memory, "Record this comment as a decision", "tokenmizer.remember",
             text=text, uri=uri, line=line, **({"because": reason[0]} if reason else {}),
         )  # fmt: skip
-    for node in card.decisions[: cards.MAX_DECISIONS]:
+    for node in [*card.decisions, *card.about_file][: cards.MAX_DECISIONS]:
         label, verb = clip(node.label, _TITLE_CHARS), "Unpin" if node.pinned else "Pin"
         yield _shown(memory, f"{verb}: {label}", "tokenmizer.pin", id=node.id, off=node.pinned)
         yield _command(memory, f"Forget: {label}", "tokenmizer.forget", id=node.id)

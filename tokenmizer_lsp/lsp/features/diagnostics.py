@@ -9,15 +9,13 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from tokenmizer_lsp.base.display import one_line
-from tokenmizer_lsp.commands.handlers.code import error_source
-from tokenmizer_lsp.commands.handlers.code_lookup import Lookup, Place, PlacedError
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.lsp.features.editor import SOURCE, Editor, Located
 from tokenmizer_lsp.lsp.features.live import LiveLinks
+from tokenmizer_lsp.recall.cards import Style, error_line
+from tokenmizer_lsp.recall.error_places import PlacedError, callers, errors_in, open_errors
+from tokenmizer_lsp.recall.lookup import Lookup, Place
 
-MAX_FILES = 25
-MAX_PER_FILE = 10
 _PAUSE_S = 0.02
 _LISTING_PATIENCE_S = 1.0
 
@@ -82,9 +80,8 @@ class Diagnostics:
 
     def _find(self, memory: Memory, paths: set[str] | None) -> dict[str, list[_Finding]]:
         with memory.tree.hurried(_LISTING_PATIENCE_S):
-            lookup = Lookup(memory)
-            newest = [path for path in lookup.open_errors() if path][:MAX_FILES]
-            wanted = {*newest, *(memory.tree.buffers.copy().keys() & lookup.open_errors().keys())}
+            lookup = memory.lookup()
+            wanted = open_errors(lookup).keys() - {""}
             return {
                 path: list(_findings(lookup, path))
                 for path in sorted(wanted if paths is None else wanted & paths)
@@ -125,8 +122,8 @@ class Diagnostics:
 
 
 def _findings(lookup: Lookup, path: str) -> Iterator[_Finding]:
-    for error in lookup.errors_in(path)[:MAX_PER_FILE]:
+    for error in errors_in(lookup, path):
         node, place = error
-        message = one_line(f"{node.label} ({error_source(node, lookup.style())})")
-        callers = [(at, lookup.line_text(at.path, at.line)) for at in lookup.callers(node)]
-        yield _Finding(error, message, lookup.line_text(path, place.line), callers)
+        message = error_line(node, Style(lookup.newest_at))
+        reached = [(at, lookup.line_text(at.path, at.line)) for at in callers(lookup, node)]
+        yield _Finding(error, message, lookup.line_text(path, place.line), reached)

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import json
+from dataclasses import replace
 from functools import partial
 from urllib.parse import quote
 
 from lsprotocol import types
 
-from tokenmizer_lsp.commands.handlers.code_lookup import Lookup
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.lsp.features.editor import Editor
 from tokenmizer_lsp.recall import cards
+from tokenmizer_lsp.recall.hover import card_at
 
 LISTING_PATIENCE_S = 0.05
 """How long a request waits for the first listing of the tree, which only partial names need."""
@@ -25,15 +26,22 @@ def hover(editor: Editor, params: types.HoverParams) -> types.Hover | None:
     formats = editor.can("text_document.hover.content_format") or ()
     markdown = types.MarkupKind.Markdown in formats
     with memory.tree.hurried(LISTING_PATIENCE_S):
-        lookup, line = Lookup(memory), params.position.line
+        lookup, line = memory.lookup(), params.position.line
+        lookup.commits.refresh(lookup.generation)
         column = editor.column(lookup.line_text(path, line), params.position.character)
-        card = lookup.card(path, line, column, whole_file=memory.settings.hover == "file")
-    link = partial(_turn_link, memory) if editor.server.command_links else None
-    text = cards.render(card, lookup.style(markdown=markdown, link=link))
+        card = card_at(lookup, path, line, column, memory.settings.hover)
+    style = cards.Style(lookup.newest_at, lookup.branch, markdown)
+    if markdown and editor.server.command_links:
+        file_link = _link("fileDecisions", uri=params.text_document.uri)
+        style = replace(style, link=partial(_turn_link, memory), file_link=file_link)
+    text = cards.render(card, style)
     kind = types.MarkupKind.Markdown if markdown else types.MarkupKind.PlainText
     return types.Hover(types.MarkupContent(kind, text)) if text else None
 
 
 def _turn_link(memory: Memory, source_id: str) -> str:
-    argument = json.dumps([{"id": source_id, "workspace": memory.root.as_uri()}])
-    return f"command:tokenmizer.ui.openTurn?{quote(argument, safe='')}"
+    return _link("openTurn", id=source_id, workspace=memory.root.as_uri())
+
+
+def _link(command: str, **argument: str) -> str:
+    return f"command:tokenmizer.ui.{command}?{quote(json.dumps([argument]), safe='')}"

@@ -16,10 +16,10 @@ from tokenmizer_lsp.base.display import clip
 from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.base.facts import Node
 from tokenmizer_lsp.base.secrets import mask
-from tokenmizer_lsp.commands.handlers.code_lookup import Lookup, PlacedError
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.lsp.features.editor import SOURCE, Editor, Located
 from tokenmizer_lsp.lsp.features.hover import LISTING_PATIENCE_S
+from tokenmizer_lsp.recall.error_places import PlacedError, errors_in
 from tokenmizer_lsp.workspace.live import MAX_ERRORS_PER_FILE, LiveError, same_error
 
 _SETTLE_S = 1.0
@@ -96,7 +96,7 @@ class LiveLinks:
         state.count(sources, self._changed_at)
         state.reported = [error for error, _ in graded]
         with memory.tree.hurried(LISTING_PATIENCE_S):
-            for error in Lookup(memory).errors_in(path):
+            for error in errors_in(memory.lookup(), path):
                 self.stands_in(located, error)
         just_closed = time.monotonic() - state.closed_at < _AFTER_CLOSE_S
         if just_closed and path not in memory.tree.buffers:

@@ -9,18 +9,19 @@ from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
-from tokenmizer_lsp.commands.handlers.code_lookup import Lookup
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.lsp.features import actions, hover, showing, symbols
 from tokenmizer_lsp.lsp.features.diagnostics import Diagnostics
 from tokenmizer_lsp.lsp.features.editor import Editor, Located
 from tokenmizer_lsp.lsp.features.rule_files import RuleFiles
+from tokenmizer_lsp.recall.hover import prepare
 
 if TYPE_CHECKING:
     from tokenmizer_lsp.lsp.server import Server
 
 _PAUSE_S = 0.3
+_GIT_PATIENCE_S = 0.5
 
 log = logging.getLogger(__name__)
 
@@ -103,6 +104,8 @@ class Session:
             self.diagnostics.live.check_soon(Located(memory, path))
         everything = memory.tree.changed(paths) or changed is None
         self.diagnostics.republish(memory, None if everything else paths)
+        if changed is None and memory.enabled:
+            asyncio.get_running_loop().run_in_executor(None, _prepare, memory, "")
         if everything and not self._lens_timer:
             self._lens_timer = asyncio.get_running_loop().call_later(_PAUSE_S, self._settled)
 
@@ -129,9 +132,12 @@ class Session:
 
 
 def _prepare(memory: Memory, path: str) -> None:
+    """Have the new commits read, and then a file's hovers worked out, if one is named."""
     try:
         if memory.enabled and memory.settings.hover != "off":
             with memory.tree.hurried(1):
-                Lookup(memory).card(path, 0, whole_file=True)
+                lookup = memory.lookup(_GIT_PATIENCE_S)
+                if path:
+                    prepare(lookup, path)
     except Exception:
         log.exception("Could not look up %s", path)

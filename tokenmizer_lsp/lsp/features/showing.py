@@ -23,6 +23,7 @@ _MAX_DOCUMENTS = 20
 _MAX_SHORT_CHARS = 160
 _MAX_MESSAGE_CHARS = 2000
 _REPLY_TIMEOUT_S = 5
+_MARKDOWN = ("turn", "session", "review", "log")
 _LINK = re.compile(r"\]\(")
 
 
@@ -57,7 +58,7 @@ def _write(memory: Memory, name: str, text: str) -> Path:
     """Named by its content, so that an editor never shows a stale copy."""
     folder = memory.folder / DOCUMENTS_FOLDER
     locations.make_private(folder)
-    path = folder / f"{name}-{stable_id(text)[:8]}.{'md' if name == 'turn' else 'txt'}"
+    path = folder / f"{name}-{stable_id(text)[:8]}.{'md' if name in _MARKDOWN else 'txt'}"
     with suppress(FileExistsError):
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o400)
         with os.fdopen(descriptor, "wb") as file:

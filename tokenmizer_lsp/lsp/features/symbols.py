@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
 from lsprotocol import types
 
 from tokenmizer_lsp.base.display import one_line
-from tokenmizer_lsp.commands.handlers.code_lookup import CURRENT_DECISIONS, Lookup, Place
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.lsp.features.editor import Editor
 from tokenmizer_lsp.lsp.features.hover import LISTING_PATIENCE_S
 from tokenmizer_lsp.prose.words import terms
+from tokenmizer_lsp.recall.hover import CURRENT_DECISIONS
 
 _MAX_SYMBOLS = 50
 _MAX_CANDIDATES = 200
@@ -29,7 +30,7 @@ def workspace_symbols(
 
 
 def _symbols(editor: Editor, memory: Memory, query: str) -> Iterator[types.SymbolInformation]:
-    lookup, typed = Lookup(memory), query.lower().split()
+    lookup, typed = memory.lookup(), query.lower().split()
     # The last word may be half typed, which the index does not find but the newest may show.
     candidates = [*lookup.search(terms(query), "decision", _MAX_CANDIDATES)]
     candidates += memory.store.nodes(
@@ -38,16 +39,14 @@ def _symbols(editor: Editor, memory: Memory, query: str) -> Iterator[types.Symbo
     matching = {
         node.id: node
         for node in candidates
-        if node.current and node.files and all(word in node.label.lower() for word in typed)
+        if node.current and all(word in node.label.lower() for word in typed)
     }
-    for node in list(matching.values())[:_MAX_SYMBOLS]:
-        if path := next(filter(None, map(lookup.locate, node.files)), None):
-            place = (lookup.place_of(node) if node.line else None) or Place(path, 0)
-            start = types.Position(place.line, 0)
+    standing = (n for n in map(memory.present, matching.values()) if n.code in ("present", ""))
+    for node in islice(standing, _MAX_SYMBOLS):
+        if path := next(filter(memory.tree.exists, node.files), None):
+            start = types.Position(max(node.line - 1, 0) if path == node.files[0] else 0, 0)
             yield types.SymbolInformation(
-                location=types.Location(
-                    editor.uri_of(memory, place.path), types.Range(start, start)
-                ),
+                location=types.Location(editor.uri_of(memory, path), types.Range(start, start)),
                 name=one_line(node.label),
                 kind=types.SymbolKind.String,
                 container_name="decision",
