@@ -1,9 +1,13 @@
 """A look-up skips the scan only while nothing that the scan would find has changed."""
 
+import re
+import subprocess
+import sys
+
 import pytest
 
 from tests.support.memory import ask
-from tests.support.server import eventually
+from tests.support.server import PROGRAM, eventually
 from tests.support.transcripts import Claude, Codex
 from tokenmizer_lsp.ingest.freshness import nothing_unread
 from tokenmizer_lsp.workspace.identity import find_checkout
@@ -37,3 +41,13 @@ def test_any_new_history_is_noticed(shop, tmp_path, monkeypatch, change):
     assert nothing_unread(checkout)
     CHANGES[change](shop=shop, session=session, parent=parent, monkeypatch=monkeypatch)
     assert not nothing_unread(checkout)
+
+
+def test_a_look_up_loads_neither_readers_nor_extractors(shop):
+    Claude(shop).user("Decision: gzip for backups, because it is everywhere.")
+    eventually(lambda: ask(shop, "summary") and nothing_unread(find_checkout(str(shop))), 5)
+    command = [sys.executable, "-X", "importtime", *PROGRAM[1:], "why", "gzip"]
+    done = subprocess.run(command, cwd=shop, capture_output=True, text=True)
+    assert "everywhere" in done.stdout
+    heavy = r"\b(?:numpy|tokenmizer_lsp\.(?:extract\.pipeline|assistants\.registry))$"
+    assert not re.findall(heavy, done.stderr, re.MULTILINE)

@@ -58,7 +58,9 @@ def test_new_folders_open_files_and_replaced_files_are_noticed(
     with Editor(shop) as editor:
 
         def shows(word):
-            return eventually(lambda: word in " ".join(decisions(editor)), patience_s=30)
+            return eventually(
+                lambda: word.lower() in " ".join(decisions(editor)).lower(), patience_s=30
+            )
 
         editor.command("ingest")
         session = Codex(shop).user("Decision: gzip for backups, because it is everywhere.")

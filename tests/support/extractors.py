@@ -3,7 +3,7 @@
 from tokenmizer_lsp.base.events import Prompt, Prose
 from tokenmizer_lsp.base.facts import Evidence, Fact
 from tokenmizer_lsp.extract.pipeline import read_stretch
-from tokenmizer_lsp.store import derivation
+from tokenmizer_lsp.store import foreseen
 
 
 def _other_words(stretch, _):
@@ -28,4 +28,4 @@ def use_reader(monkeypatch, name):
         findings = read_stretch(stretch)
         return findings._replace(decisions=list(READERS[name](stretch, findings.decisions)))
 
-    monkeypatch.setattr(derivation, "read_stretch", read)
+    monkeypatch.setattr(foreseen, "read_stretch", read)

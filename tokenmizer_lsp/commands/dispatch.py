@@ -6,7 +6,7 @@ from collections.abc import Callable
 from importlib import import_module
 
 from tokenmizer_lsp.base.errors import UserError
-from tokenmizer_lsp.commands.handlers import checkpoints, model, status
+from tokenmizer_lsp.commands.handlers import checkpoints, status
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import COMMANDS, Result, checked
 from tokenmizer_lsp.ingest.freshness import nothing_unread
@@ -35,7 +35,9 @@ def run(memory: Memory, name: str, argument: object = None, *, catch_up: bool = 
         warning = _catch_up(memory) if catch_up and COMMANDS[name].reads_memory else ""
         result = handler(name)(memory, **keywords)
         if write:
-            result = model.written_answer(memory, result, keywords.get("query", ""))
+            from tokenmizer_lsp.commands.handlers.model import written_answer
+
+            result = written_answer(memory, result, keywords.get("query", ""))
         if name == "resume":
             result["askForDecisions"] = memory.settings.ask_for_decisions
             if not result["text"] and not memory.store.counts():

@@ -14,7 +14,7 @@ from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.base.settings import PROJECT_FILE, Settings
 from tokenmizer_lsp.ingest import freshness
-from tokenmizer_lsp.ingest.freshness import signature as signature
+from tokenmizer_lsp.ingest.freshness import signature
 from tokenmizer_lsp.store.sources import Source
 from tokenmizer_lsp.workspace.identity import Checkout
 

@@ -116,11 +116,6 @@ class Importer:
         for _ in self._read_all(list(sources), self._reading(), Report()) if sources else ():
             pass
 
-    def latest_sources(self, limit: int) -> dict[Path, str]:
-        """This repository's most recently written transcripts, with their signatures as read."""
-        ours = [(s.signature, name) for name, s in stored_sources(self._store).items() if s.ours]
-        return {Path(name): seen for seen, name in sorted(ours, reverse=True)[:limit]}
-
     def _source_of(self, changed: Path) -> tuple[Reader, Path] | None:
         return self.discovery.source_of(changed, stored_source(self._store, str(changed)))
 
@@ -209,7 +204,9 @@ class Importer:
                 source.signature = seen
             if not batch and encode_source(source) == expected:
                 return True
-            with self._store.changing(name.encode("utf-8", "replace").decode()) as writer:
+            with self._store.changing(
+                name.encode("utf-8", "replace").decode(), portion.foreseen
+            ) as writer:
                 stored = stored_source(self._store, name) or Source(source.assistant)
                 if stored != decode_source(expected):
                     return not batch

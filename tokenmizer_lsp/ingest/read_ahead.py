@@ -26,9 +26,10 @@ from tokenmizer_lsp.ingest.reading import Portion, Reading
 from tokenmizer_lsp.store.sources import Source
 from tokenmizer_lsp.workspace.tree import Tree
 
-WORTHWHILE_BYTES = 12_000_000
+WORTHWHILE_BYTES = 8_000_000
 """With less to read, starting the process costs more than it saves."""
 _PORTIONS_AHEAD = 40
+_BACKLOG = 5
 
 
 class ReadAhead:
@@ -76,6 +77,9 @@ class ReadAhead:
 
 
 def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from tokenmizer_lsp.store.foreseen import foresee
+
     gc.set_threshold(50_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     output = os.fdopen(os.dup(1), "wb")
@@ -98,6 +102,9 @@ def main() -> None:
         for path, source in sources.items():
             ready.put(pickle.dumps(signature(path)))
             for portion in reading.portions(readers[source.assistant], path, source):
+                # While the other process has work waiting, this one takes on part of deriving.
+                if portion.batch and portion.batch.restarted and ready.qsize() >= _BACKLOG:
+                    portion.foreseen = foresee(portion.batch.events)
                 ready.put(pickle.dumps(portion))
     except EOFError:
         pass

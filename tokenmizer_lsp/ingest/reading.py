@@ -8,6 +8,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from itertools import dropwhile, islice
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -36,6 +37,7 @@ class Portion:
     skipped_folders: list[str] = field(default_factory=list)
     withdrawn: list[str] = field(default_factory=list)
     """Events that an earlier read may have kept, and that proved to be about another project."""
+    foreseen: dict[bytes, Any] = field(default_factory=dict)
 
 
 class Reading:

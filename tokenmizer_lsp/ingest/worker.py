@@ -28,6 +28,7 @@ from tokenmizer_lsp.ingest.importer import Importer
 from tokenmizer_lsp.ingest.report import Report
 from tokenmizer_lsp.ingest.transcript_watch import TranscriptWatcher
 from tokenmizer_lsp.store.recovery import guarded
+from tokenmizer_lsp.store.sources import latest_sources
 from tokenmizer_lsp.store.store import Store
 from tokenmizer_lsp.workspace.identity import find_checkout
 
@@ -123,7 +124,7 @@ class Worker:
             self._scan = scan
             self._advance(*step)
         else:
-            self._active = self._importer.latest_sources(_ACTIVE_SOURCES)
+            self._active = latest_sources(self._store, _ACTIVE_SOURCES)
             self._tell_problem("")
             remove_expired(self._store.folder, self._originals_hours)
             if is_new:
@@ -179,6 +180,7 @@ class Worker:
 
 def main() -> None:
     gc.set_threshold(50_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)

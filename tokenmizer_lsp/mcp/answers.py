@@ -11,17 +11,19 @@ from typing import Any, NoReturn
 
 from tokenmizer_lsp.base.display import one_line
 from tokenmizer_lsp.base.errors import BadArgument, UserError
-from tokenmizer_lsp.commands import dispatch
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result, checked
 from tokenmizer_lsp.compact.analyze import analyze_file
 from tokenmizer_lsp.compact.ledger import HOST_MAX_CHARS, record_injection
 from tokenmizer_lsp.hooks import hook_cache as stored
 from tokenmizer_lsp.hooks.fence import fenced, session_context
-from tokenmizer_lsp.ingest.discovery import signature
+from tokenmizer_lsp.ingest.freshness import signature
 from tokenmizer_lsp.mcp.tools import TOOLS, checked_call
-from tokenmizer_lsp.rpc import client
+from tokenmizer_lsp.rpc.calling import call
+from tokenmizer_lsp.rpc.locks import Lock
 from tokenmizer_lsp.store.recovery import guarded
+from tokenmizer_lsp.store.sources import latest_sources
+from tokenmizer_lsp.workspace.identity import socket_path
 
 _SERVER_PATIENCE_S = 50
 _LOOK_EVERY_S, _SEARCH_EVERY_S = 2, 60
@@ -86,12 +88,17 @@ class Answers:
         """Keep the memory current while the assistant runs, so that hooks have little left to do.
 
         This is also what takes a checkpoint near the context limit when no editor is open.
+        Of several MCP servers on one checkout, only one does it.
         """
         followed: dict[str, str] = {}
-        search_at = 0.0
+        search_at, root, lock = 0.0, "", Lock("")
         while True:
+            if root != self._memory.checkout.root:
+                lock.release()
+                root = self._memory.checkout.root
+                lock = Lock(f"{socket_path(root)}.mcp")
             changed = any(signature(path) != seen for path, seen in followed.items())
-            if changed or time.monotonic() > search_at:
+            if (changed or time.monotonic() > search_at) and lock.take():
                 followed, search_at = {}, time.monotonic() + _SEARCH_EVERY_S
                 try:
                     with suppress(UserError):
@@ -111,17 +118,13 @@ class Answers:
             block = self._run("resume", {})
             context = session_context(block["text"], ask_for_decisions=block["askForDecisions"])
             stored.save_context(memory.checkout, made_at, context)
-        importer = memory.importer()
-        latest = guarded(memory.store, lambda: importer.latest_sources(_TRANSCRIPTS_FOLLOWED))
+        latest = guarded(memory.store, lambda: latest_sources(memory.store, _TRANSCRIPTS_FOLLOWED))
         return {str(path): seen for path, seen in latest.items()}
 
     def _run(self, command: str, argument: dict[str, Any]) -> Result:
-        try:
-            return client.call(self._memory.checkout.root, command, argument, _SERVER_PATIENCE_S)
-        except TimeoutError:
-            raise UserError(f"the server did not answer in {_SERVER_PATIENCE_S} s") from None
-        except client.NoServer:
-            return dispatch.run(self._memory, command, argument, catch_up=True)
+        memory = self._memory
+        root = memory.checkout.root
+        return call(root, command, argument, _SERVER_PATIENCE_S, open_memory=lambda _: memory)
 
     def _reading(self, command: str, given: dict[str, Any]) -> str:
         """A stretch has a fence of its own, and is already cut to size."""

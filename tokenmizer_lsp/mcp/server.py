@@ -15,12 +15,12 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
 from tokenmizer_lsp import __version__
+from tokenmizer_lsp.base.jsonrpc import error_of
 from tokenmizer_lsp.hooks import activity
 from tokenmizer_lsp.mcp.consent import ask_user
 from tokenmizer_lsp.mcp.prompts import READ, prompt_for
 from tokenmizer_lsp.mcp.roots import Roots
 from tokenmizer_lsp.mcp.tools import INSTRUCTIONS, TOOLS
-from tokenmizer_lsp.rpc.listener import error_of
 
 if TYPE_CHECKING:
     from tokenmizer_lsp.mcp.answers import Answers

@@ -19,7 +19,7 @@ import msgspec
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.events import stable_id
 from tokenmizer_lsp.compact.bounded import bounded
-from tokenmizer_lsp.ingest.discovery import signature
+from tokenmizer_lsp.ingest.freshness import signature
 from tokenmizer_lsp.llm.failures import without_secrets
 from tokenmizer_lsp.proxy.requests import INSTRUCTING, RESULTS, Json, text_of
 from tokenmizer_lsp.proxy.window import View

@@ -10,7 +10,6 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 
 from tokenmizer_lsp.base import jsonrpc
-from tokenmizer_lsp.base.jsonrpc import error_of as error_of
 from tokenmizer_lsp.commands.table import COMMANDS, Result
 from tokenmizer_lsp.rpc import channel
 from tokenmizer_lsp.rpc.channel import MAX_REQUEST_BYTES
@@ -85,5 +84,5 @@ class Listener:
             try:
                 reply = jsonrpc.encode(id=request_id, result=self._run(name, request.get("params")))
             except Exception as error:
-                reply = failure(request_id, *error_of(error))
+                reply = failure(request_id, *jsonrpc.error_of(error))
         return reply if "id" in request else b""

@@ -19,12 +19,12 @@ class Lock:
         self._descriptor = -1
 
     def take(self) -> bool:
-        """Whether this process now holds it. Never waits. Raises OSError if it cannot be made."""
+        """Whether this process now holds it. Never waits."""
         if self._descriptor >= 0:
             return True
-        locations.make_private(os.path.dirname(self._path))
-        descriptor = os.open(self._path, os.O_CREAT | os.O_RDWR, 0o600)
         try:
+            locations.make_private(os.path.dirname(self._path))
+            self._descriptor = descriptor = os.open(self._path, os.O_CREAT | os.O_RDWR, 0o600)
             if sys.platform == "win32":
                 import msvcrt
 
@@ -33,11 +33,9 @@ class Lock:
                 import fcntl
 
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, PermissionError):
-            os.close(descriptor)
-            return False
-        self._descriptor = descriptor
-        return True
+        except OSError:
+            self.release()
+        return self._descriptor >= 0
 
     def release(self) -> None:
         if self._descriptor >= 0:

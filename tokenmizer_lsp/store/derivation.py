@@ -21,7 +21,6 @@ from tokenmizer_lsp.extract.pipeline import (
     comparable,
     extract,
     read_exchange,
-    read_stretch,
 )
 from tokenmizer_lsp.extract.readings import with_readings
 from tokenmizer_lsp.graph.citations import is_held
@@ -34,6 +33,7 @@ from tokenmizer_lsp.store.codec import FACTS, PAYLOADS
 from tokenmizer_lsp.store.database import Database
 from tokenmizer_lsp.store.erasure import Eraser
 from tokenmizer_lsp.store.exchanges import replace_exchange
+from tokenmizer_lsp.store.foreseen import findings_of
 from tokenmizer_lsp.store.grouping import Regrouping
 from tokenmizer_lsp.store.journal import START, Position, rewinds, thread_events
 from tokenmizer_lsp.store.keys import key_number, number, role
@@ -42,7 +42,8 @@ from tokenmizer_lsp.store.keys import key_number, number, role
 class Derivation:
     """One transaction's update of everything derived."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, foreseen: Mapping[bytes, Findings]) -> None:
+        self._foreseen = foreseen
         self.regrouping = Regrouping(database)
         self._database = database
         self._db = database.db
@@ -102,7 +103,7 @@ class Derivation:
     ) -> None:
         """What a stretch yields is kept under its first turn, and passages under their own."""
         stretch, covered = Stretch.of(run), readings.covered_by(read)
-        findings = with_readings(read_stretch(stretch), stretch, read)
+        findings = with_readings(findings_of(stretch, self._foreseen), stretch, read)
         opening = run[0].turn.index
         for window in run:
             turn = window.turn

@@ -10,7 +10,6 @@ import msgspec
 from tokenmizer_lsp.base.events import Reading
 from tokenmizer_lsp.base.sheets import Backlog, Line, Sheet
 from tokenmizer_lsp.base.turns import Turn
-from tokenmizer_lsp.extract.readings import sheet_lines
 from tokenmizer_lsp.store.database import Database
 from tokenmizer_lsp.store.journal import EVENT_ROWS, Position, event_of
 from tokenmizer_lsp.store.model_statements import AGENT
@@ -56,7 +55,7 @@ def with_covered(database: Database, changed: Mapping[int, Position]) -> dict[in
 
 def note_unread(database: Database, number: int, turn: Turn | None, covered: set[str]) -> None:
     """Record how much of the turn with this number is unread. None is a turn that is gone."""
-    lines = [line for line in sheet_lines(turn) if line.event not in covered] if turn else []
+    lines = [line for line in _lines_of(turn) if line.event not in covered] if turn else []
     if turn and lines:
         first, size = turn.events[0], sum(line.size for line in lines)
         has_edits = any(line.kind == "EDIT" for line in lines)
@@ -88,7 +87,7 @@ def unread_turns(database: Database, session: str, since: float) -> Iterator[tup
 
 def lines_in(turns: Sequence[Turn]) -> list[Line]:
     """The lines of turns that are in order, with sub-agents' among those of the same time."""
-    return sorted((line for turn in turns for line in sheet_lines(turn)), key=lambda line: line.at)
+    return sorted((line for turn in turns for line in _lines_of(turn)), key=lambda line: line.at)
 
 
 def turns_read(database: Database) -> int:
@@ -120,3 +119,10 @@ def sheet_named(database: Database, sheet_id: str) -> Sheet | None:
     """An answer is still taken after its reservation ends, until another sheet takes its place."""
     data = database.value("SELECT data FROM sheets WHERE id = ?", sheet_id)
     return msgspec.json.decode(data, type=Sheet) if data else None
+
+
+def _lines_of(turn: Turn) -> list[Line]:
+    # Every command counts what is unread, and must not load the extractors for that.
+    from tokenmizer_lsp.extract.readings import sheet_lines
+
+    return sheet_lines(turn)

@@ -73,6 +73,12 @@ def stored_sources(database: Database) -> dict[str, Source]:
     return {os.fsdecode(path): decode_source(state) for path, state in rows}
 
 
+def latest_sources(database: Database, limit: int) -> dict[Path, str]:
+    """This repository's most recently written transcripts, with their signatures as read."""
+    ours = [(s.signature, name) for name, s in stored_sources(database).items() if s.ours]
+    return {Path(name): seen for seen, name in sorted(ours, reverse=True)[:limit]}
+
+
 def save_source(database: Database, path: str, source: Source) -> None:
     row = (os.fsencode(path), encode_source(source))
     database.db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?)", row)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any
@@ -20,7 +20,6 @@ from tokenmizer_lsp.store import holds, journal
 from tokenmizer_lsp.store.changes import changes_where
 from tokenmizer_lsp.store.codec import FACTS, NODES
 from tokenmizer_lsp.store.database import Database
-from tokenmizer_lsp.store.derivation import Derivation
 from tokenmizer_lsp.store.exchanges import SESSIONS_OF_PEOPLE, last_exchanges
 from tokenmizer_lsp.store.journal import EVENT_ROWS, START, JournalWriter, event_of
 from tokenmizer_lsp.store.keys import key_number
@@ -37,13 +36,18 @@ class Store(Database):
     """With `hidden_assistants`: what was stored before a setting excluded it is not served."""
 
     @contextmanager
-    def changing(self, source: str = "") -> Iterator[JournalWriter]:
+    def changing(
+        self, source: str = "", foreseen: Mapping[bytes, Any] | None = None
+    ) -> Iterator[JournalWriter]:
         """A transaction on the journal. The graph is brought up to date before it commits."""
         with self.writing():
             writer = JournalWriter(self, source)
             yield writer
             if writer.changed or writer.marked:
-                derivation = Derivation(self)
+                # It loads the extractors and numpy, which a look-up has no use for.
+                from tokenmizer_lsp.store.derivation import Derivation
+
+                derivation = Derivation(self, foreseen or {})
                 derivation.regrouping.keys_changed(writer.marked)
                 derivation.run(writer.changed)
 
