@@ -12,15 +12,25 @@ _tokenmizer_complete() {
     [[ -z $words && $2 == -* ]] && words=$(_tokenmizer_words "${COMP_WORDS[1]}")
   fi
   COMPREPLY=($(compgen -W "$words" -- "$2"))
+  if [[ -z $words && " $(_tokenmizer_words with-ids) " == *" ${COMP_WORDS[1]} "* ]]; then
+    local id about
+    while IFS=$'\t' read -r id about; do
+      # 63 is the second Tab, which only lists, and so can show descriptions.
+      if [[ ${COMP_TYPE-} == 63 ]]; then COMPREPLY+=("$id  $about"); else COMPREPLY+=("$id"); fi
+    done < <("${_tokenmizer_program[@]}" shell-complete "${COMP_WORDS[@]:1:COMP_CWORD-1}" "$2" 2>/dev/null)
+    ((${#COMPREPLY[@]} == 1)) && COMPREPLY=("${COMPREPLY[0]%% *}")
+  fi
 }
 complete -o default -F _tokenmizer_complete tokenmizer-lsp tkm
 
 # Prints what the last background refresh left, so a prompt never waits. It keeps $? for the rest
 # of the prompt.
 tokenmizer_prompt() {
-  local status=$? root= segment=
+  local status=$? root= segment= here=$PWD
   { IFS= read -r root && IFS= read -r segment; } 2>/dev/null <"$_tokenmizer_state/$$"
-  [[ -n $segment && $PWD/ == "$root"/* ]] && printf '%s ' "$segment"
+  # Git Bash hands a Windows program its folders as C:/x, and keeps /c/x in $PWD.
+  [[ -n $segment && $root == ?:* ]] && here=$(pwd -W 2>/dev/null)
+  [[ -n $segment && $here/ == "$root"/* ]] && printf '%s ' "$segment"
   return "$status"
 }
 

@@ -7,6 +7,12 @@ if not type -q tkm
     end
 end
 
+function _tokenmizer_ids
+    set --local typed (commandline --current-token --cut-at-cursor)
+    set --local before (commandline --current-process --tokenize --cut-at-cursor)
+    $_tokenmizer_program shell-complete $before[2..] (string split --max 1 = -- "$typed") 2>/dev/null
+end
+
 # Prints what the last background refresh left, so a prompt never waits.
 function tokenmizer_prompt
     test -r $_tokenmizer_state/$fish_pid; or return 0

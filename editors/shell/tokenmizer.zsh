@@ -11,6 +11,11 @@ _tokenmizer_complete() {
     found=$(_tokenmizer_words "${words[2]}:${words[CURRENT - 1]}")
     [[ -z $found && $PREFIX == -* ]] && found=$(_tokenmizer_words "${words[2]}")
   fi
+  if [[ -z $found && " $(_tokenmizer_words with-ids) " == *" $words[2] "* ]]; then
+    local -a rows=(${(f)"$("${_tokenmizer_program[@]}" shell-complete "${(@Q)words[2,CURRENT - 1]}" "$PREFIX" 2>/dev/null)"})
+    local -a shown=("${(@)rows/$'\t'/  }")
+    (( $#rows )) && compadd -V ids -l -d shown -- "${(@)rows%%$'\t'*}" && return
+  fi
   compadd -- ${=found} || _files
 }
 (( $+functions[compdef] )) && compdef _tokenmizer_complete tokenmizer-lsp tkm

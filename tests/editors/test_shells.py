@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -95,6 +96,13 @@ def test_the_plugin_in_a_real_shell(shop, daemon, name):
         shell.sendline("")
         shell.expect(r"KeyError.*\]> ")
 
+        (error,), (session,) = nodes(shop, "error"), ask(shop, "sessions")["sessions"]
+        for start, whole in (("turn", error["id"]), ("resume --session", session["id"])):
+            shell.send(f"tkm {start} {whole[:5]}\t")
+            shell.expect(whole[5:])
+            shell.sendline("")
+            shell.expect(r"Add discount codes.*\]> ")
+
         type_in("python3 check.py", status=7)
         # In bash these two are kept out of the history, which leaves the check on top of it.
         type_in(" true")
@@ -112,6 +120,45 @@ def test_the_plugin_in_a_real_shell(shop, daemon, name):
         shell.sendline("exit")
         # A job that outlived the server would start another.
         eventually(idle)
+
+
+def test_the_plugin_in_powershell(shop, daemon):
+    program = shutil.which("pwsh") or pytest.skip("PowerShell is not installed")
+    (error,) = nodes(shop, "error")
+
+    def run(script):
+        start = f"{INIT} powershell | Out-String | Invoke-Expression"
+        command = [program, "-NoProfile", "-NonInteractive", "-Command", f"& {start}; {script}"]
+        quiet = os.environ | {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
+        done = subprocess.run(command, cwd=shop, env=quiet, capture_output=True, encoding="utf-8")
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout.split()
+
+    lines = "'tkm resu', 'tkm resume --level c', 'tkm resolve '"
+    offered = "(TabExpansion2 $_ $_.Length).CompletionMatches.CompletionText"
+    assert run(f"{lines} | % {{ {offered} }}") == ["resume", "critical", error["id"]]
+    wait = "foreach ($n in 1..600) { if ((tokenmizer_prompt) -%s '*1*') { break }; sleep -m 100 }"
+    shown = run(f"$null = prompt; {wait % 'like'}; tokenmizer_prompt")
+    assert shown == ["✗1"]
+    ran = "CommandLine='python3 check.py'; ExecutionStatus='Completed'"
+    times = "StartExecutionTime=Get-Date; EndExecutionTime=Get-Date"
+    run(f"[pscustomobject]@{{{ran}; {times}}} | Add-History; $null = prompt")
+    eventually(lambda: list(statuses(shop, "error").values()) == ["resolved"])
+
+
+def test_only_ids_that_suit_the_command_are_offered(shop, failing, tmp_path):
+    def offered(*words, folder=shop):
+        lines = cli(folder, "shell-complete", *words).stdout.splitlines()
+        return dict(line.split("\t") for line in lines)
+
+    (error,), (decision,) = nodes(shop, "error"), nodes(shop, "decision")
+    assert offered("remember", "x", "--replaces", "") == {
+        decision["id"]: f"decision: {decision['label']}"
+    }
+    assert error["id"] in offered("resolve", "--workspace", shop, "", folder=tmp_path)
+    assert decision["id"] not in offered("resolve", "")
+    assert offered("share", decision["id"], "") == offered("why", "") == {}
+    assert offered("forget", "", folder=tmp_path) == {}
 
 
 def end_servers_of(shop):

@@ -17,7 +17,6 @@ from tokenmizer_lsp.assistants.parsing.fields import (
     blocks,
     child,
     embedded,
-    is_absolute,
     items,
     label,
     number,
@@ -33,6 +32,7 @@ from tokenmizer_lsp.assistants.parsing.snapshots import Oversized, document, eac
 from tokenmizer_lsp.assistants.parsing.streams import files_under, head_of
 from tokenmizer_lsp.assistants.parsing.tools import Call, Result, is_edit, is_shell, record_call
 from tokenmizer_lsp.base.events import Command, Compaction, Edit, Hunk, Read
+from tokenmizer_lsp.workspace.paths import is_absolute
 
 _SCREEN, _MODEL = "ui_messages.json", "api_conversation_history.json"
 _EXTENSIONS = ("saoudrizwan.claude-dev", "rooveterinaryinc.roo-cline")

@@ -25,7 +25,6 @@ from tokenmizer_lsp.assistants.parsing.fields import (
     embedded,
     items,
     label,
-    local_path,
     number,
     parse,
     text,
@@ -46,6 +45,7 @@ from tokenmizer_lsp.assistants.parsing.tools import (
     record_call,
 )
 from tokenmizer_lsp.base.events import Command, Compaction, Delegation, Edit, Hunk, Read, stable_id
+from tokenmizer_lsp.workspace.paths import from_uri
 
 _LOG = re.compile(rb'\s*\{\s*"kind"\s*:\s*0\s*,\s*"v"')
 _SESSION = re.compile(rb'"requests"\s*:\s*\[\s*(?:\]|\{\s*"(?:requestId|message)")')
@@ -170,7 +170,7 @@ def _path(uri: object) -> str:
         if "uri" in uri:
             return _path(uri["uri"])
         return re.sub(r"^/(?=\w:)", "", text(uri, "fsPath", "path"))
-    return local_path(uri) if isinstance(uri, str) else ""
+    return from_uri(uri) if isinstance(uri, str) else ""
 
 
 def _other_edits(part: Json) -> Iterator[Edit]:

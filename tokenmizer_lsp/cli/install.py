@@ -41,15 +41,20 @@ def main(argv: list[str]) -> int:
         reminders=not given.no_reminders,
         deadline_s=given.deadline,
     )
-    if not apply(installation, dry_run=given.dry_run):
+    if not (changed := apply(installation, dry_run=given.dry_run)):
         print(f"{name} is already set up.")
     elif not given.dry_run:
         print(f"{name} is set up from its next session. `tokenmizer-lsp doctor` shows if it ran.")
-        if installation.host.approval:
-            print(installation.host.approval)
-    if installation.hooks_are_off():
-        print(f"{name}'s settings turn all hooks off, so only MCP will work.")
+    print_advice(installation, changed=changed and not given.dry_run)
     return 0
+
+
+def print_advice(installation: Installation, *, changed: bool = True) -> None:
+    if changed and installation.host.approval:
+        print(installation.host.approval)
+    if installation.hooks_are_off():
+        name = assistant_name(installation.assistant)
+        print(f"{name}'s settings turn all hooks off, so only MCP will work.")
 
 
 def setup_parser(verb: str, description: str) -> argparse.ArgumentParser:

@@ -16,9 +16,10 @@ EXIT_NOTHING_FOUND, EXIT_USAGE, EXIT_FAILED, EXIT_INTERRUPTED = 1, 2, 3, 130
 
 VERBS = {
     "serve": "speak LSP on stdio (the default), or serve the socket alone",
+    "setup": "install into the assistants and editors here, and read this repository",
     "demo": "run the whole pipeline on a small bundled project",
     "doctor": "say what was found, what was skipped and why",
-    "shell-init": "print the plugin for bash, zsh or fish",
+    "shell-init": "print the plugin for bash, zsh, fish or powershell",
     "wrap": "run a command and compact its output",
     "rules": "list, verify or explain the compaction rules",
     "mcp": "serve the memory to an assistant over MCP",
@@ -63,7 +64,7 @@ def _run(argv: list[str]) -> int:
     if verb in ("-V", "--version"):
         print(f"tokenmizer-lsp {__version__}")
         return 0
-    if verb in VERBS or verb == "shell-event":
+    if verb in VERBS or verb in ("shell-event", "shell-complete"):
         from importlib import import_module
 
         module = import_module(f"{__package__}.{verb.replace('-', '_')}")

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.base.files import replace_file
 from tokenmizer_lsp.workspace.identity import path_digest
 
 _SESSIONS_KEPT_S = 30 * 86400
@@ -26,15 +27,9 @@ def read_note(path: str) -> Note:
 
 def write_note(path: str, note: Note) -> None:
     """A full or read-only disk must not cost the caller its answer."""
-    draft = f"{path}.{os.urandom(4).hex()}"
-    try:
+    with suppress(OSError):
         locations.make_private(os.path.dirname(path))
-        with open(draft, "w", encoding="ascii", opener=locations.open_private) as file:
-            json.dump(note, file)
-        os.replace(draft, path)
-    except OSError:
-        with suppress(OSError):
-            os.unlink(draft)
+        replace_file(path, json.dumps(note).encode(), durable=False)
 
 
 def record(assistant: str, kind: str, **details: str) -> None:

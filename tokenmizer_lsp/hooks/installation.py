@@ -46,10 +46,13 @@ class Installation:
         get = self._hooks.get
         return get(["disableAllHooks"]) is True or get(["hooksConfig", "enabled"]) is False
 
-    def compacts_output(self) -> bool:
-        after_tool = [hook.event for hook in self.host.hooks if hook.moment == AFTER_TOOL]
-        lines = [str(self._hooks.get(at)) for at in self._our_hooks() if at[1] in after_tool]
-        return any("--compact-output" in line or "--remind" not in line for line in lines)
+    def update(self) -> None:
+        """Install, keeping the deadline and the compaction of an earlier installation."""
+        lines = {route[1]: _line(self._hooks.get(route)) for route in self._our_hooks()}
+        after_tool = [lines.get(one.event) for one in self.host.hooks if one.moment == AFTER_TOOL]
+        compacts = any(o and ("--compact-output" in o or "--remind" not in o) for o in after_tool)
+        deadline = re.search(r"--deadline (\d+\.?\d*)", " ".join(lines.values()))
+        self.install(compact_output=compacts, deadline_s=float(deadline[1]) if deadline else None)
 
     def install(
         self,
@@ -133,16 +136,19 @@ class Installation:
             self._mcp.put((*self._server, "env", name), value)
 
 
+def _line(handler: object) -> str:
+    if not isinstance(handler, dict):
+        return ""
+    line = str(handler.get("command") or handler.get("bash") or handler.get("powershell"))
+    arguments = handler.get("args")
+    return shlex.join(map(str, [line, *arguments])) if isinstance(arguments, list) else line
+
+
 def _program(handler: object) -> str:
     """Empty unless the hook is one of ours."""
-    if isinstance(handler, dict):
-        line = handler.get("command") or handler.get("bash") or handler.get("powershell")
-        if isinstance(line, str) and isinstance(arguments := handler.get("args"), list):
-            line = shlex.join(map(str, [line, *arguments]))
-        found = _OUR_COMMAND.fullmatch(line) if isinstance(line, str) else None
-        if found and (found["module"] or _OUR_PROGRAM.search(found["program"])):
-            quoted = found["program"]
-            if found[0].startswith("& '"):
-                return quoted[1:-1].replace("''", "'")
-            return shlex.split(quoted.replace("\\", "/"))[0]
-    return ""
+    found = _OUR_COMMAND.fullmatch(_line(handler))
+    if not (found and (found["module"] or _OUR_PROGRAM.search(found["program"]))):
+        return ""
+    if found[0].startswith("& '"):
+        return found["program"][1:-1].replace("''", "'")
+    return shlex.split(found["program"].replace("\\", "/"))[0]

@@ -18,6 +18,7 @@ import tomlkit
 
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.errors import UserError
+from tokenmizer_lsp.base.files import replace_file
 from tokenmizer_lsp.hooks import json_edit
 from tokenmizer_lsp.hooks.json_edit import Route
 
@@ -105,7 +106,6 @@ class SettingsFile:
         if self._read() != self._bytes:
             raise UserError(f"{self.path} changed while it was being edited; try again")
         target = Path(os.path.realpath(self.path))
-        draft = target.with_name(f"{target.name}.{os.urandom(4).hex()}.tmp")
         try:
             needless = self._is_needless()
             backup = self._back_up()
@@ -113,15 +113,11 @@ class SettingsFile:
                 self.path.unlink()
                 return backup
             locations.make_private(target.parent)
-            with open(draft, "xb", opener=locations.open_private) as file:
-                file.write(self._mark + self.text.encode(_MARKS[self._mark]))
-                file.flush()
-                os.fsync(file.fileno())
-            if self._bytes is not None:
-                _copy_permissions(target, draft)
-            os.replace(draft, target)
+            before = target.stat() if self._bytes is not None else None
+            replace_file(target, self._mark + self.text.encode(_MARKS[self._mark]))
+            if before:
+                _restore_permissions(target, before)
         except (OSError, UnicodeError) as error:
-            draft.unlink(missing_ok=True)
             raise UserError(f"{self.path} could not be written: {error}") from None
         return backup
 
@@ -188,9 +184,8 @@ def _with_lost_comments(before: str, after: str) -> str:
     return "".join(lines)
 
 
-def _copy_permissions(source: Path, copy: Path) -> None:
-    status = source.stat()
+def _restore_permissions(path: Path, status: os.stat_result) -> None:
     if hasattr(os, "chown"):
         with suppress(OSError):
-            os.chown(copy, status.st_uid, status.st_gid)
-    copy.chmod(stat.S_IMODE(status.st_mode))
+            os.chown(path, status.st_uid, status.st_gid)
+    path.chmod(stat.S_IMODE(status.st_mode))

@@ -31,15 +31,13 @@ def rewrites(given: dict[str, Any], folder: str) -> Iterator[Rewrite]:
             path, lines = os.path.join(folder, name), body.split("\n")
             old, new = ("\n".join(one[1:] for one in lines if one[:1] == sign) for sign in "-+")
             yield Rewrite(path, old if action == "Update" else _read(path), new)
-    elif name := _text(given, "file_path", "filePath", "path"):
+    elif name := _text(given, "file_path", "path"):
         path, steps = os.path.join(folder, name), given.get("edits")
         if whole := _text(given, "content", "file_text"):
             yield Rewrite(path, _read(path), whole)
         for step in steps if isinstance(steps, list) else [given]:
-            if isinstance(step, dict) and (
-                old := _text(step, "old_string", "oldString", "old_str")
-            ):
-                yield Rewrite(path, old, _text(step, "new_string", "newString", "new_str"))
+            if isinstance(step, dict) and (old := _text(step, "old_string", "old_str")):
+                yield Rewrite(path, old, _text(step, "new_string", "new_str"))
 
 
 def installed_by(command: str) -> set[str]:

@@ -6,10 +6,11 @@ import re
 import sys
 from pathlib import Path
 
-from tokenmizer_lsp.assistants.parsing.fields import local_path, under
+from tokenmizer_lsp.assistants.parsing.fields import under
 from tokenmizer_lsp.assistants.parsing.reader import Host
 from tokenmizer_lsp.assistants.parsing.snapshots import side_file
 from tokenmizer_lsp.assistants.parsing.streams import head_of
+from tokenmizer_lsp.workspace.paths import from_uri
 
 VS_CODE = ("Code", "Code - Insiders", "VSCodium")
 REMOTE_SIDES = (".vscode-server/data/User", ".vscode-server-insiders/data/User")
@@ -32,10 +33,10 @@ def workspace_folder(storage: Path) -> str:
     described = side_file(storage / "workspace.json")
     folder, workspace = described.get("folder"), described.get("workspace")
     if isinstance(folder, str):
-        return local_path(folder)
+        return from_uri(folder)
     if not isinstance(workspace, str):
         return ""
-    file = Path(local_path(workspace))
+    file = Path(from_uri(workspace))
     try:
         # The file may have comments, so it is not parsed as JSON.
         listing = head_of(file, 1 << 16).decode("utf-8", "replace").partition('"folders"')[2]

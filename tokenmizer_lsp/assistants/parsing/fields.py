@@ -10,9 +10,10 @@ import json
 import re
 from datetime import UTC, datetime
 from typing import Any
-from urllib.parse import unquote
 
 import msgspec
+
+from tokenmizer_lsp.workspace.paths import from_uri, is_absolute
 
 Json = dict[str, Any]
 
@@ -171,25 +172,9 @@ def moment(value: object) -> float:
     return seconds if 0 < seconds < _YEAR_2100 else 0.0
 
 
-def local_path(uri_or_path: str) -> str:
-    """The path that a `file:` or remote URI names, in the spelling of the machine that wrote it."""
-    scheme, found, rest = uri_or_path.partition("://")
-    if not found or scheme not in ("file", "vscode-remote"):
-        return uri_or_path
-    authority, _, path = rest.partition("/")
-    path = unquote(path)
-    if scheme == "file" and authority not in ("", "localhost"):
-        return f"//{authority}/{path}"
-    return path if path[1:2] == ":" else f"/{path}"
-
-
-def is_absolute(path: str) -> bool:
-    return path.startswith(("/", "\\", "~")) or path[1:2] == ":"
-
-
 def under(folder: str, path: str) -> str:
     """The path, taken from this folder if it is relative."""
-    path = local_path(path)
+    path = from_uri(path)
     if not path or not folder or is_absolute(path):
         return path or folder
     return folder if path == "." else f"{folder.rstrip('/')}/{path}"

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar
 
 from msgspec import Struct
 
-from tokenmizer_lsp.assistants.parsing.fields import Malformed, local_path, moment
+from tokenmizer_lsp.assistants.parsing.fields import Malformed, moment
 from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor
 from tokenmizer_lsp.assistants.parsing.reading_turns import is_reading_command, is_reading_prompt
 from tokenmizer_lsp.base.events import (
@@ -28,6 +28,7 @@ from tokenmizer_lsp.base.events import (
     Usage,
     stable_id,
 )
+from tokenmizer_lsp.workspace.paths import from_uri
 
 ORDERS_PER_RECORD = 10_000
 _MAX_NAME_CHARS = 4096
@@ -129,7 +130,7 @@ class Recorder:
         if branch:
             state.branch = "" if branch == "HEAD" else branch
         if cwd:
-            state.cwd = local_path(cwd)
+            state.cwd = from_uri(cwd)
             if not state.folder:
                 state.folder = state.cwd
                 if not self._belongs(state.folder):

@@ -15,7 +15,6 @@ from tokenmizer_lsp.assistants.parsing.fields import (
     embedded,
     items,
     label,
-    local_path,
     strings,
     text,
     under,
@@ -24,6 +23,7 @@ from tokenmizer_lsp.assistants.parsing.hunks import diff_hunks, patch_edits, rep
 from tokenmizer_lsp.assistants.parsing.reading_turns import is_reading_tool
 from tokenmizer_lsp.assistants.parsing.recorder import Recorder
 from tokenmizer_lsp.base.events import Answer, Command, Delegation, Edit, Hunk, Plan, Read
+from tokenmizer_lsp.workspace.paths import from_uri
 
 _PATHS = (
     *("file_path", "filePath", "path", "target_file", "targetFile", "notebook_path", "filepath"),
@@ -132,7 +132,7 @@ def _plain(name: str) -> str:
 
 
 def _path(call: Call, result: Result) -> str:
-    return local_path(result.path or text(call.arguments, *_PATHS))
+    return from_uri(result.path or text(call.arguments, *_PATHS))
 
 
 def _command(out: Recorder, call: Call, result: Result) -> None:
@@ -159,7 +159,7 @@ def _edit(out: Recorder, call: Call, result: Result) -> None:
     by_path: dict[str, list[Hunk]] = {}
     for step in steps:
         path = result.path or text(step, *_PATHS) or text(arguments, *_PATHS)
-        by_path.setdefault(local_path(path), []).extend(_hunks_in(step))
+        by_path.setdefault(from_uri(path), []).extend(_hunks_in(step))
     for path, hunks in by_path.items():
         if path:
             change: Literal["create", "update"] = "create" if result.created else "update"
