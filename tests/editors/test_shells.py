@@ -137,8 +137,8 @@ def test_the_plugin_in_powershell(shop, daemon):
     lines = "'tkm resu', 'tkm resume --level c', 'tkm resolve '"
     offered = "(TabExpansion2 $_ $_.Length).CompletionMatches.CompletionText"
     assert run(f"{lines} | % {{ {offered} }}") == ["resume", "critical", error["id"]]
-    wait = "foreach ($n in 1..600) { if ((tokenmizer_prompt) -%s '*1*') { break }; sleep -m 100 }"
-    shown = run(f"$null = prompt; {wait % 'like'}; tokenmizer_prompt")
+    wait = "foreach ($n in 1..600) { if (tokenmizer_prompt) { break }; Start-Sleep -m 100 }"
+    shown = run(f"$null = prompt; {wait}; tokenmizer_prompt")
     assert shown == ["✗1"]
     ran = "CommandLine='python3 check.py'; ExecutionStatus='Completed'"
     times = "StartExecutionTime=Get-Date; EndExecutionTime=Get-Date"

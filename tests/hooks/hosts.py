@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 from tests.support.server import PATIENCE_S, cli
@@ -22,6 +23,19 @@ UNHURRIED = ("--deadline", PATIENCE_S)
 def health(folder, assistant):
     report = json.loads(cli(folder, "doctor", "--json").stdout)
     return next(one for one in report["assistants"] if one["assistant"] == assistant)
+
+
+def imports_of_hook(call, *flags):
+    """Claude Code's hook's reply, and the packages that it loads beyond Python's own start."""
+
+    def imported(*arguments):
+        command = [sys.executable, "-X", "importtime", *map(str, arguments)]
+        done = subprocess.run(command, input=json.dumps(call), capture_output=True, text=True)
+        names = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+        return done.stdout, {name.partition(".")[0] for name in names}
+
+    reply, names = imported("-m", "tokenmizer_lsp", "hook", "claude-code", *flags, *UNHURRIED)
+    return reply, names - imported("-c", "pass")[1]
 
 
 class Host:

@@ -1,16 +1,15 @@
 """What a session is told by its hooks, and when."""
 
 import json
-import subprocess
 import sys
 from contextlib import contextmanager
 
 import pytest
 
-from tests.hooks.hosts import ASSISTANTS, UNHURRIED, Host, health
+from tests.hooks.hosts import ASSISTANTS, Host, health, imports_of_hook
 from tests.support.memory import ask, nodes
-from tests.support.server import Editor, cli
-from tests.support.transcripts import Claude, Codex, make_repository
+from tests.support.server import Editor, cli, eventually
+from tests.support.transcripts import DISCOUNT, Claude, Codex, git, make_repository
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the mock hosts use a POSIX shell")
 
@@ -152,19 +151,27 @@ def test_the_window_that_a_hook_reports_is_the_one_that_checkpoints_use(shop, ea
 
 
 def test_with_a_server_a_hook_imports_only_the_standard_library(shop, earlier):
-    start = json.dumps({"cwd": str(shop), "hook_event_name": "SessionStart"})
-
-    def imported(*arguments):
-        command = [sys.executable, "-X", "importtime", *map(str, arguments)]
-        done = subprocess.run(command, input=start, capture_output=True, text=True)
-        names = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-        return done.stdout, {name.partition(".")[0] for name in names}
-
     with served(shop):
-        reply, names = imported("-m", "tokenmizer_lsp", "hook", "claude-code", *UNHURRIED)
-    assert DECIDED in reply
-    assert names - imported("-c", "pass")[1] - sys.stdlib_module_names == {"tokenmizer_lsp"}
+        reply, names = imports_of_hook({"cwd": str(shop), "hook_event_name": "SessionStart"})
+    assert DECIDED in reply and names - sys.stdlib_module_names == {"tokenmizer_lsp"}
     assert not names & {"argparse", "sqlite3", "subprocess", "pathlib", "logging"}
+
+
+def test_so_does_one_with_nothing_unread_until_a_transcript_or_the_code_changes(shop, earlier):
+    def start():
+        reply, names = imports_of_hook({"cwd": str(shop), "hook_event_name": "SessionStart"})
+        assert DECIDED in reply
+        return reply if names - sys.stdlib_module_names != {"tokenmizer_lsp"} else None
+
+    for change in (
+        lambda: earlier.user("Now write the changelog"),
+        lambda: Codex(shop, days=1).user("Write the changelog for the next release"),
+        lambda: git(shop, "commit", "--allow-empty", "-m", "More"),
+        lambda: (shop / "shop/discount.py").write_text(f"{DISCOUNT}# More\n"),
+    ):
+        eventually(lambda: start() is None)
+        change()
+        assert "changelog" in start()
 
 
 @pytest.mark.parametrize("verb", ["hook", "mcp", "install", "uninstall"])

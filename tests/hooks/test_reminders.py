@@ -1,12 +1,11 @@
 """What an assistant is told around its edits and commands, and what it is not."""
 
 import json
-import subprocess
 import sys
 
 import pytest
 
-from tests.hooks.hosts import UNHURRIED, Host
+from tests.hooks.hosts import Host, imports_of_hook
 from tests.support.memory import ask, nodes
 from tests.support.transcripts import Claude
 from tokenmizer_lsp.base.tokens import count_tokens
@@ -171,13 +170,5 @@ def test_a_reminder_needs_only_the_standard_library(shop):
     decided(shop)
     given = {"file_path": "money.py", "old_string": LINE, "new_string": FLOATS}
     call = {"cwd": str(shop), "hook_event_name": "PreToolUse", "tool_input": given}
-
-    def imported(*arguments):
-        command = [sys.executable, "-X", "importtime", *map(str, arguments)]
-        done = subprocess.run(command, input=json.dumps(call), capture_output=True, text=True)
-        names = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-        return done.stdout, {name.partition(".")[0] for name in names}
-
-    reply, names = imported("-m", "tokenmizer_lsp", "hook", "claude-code", "--remind", *UNHURRIED)
-    assert "floats drift" in reply
-    assert names - imported("-c", "pass")[1] - sys.stdlib_module_names == {"tokenmizer_lsp"}
+    reply, names = imports_of_hook(call, "--remind")
+    assert "floats drift" in reply and names - sys.stdlib_module_names == {"tokenmizer_lsp"}

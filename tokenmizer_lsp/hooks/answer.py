@@ -154,11 +154,13 @@ class Hook:
             self._fault = "the server did not answer in time"
         except client.NoServer:
             pass
-        from tokenmizer_lsp.hooks.hook_cache import is_surely_on, saved_context
+        from tokenmizer_lsp.hooks.hook_cache import is_surely_on, is_up_to_date, saved_context
 
         # The saved block is about the newest session, which need not be the one that goes on.
         if not continuing and (saved := saved_context(checkout)):
             self._offer(saved)
+            if not call.host.logs_prompt_early and is_up_to_date(checkout):
+                return
         elif is_surely_on(checkout):
             self._offer(NOT_READY)
         from tokenmizer_lsp.hooks.in_process import offer_contexts

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from tokenmizer_lsp import __version__
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.hooks.activity import read_note, write_note
+from tokenmizer_lsp.ingest.freshness import nothing_unread
 from tokenmizer_lsp.store import for_hooks
 from tokenmizer_lsp.workspace.identity import Checkout, path_digest
 
@@ -27,13 +28,21 @@ def stamp(checkout: Checkout) -> list[object]:
 def save_context(checkout: Checkout, made_at: list[object], context: str) -> None:
     # Something may have been forgotten while the block was being made.
     if made_at == stamp(checkout):
-        write_note(_context_path(checkout), {"stamp": made_at, "context": context})
+        note = {"stamp": made_at, "context": context, "code": _code_stamp(checkout, context)}
+        write_note(_context_path(checkout), note)
 
 
 def saved_context(checkout: Checkout) -> str:
     """What a new session was last given, if nothing that it depends on has changed since."""
     note = read_note(_context_path(checkout))
     return str(note.get("context", "")) if note and note.get("stamp") == stamp(checkout) else ""
+
+
+def is_up_to_date(checkout: Checkout) -> bool:
+    """Whether the saved block could be no better: nothing is unread, and the code is as it was."""
+    note = read_note(_context_path(checkout))
+    same_code = note.get("code") == _code_stamp(checkout, str(note.get("context")))
+    return same_code and nothing_unread(checkout)
 
 
 def is_surely_on(checkout: Checkout) -> bool:
@@ -69,6 +78,13 @@ def _context_path(checkout: Checkout) -> str:
     return os.path.join(folder, f"session-start-{path_digest(checkout.root)}.json")
 
 
+def _code_stamp(checkout: Checkout, context: str) -> list[int]:
+    """Changes with each commit or checkout, and with any file that the block names."""
+    words = {word.strip("`\"'().,;").partition(":")[0] for word in context.split() if "." in word}
+    named = (os.path.join(checkout.root, word) for word in sorted(words) if word[:1].isalnum())
+    return [*map(_modified, (os.path.join(checkout.git_folder, "logs", "HEAD"), *named))]
+
+
 def _settings_stamp(checkout: Checkout) -> list[int]:
     project_file = os.path.join(checkout.root, ".tokenmizer.toml")
     return [_modified(locations.settings_file()), _modified(project_file)]
@@ -77,5 +93,5 @@ def _settings_stamp(checkout: Checkout) -> list[int]:
 def _modified(path: str) -> int:
     try:
         return os.stat(path).st_mtime_ns
-    except OSError:
+    except (OSError, ValueError):
         return 0
