@@ -106,7 +106,7 @@ class Host:
         settings = json.loads((Path.home() / HOOK_FILES[self.assistant]).read_text())
         for group in settings["hooks"].get(event, ()) if self.trusted else ():
             if self.assistant == "copilot-cli":
-                yield group["bash"]
+                yield group.get("bash") or group["powershell"]
             elif re.fullmatch(group.get("matcher", ".*"), subject):
                 yield from (handler["command"] for handler in group["hooks"])
 

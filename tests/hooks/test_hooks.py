@@ -11,8 +11,6 @@ from tests.support.memory import ask, nodes
 from tests.support.server import Editor, cli, eventually
 from tests.support.transcripts import DISCOUNT, Claude, Codex, git, make_repository
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the mock hosts use a POSIX shell")
-
 DECIDED = "Decided: integer cents for total_cents"
 ASKING = '"Decision: X, because Y"'
 

@@ -11,8 +11,6 @@ from tests.support.transcripts import Claude
 from tokenmizer_lsp.base.tokens import count_tokens
 from tokenmizer_lsp.hooks.tool_use import installed_by
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the mock hosts use a POSIX shell")
-
 LINE = "    return sum(line.price_cents for line in lines)"
 CODE = f"def total_cents(lines):\n{LINE}\n"
 FLOATS = "    return sum(line.price / 100 for line in lines)"

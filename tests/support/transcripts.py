@@ -2,15 +2,20 @@
 
 import json
 import re
+import shutil
 import subprocess
 import uuid
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import pytest
+
 MAY = datetime(2026, 5, 13, 10, tzinfo=UTC)
 
 
 def git(folder, *arguments):
+    if not shutil.which("git"):
+        pytest.skip("git is not installed")
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
     command = ["git", *identity, "-C", str(folder), *map(str, arguments)]
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
@@ -22,6 +27,11 @@ def make_repository(folder, files=None):
     for name, text in (files or {}).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
+    if not shutil.which("git"):
+        # As under Wine. This is all that the product needs to take it for a checkout.
+        (folder / ".git").mkdir()
+        (folder / ".git/HEAD").write_text("ref: refs/heads/main\n")
+        return folder
     git(folder, "init", "-q", "-b", "main")
     git(folder, "add", "-A")
     git(folder, "commit", "-q", "--allow-empty", "-m", "Start")
