@@ -239,6 +239,33 @@ def reminder(machine, assistant):
         assert (before.count(told), after.count(told)) == (0, 1), told
 
 
+def reading(machine, assistant):
+    """The session is longer than a stretch, so the host is given one of the full size."""
+    earlier = Claude(machine.shop)
+    for number in range(60):
+        earlier.user(f"Look at table {number} of the warehouse")
+        earlier.say(" ".join(f"Table {number} has a column c{n} of `kind_{n}`." for n in range(20)))
+    machine.install(assistant)
+
+    def answer(request):
+        *_, own = re.findall(r'with the id \\*"(\w+)', request)
+        best = int(re.search(r"\\n(\d+) USER: Look", request)[1])
+        decision = {"statement": "Tables are looked at one by one", "best": best}
+        return {"id": own, "answer": {"decisions": [decision], "changes": []}}
+
+    prefix = MCP_PREFIXES[assistant]
+    steps = (
+        Step(tool=f"{prefix}unread", arguments={}),
+        Step(tool=f"{prefix}annotate", arguments=answer),
+    )
+    _, shown, thanked = machine.talk(assistant, "Read the old sessions", *steps, Step(DECISION))
+    numbers = sorted({int(n) for n in re.findall(r"\\n(\d+) (?:\w+: )?(?:Look|Table)", shown)})
+    assert len(numbers) > 400 and numbers == list(range(numbers[0], numbers[-1] + 1)), "it was cut"
+    assert "Left to read" in thanked
+    decisions = [(n["label"], n["grade"]) for n in machine.knowledge() if n["type"] == "decision"]
+    assert decisions == [("Tables are looked at one by one", "confirmed")]
+
+
 def shell_step(assistant, command):
     if assistant == "codex":
         return Step(tool="exec_command", arguments={"cmd": command})

@@ -16,6 +16,7 @@ class Step(NamedTuple):
     text: str = ""
     tool: str = ""
     arguments: object = None
+    """Or a function that makes them from the request that this step answers."""
     prompt_tokens: int = 100
 
 
@@ -40,6 +41,8 @@ class _Handler(BaseHTTPRequestHandler):
         if tools or b'"additional_tools"' in raw:
             model.requests.append(json.dumps(body, ensure_ascii=False))
             step = model.steps.pop(0) if model.steps else Step(SUMMARY)
+            if callable(step.arguments):
+                step = step._replace(arguments=step.arguments(model.requests[-1]))
         if ":generateContent" in self.path:
             return self._send("application/json", json.dumps(next(_gemini(step))))
         if "/completions" in self.path and not body.get("stream"):

@@ -28,6 +28,8 @@ NAMESPACE = ["unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "
         "window claude-code",
         "output claude-code",
         "output copilot-cli",
+        "reading claude-code",
+        "reading codex",
         "reminder claude-code",
         "reminder codex",
         "reminder gemini-cli",

@@ -24,7 +24,7 @@ _TELLING_MESSAGE_CHARS = 12
 _MAX_OUTPUT_CHARS = 100_000
 _FILLER = frozenset({"a", "the", "library", "package", "crate", "module", "gem", "dependency"})
 # No tokenizer loads in time. Few of these pieces are more than one token.
-_PIECE = r"[A-Z]?[a-z]{1,6}|[A-Z]{1,2}|[0-9]{1,2}|[!-~]"
+_PIECE = r"[A-Z]?[a-z]{1,6}|[A-Z]{1,2}|[0-9]{1,2}| (?=[0-9])|[!-~]"
 
 
 def reminder(call: HookCall, checkout: Checkout) -> str:
