@@ -164,6 +164,23 @@ def test_an_error_that_comes_back_brings_its_fix(shop):
     assert "src/types.ts" in after("make", f"Exit code 2\n{FAILURE}", "PostToolUseFailure")
 
 
+@pytest.mark.parametrize("said_after", [True, False])
+def test_a_fix_is_explained_only_by_what_was_said_of_the_failure(shop, said_after):
+    cause = "The root cause is that Cents was declared as a number, but the API sends a string."
+    session = Claude(shop).user("Make the build pass")
+    if said_after:
+        session.run("npx tsc", FAILURE, 2).say(cause)
+    else:
+        session.say(cause).run("npx tsc", FAILURE, 2)
+    session.edit("src/app.ts", "type Cents = number", "type Cents = number | string")
+    session.run("npx tsc")
+    ask(shop, "ingest")
+    reply = Host("claude-code", shop).fire(
+        "PostToolUseFailure", tool_name="Bash", tool_input={"command": "tsc"}, error=FAILURE
+    )
+    assert "the API sends a string" in reply["additionalContext"] if said_after else reply == {}
+
+
 def test_a_reminder_needs_only_the_standard_library(shop):
     decided(shop)
     given = {"file_path": "money.py", "old_string": LINE, "new_string": FLOATS}

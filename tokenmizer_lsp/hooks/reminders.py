@@ -101,7 +101,7 @@ def _names(alternative: str) -> set[str]:
 
 def _decision(row: Row) -> str:
     label, reason = row["label"].rstrip("."), row["rationale"]
-    return f"{_fitted(label, MAX_TOKENS - 20)}. Why: {reason}" if reason else label
+    return f"{_fitted(label, MAX_TOKENS - 22)}; why: {reason}" if reason else label
 
 
 def _recurs(row: Row, call: HookCall, output: str) -> bool:
@@ -110,20 +110,27 @@ def _recurs(row: Row, call: HookCall, output: str) -> bool:
     if len(message) < _TELLING_MESSAGE_CHARS or message not in output:
         return False
     place = row["test"].rpartition(" > ")[2] or "".join(row["files"][:1]).rpartition("/")[2]
-    program = "".join(row["command"].split()[:1]).rpartition("/")[2]
-    ran = call.moment == AFTER_FAILURE or program in re.split(r"[\s/;&|(]", call.command)
+    programs = {one.split()[0].rpartition("/")[2] for one in row["programs"] if one.strip()}
+    ran = call.moment == AFTER_FAILURE or bool(programs & {*re.split(r"[\s/;&|(]", call.command)})
     return ran and place in output
 
 
 def _fix(row: Row, folder: str) -> str:
-    """Empty if all that is known is that the failing file was edited."""
-    paths = list(dict.fromkeys(path for _, path in row["edits"]))
-    reasons = (for_hooks.reason_for(folder, event) for event, _ in row["edits"])
-    reason = next(filter(None, reasons), "")
-    if not reason and set(paths) <= set(row["files"][:1]):
-        return ""
-    said = f"This error was fixed before in {' and '.join(paths[:2])}"
-    return f"{said}: {reason}" if reason else f"{said}."
+    """Empty unless we know more than that the failing file was edited, or that several were."""
+    about = _long_words(" ".join([row["message"], row["test"].rpartition(":")[2]]))
+    for event, path in row["edits"]:
+        # One run may have had many errors, and one edit many purposes.
+        reason = for_hooks.reason_for(folder, event, *row["failing"])
+        if about & _long_words(reason):
+            return f"This error was fixed before in {os.path.basename(path)}: {reason}"
+    path, *others = {path for _, path in row["edits"]}
+    return "" if others or path in row["files"] else f"This error was fixed before in {path}."
+
+
+def _long_words(text: str) -> set[str]:
+    """The longer words, less those that any error has."""
+    words = {word.removesuffix("s") for word in re.findall(r"[^\W_]{5,}", text.lower())}
+    return words - {"test", "error", "failed", "assert", "assertion", "expected"}
 
 
 def _is_allowed(checkout: Checkout, row: Row, paths: list[str]) -> bool:

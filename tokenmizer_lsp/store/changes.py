@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Sequence
 
-from tokenmizer_lsp.base.changes import Change
+from tokenmizer_lsp.base.changes import Change, Quote
 from tokenmizer_lsp.store.codec import CHANGES
 from tokenmizer_lsp.store.database import Database
 from tokenmizer_lsp.store.keys import key_number
@@ -27,13 +27,17 @@ def replace_changes(database: Database, turn: int, changes: Sequence[Change]) ->
             (change.id, turn, change.session, change.at, change.until, data),
         ).lastrowid
         db.executemany(
-            "INSERT OR IGNORE INTO change_edits VALUES (?, ?, ?, ?)",
+            "INSERT OR IGNORE INTO change_edits VALUES (?, ?, ?, ?, ?)",
             [
-                (own, e.event, key_number("file", path), e.reason.text if e.reason else "")
+                (own, e.event, key_number("file", path), *_said(e.reason))
                 for e in change.edits
                 for path in e.paths
             ],
         )
+
+
+def _said(reason: Quote | None) -> tuple[str, str]:
+    return (reason.text, reason.event) if reason else ("", "")
 
 
 def changes_where(

@@ -28,9 +28,14 @@ def index_node(db: sqlite3.Connection, own: int, node: Node) -> None:
         rows = {path: {"anchors": anchors} for path, anchors in _anchors(db, node).items()}
         rows |= {REJECTION: {"rejected": node.rejected}} if node.rejected else {}
     elif node.status == "resolved" and node.fixed_by and node.failure and node.failure.tool:
-        failure = {"message": node.failure.message, "test": node.failure.test, "files": node.files}
-        edits = [(edit.event, edit.quote) for edit in node.fixed_by]
-        rows[FIX] = failure | {"edits": edits, "command": node.check.command if node.check else ""}
+        rows[FIX] = {
+            "message": node.failure.message,
+            "test": node.failure.test,
+            "files": node.files,
+            "programs": [node.failure.tool, node.check.command if node.check else ""],
+            "failing": (node.updated_at, node.resolved_at),
+            "edits": [(edit.event, edit.quote) for edit in node.fixed_by],
+        }
     for cue, row in rows.items():
         row |= {"id": node.id, "label": node.label, "rationale": node.rationale}
         row["sessions"] = sorted({each.session for each in node.evidence})
@@ -61,10 +66,13 @@ def rows_for(folder: str, cue: str) -> list[Row]:
     return [json.loads(data) for data in peek(folder, query, cue)]
 
 
-def reason_for(folder: str, edit_event: str) -> str:
-    """The words that best explain an edit, if there are any."""
-    query = "SELECT reason FROM change_edits WHERE event = ? AND reason != ''"
-    return next(iter(peek(folder, query, edit_event)), "")
+def reason_for(folder: str, edit_event: str, since: float, until: float) -> str:
+    """The words that best explain an edit, if they were said in this time."""
+    query = (
+        "SELECT reason FROM change_edits JOIN events e ON e.id = reason_event "
+        "WHERE event = ? AND e.at BETWEEN ? AND ?"
+    )
+    return next(iter(peek(folder, query, edit_event, since, until)), "")
 
 
 def generation(folder: str) -> int | None:

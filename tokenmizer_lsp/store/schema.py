@@ -10,7 +10,7 @@ from tokenmizer_lsp.store import format1, holds, search
 FORMAT = 2
 """The version of the journal's tables and records. Raising it takes a step in `migrate`."""
 
-DERIVATION = 5
+DERIVATION = 6
 """Raised with any change to extraction, merging or DERIVED. Stores then rebuild their graph."""
 
 _SINCE_FORMAT_2 = """
@@ -98,7 +98,8 @@ CREATE INDEX changes_of_turn ON changes (turn);
 CREATE INDEX changes_of_session ON changes (session, until);
 CREATE INDEX changes_by_time ON changes (until);
 CREATE TABLE change_edits (
-    change INTEGER, event TEXT, file INTEGER, reason TEXT, PRIMARY KEY (change, event, file)
+    change INTEGER, event TEXT, file INTEGER, reason TEXT, reason_event TEXT,
+    PRIMARY KEY (change, event, file)
 ) WITHOUT ROWID;
 CREATE INDEX change_edits_by_event ON change_edits (event);
 CREATE INDEX change_edits_by_file ON change_edits (file);
