@@ -20,7 +20,7 @@ from tokenmizer_lsp.hooks.protocol import MAX_INPUT_BYTES
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the mock hosts use a POSIX shell")
 
-DECIDED = "Decided: integer cents for total_cents"
+DECIDED = "Decided: Integer cents for total_cents"
 
 
 def start_of(folder):
@@ -147,7 +147,8 @@ def test_a_server_that_hangs_or_was_killed_is_done_without(shop, earlier):
         finally:
             editor.process.kill()
             editor.process.wait()
-    assert last_fault() == "the server did not answer in time"
+    # Only Linux shows at once that a process is suspended.
+    assert last_fault() == ("" if sys.platform == "linux" else "the server did not answer in time")
     assert DECIDED in hook(start_of(shop)) and last_fault() == ""
 
 

@@ -11,7 +11,7 @@ from tests.support.memory import ask, nodes
 from tests.support.server import Editor, cli, eventually
 from tests.support.transcripts import DISCOUNT, Claude, Codex, git, make_repository
 
-DECIDED = "Decided: integer cents for total_cents"
+DECIDED = "Decided: Integer cents for total_cents"
 ASKING = '"Decision: X, because Y"'
 
 
@@ -161,11 +161,13 @@ def test_so_does_one_with_nothing_unread_until_a_transcript_or_the_code_changes(
         assert DECIDED in reply
         return reply if names - sys.stdlib_module_names != {"tokenmizer_lsp"} else None
 
+    cli(shop, "ingest")
+    assert start() is None
     for change in (
         lambda: earlier.user("Now write the changelog"),
-        lambda: Codex(shop, days=1).user("Write the changelog for the next release"),
         lambda: git(shop, "commit", "--allow-empty", "-m", "More"),
         lambda: (shop / "shop/discount.py").write_text(f"{DISCOUNT}# More\n"),
+        lambda: Codex(shop, days=1).user("Write the changelog for the next release"),
     ):
         eventually(lambda: start() is None)
         change()

@@ -26,6 +26,10 @@ def main(name: str, argv: list[str]) -> int:
     given = command_parser(name).parse_intermixed_args(argv)
     argument = command_argument(name, given)
     result = call(given.workspace, name, argument)
+    if name == "ingest":
+        from tokenmizer_lsp.hooks.in_process import prepare_context
+
+        prepare_context(given.workspace)
     if "warning" in result:
         print(f"tokenmizer-lsp: {printable(result['warning'])}", file=sys.stderr)
     if given.json or "text" not in result:

@@ -18,9 +18,10 @@ from tokenmizer_lsp.base.display import assistant_name, printable
 from tokenmizer_lsp.base.errors import BadArgument, UserError
 from tokenmizer_lsp.cli import install
 from tokenmizer_lsp.cli.arguments import verb_parser
-from tokenmizer_lsp.cli.command import call
 from tokenmizer_lsp.cli.editor_setup import Step, editor_steps, find_program
+from tokenmizer_lsp.cli.in_process import call
 from tokenmizer_lsp.cli.main import EXIT_FAILED, VERBS
+from tokenmizer_lsp.hooks.in_process import prepare_context
 from tokenmizer_lsp.hooks.installation import Installation
 from tokenmizer_lsp.hooks.setups import folder_of
 from tokenmizer_lsp.workspace.identity import find_checkout
@@ -57,6 +58,7 @@ def main(argv: list[str]) -> int:
             failures.append(step.name)
     if is_project:
         _show_memory(root)
+        prepare_context(root)
     else:
         print("\nTo see what is remembered, run `tokenmizer-lsp setup` in a project's folder.")
     return EXIT_FAILED if failures else 0

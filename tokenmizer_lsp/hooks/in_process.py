@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from tokenmizer_lsp.base import tokens
+from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.commands.handlers.checkpoints import checkpoint
 from tokenmizer_lsp.commands.handlers.recall import resume, sessions
 from tokenmizer_lsp.commands.memory import Memory
@@ -14,7 +17,7 @@ from tokenmizer_lsp.hooks.fence import NOT_READY, session_context
 from tokenmizer_lsp.hooks.protocol import ListSessions
 from tokenmizer_lsp.ingest.importer import Progress
 from tokenmizer_lsp.store.recovery import guarded
-from tokenmizer_lsp.workspace.identity import Checkout
+from tokenmizer_lsp.workspace.identity import Checkout, find_checkout
 
 # The estimate counts about half as much again as the tokenizer, so this is a standard block.
 _ESTIMATED_BUDGET = 450
@@ -59,6 +62,14 @@ def offer_contexts(
     offer_news()
     if caught_up and not offered[-1]:
         offer(_context(memory, subject))
+
+
+def prepare_context(root: str) -> None:
+    """Save the block after an import, so that the next session's hook need not open the memory."""
+    memory = _opened(find_checkout(root), math.inf)
+    with suppress(UserError):
+        if memory.enabled and not stored.saved_context(memory.checkout):
+            _context(memory, lambda _: "")
 
 
 def take_checkpoint(checkout: Checkout, session: str, deadline: float) -> None:
