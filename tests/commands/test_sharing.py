@@ -55,7 +55,7 @@ def test_two_clones_share_a_decision_through_a_push_and_a_pull(shop, tmp_path):
     session = Claude(shop).user("My manager is hopeless, but add discount codes")
     session.say("Decision: integer cents <b>for</b> total_cents, because floats drift.")
     session.write("shop/discount.py", DISCOUNT)
-    (ours,) = nodes(shop, "decision")
+    (ours,) = (node for node in nodes(shop, "decision") if node["grade"] == "confirmed")
     assert git(shop, "status", "--porcelain") == ""
 
     file = theirs / "shop/discount.py"

@@ -39,8 +39,8 @@ def test_kills_during_import_and_correction_change_nothing(shop, history, tmp_pa
         process.start()
         return process
 
-    ids = {node["label"]: node["id"] for node in nodes(shop, "decision")}
-    pinned, forgotten = ids["gzip for backups"], ids["UTC for timestamps"]
+    ids = {node["label"].lower(): node["id"] for node in nodes(shop, "decision")}
+    pinned, forgotten = ids["gzip for backups"], ids["utc for timestamps"]
     began = time.monotonic()
     start("undisturbed").join()
     takes_s = time.monotonic() - began

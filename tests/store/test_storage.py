@@ -133,19 +133,18 @@ def test_a_read_only_store_still_answers(shop, history):
 def test_a_record_that_trips_the_code_costs_only_itself(shop, monkeypatch):
     def tripping(real, word):
         def function(given, *more):
-            if word in repr(getattr(given, "turn", given)):
+            if word in repr(given):
                 raise ZeroDivisionError
             return real(given, *more)
 
         return function
 
     monkeypatch.setattr(digest, "mask", tripping(digest.mask, "semver"))
-    monkeypatch.setattr(pipeline, "decide", tripping(pipeline.decide, "UTC"))
+    monkeypatch.setattr(pipeline, "Conversation", tripping(pipeline.Conversation, "UTC"))
     session = Claude(shop).user("Decision: semver for releases, because users expect it.")
-    session.user("Decision: UTC for timestamps, because the offices differ.")
+    Claude(shop, days=1).user("Decision: UTC for timestamps, because the offices differ.")
     session.user("Decision: gzip for backups, because it is everywhere.").write("a.py", "x = 1\n")
-    labels = [node["label"] for node in nodes(shop, "decision")]
-    assert "gzip for backups" in labels and "semver for releases" not in labels
+    assert [node["label"].lower() for node in nodes(shop, "decision")] == ["gzip for backups"]
     assert ask(shop, "status")["skipped"] == {"malformed": 1}
 
 
