@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.memory import ask, nodes, statuses
+from tests.support.reader import read_next
 from tests.support.server import Editor, eventually
 from tests.support.transcripts import DISCOUNT, Claude, git
 from tokenmizer_lsp.base.errors import UserError
@@ -66,9 +67,8 @@ def test_two_clones_share_a_decision_through_a_push_and_a_pull(shop, tmp_path):
         assert "manager" not in record and "<b>" not in record
         assert "floats drift" in eventually(lambda: editor.hover(file))
     for clone in (shop, theirs):
-        assert [(n["label"], n["rationale"]) for n in nodes(clone, "decision")] == [
-            (ours["label"], "floats drift")
-        ]
+        sure = (node for node in nodes(clone, "decision") if node["grade"] == "confirmed")
+        assert [(n["label"], n["rationale"]) for n in sure] == [(ours["label"], "floats drift")]
     assert ask(shop, "share", ids=[ours["id"]])["written"] == []
 
     publish(ask(shop, "remember", text="Decimal objects everywhere", replaces=ours["id"]))
@@ -76,6 +76,16 @@ def test_two_clones_share_a_decision_through_a_push_and_a_pull(shop, tmp_path):
         "Decimal objects everywhere": "active",
         ours["label"]: "superseded",
     }
+
+
+def test_a_decision_in_a_models_words_is_one_node_with_its_record(shop):
+    said = "The ledger lives in one parquet file per month, and not in CSV."
+    Claude(shop).user("Export the ledger").say(said).write("shop/discount.py", DISCOUNT)
+    read_next(shop, {"statement": "Monthly parquet files hold the ledger", "best": said})
+    (node,) = nodes(shop, "decision")
+    ask(shop, "share", ids=[node["id"]])
+    (shared,) = nodes(shop, "decision")
+    assert {one["assistant"] for one in shared["evidence"]} == {"claude-code", "record"}
 
 
 def test_existing_records_are_read_as_they_stand(shop):

@@ -82,7 +82,7 @@ def comparable(fact: Fact) -> Fact:
     """A fact that a correction holds, with the fields by which later ones repeat or replace it."""
     if fact.type == "decision":
         choice, _ = sides_of(fact.label, fact.evidence.quote, firm=fact.grade == "confirmed")
-        return replace(fact, choice=choice)
+        return replace(fact, choice=choice, restates=(wording_key(fact.label),))
     return replace(fact, topic=topic_of(fact.label)) if fact.type == "task" else fact
 
 

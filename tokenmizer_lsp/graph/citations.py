@@ -88,7 +88,7 @@ def cited_relation(older: Fact, newer: Fact) -> Relation | None:
 def are_unrelated(older: Fact, newer: Fact) -> bool:
     """Holding a fact changes no other, and neither does a note on another place."""
     if is_held(newer) or (is_held(older) and older.evidence.event == newer.evidence.event):
-        return True
+        return older.key not in newer.restates
     placed = all(_is_from_note(fact) and fact.files for fact in (older, newer))
     return placed and (older.files[0], older.line) != (newer.files[0], newer.line)
 

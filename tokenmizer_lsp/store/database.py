@@ -143,6 +143,9 @@ class Database:
             schema.migrate(db, self.folder, found)
             if found < schema.FORMAT or self.meta("derivation", 0) < schema.DERIVATION:
                 schema.reset_derived(db)
+                # These say that nothing is left to import.
+                for scan in self.folder.glob("scan-*.json"):
+                    scan.unlink(missing_ok=True)
 
 
 def _create_private(path: Path) -> None:

@@ -12,6 +12,7 @@ from tokenmizer_lsp.base.facts import Node
 from tokenmizer_lsp.base.secrets import mask
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
+from tokenmizer_lsp.store.corrections import holding
 
 _NAME_WORDS = 7
 
@@ -36,6 +37,8 @@ def share(
             continue
         target.mkdir(parents=True, exist_ok=True)
         path.write_text(_record(memory, node), encoding="utf-8", newline="\n")
+        # Held in these words, it stays one node with its record, however it is read later.
+        memory.corrections.add([holding(memory.node(node.id))])
         written.append(name)
         lines.append(f"Wrote {name}")
     return {"text": "\n".join(lines) or "No decision is pinned.", "written": written}
