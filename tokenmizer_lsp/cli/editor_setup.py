@@ -98,7 +98,7 @@ def _neovim() -> Step:
     data = base / ((os.environ.get("NVIM_APPNAME") or "nvim") + ("-data" if windows else ""))
     source, target = Path(locations.bundled("editors/nvim")), data / "site/pack/tokenmizer/start"
     target /= "tokenmizer"
-    names = [path.relative_to(source) for path in source.rglob("*") if path.is_file()]
+    names = [str(path.relative_to(source)) for path in source.rglob("*") if path.is_file()]
     if target.is_symlink() or filecmp.cmpfiles(source, target, names, shallow=False)[0] == names:
         return Step("Neovim", ["already set up"])
     changes = [f"copy the plugin to {target}"]

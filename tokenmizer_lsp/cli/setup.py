@@ -113,7 +113,8 @@ def _show_memory(root: str) -> None:
     tries = {"doctor": "what was found, what was skipped and why"}
     if example := _example(root):
         place, card = example
-        print(printable(f"\nThis is the hover on {place}:\n\n{indent(card, '    ')}"))
+        about_line = card.partition("\n---\n")[0]
+        print(printable(f"\nThis is the hover on {place}:\n\n{indent(about_line, '    ')}"))
         tries = {
             f"why {shlex.quote(place)}": "why a line is as it is",
             "log": "the work done here",
