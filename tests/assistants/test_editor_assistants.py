@@ -8,11 +8,11 @@ from pathlib import PurePosixPath, PureWindowsPath
 import pytest
 
 from tests.assistants.reading import Reading, read, write_json, write_lines
-from tokenmizer_lsp.assistants.parsing.databases import sqlite_uri
 from tokenmizer_lsp.assistants.parsing.editor_storage import user_folders
 from tokenmizer_lsp.assistants.parsing.reader import Host
 from tokenmizer_lsp.assistants.registry import READERS
 from tokenmizer_lsp.base.events import Command, Edit, Hunk, Prompt
+from tokenmizer_lsp.base.uris import sqlite_uri
 
 CREATED = Edit("src/a.py", "create", (Hunk("", "x"),))
 CREATING = json.dumps({"tool": "newFileCreated", "path": "src/a.py", "content": "x"})

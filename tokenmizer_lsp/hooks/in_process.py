@@ -15,7 +15,7 @@ from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.hooks import hook_cache as stored
 from tokenmizer_lsp.hooks.fence import NOT_READY, session_context
 from tokenmizer_lsp.hooks.protocol import ListSessions
-from tokenmizer_lsp.ingest.importer import Progress
+from tokenmizer_lsp.ingest.report import Progress
 from tokenmizer_lsp.store.recovery import guarded
 from tokenmizer_lsp.workspace.identity import Checkout, find_checkout
 

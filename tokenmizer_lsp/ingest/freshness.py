@@ -80,5 +80,5 @@ def _path(checkout: Checkout) -> str:
 
 
 def _store_stamp(checkout: Checkout) -> list[object]:
-    store = os.path.join(locations.repository_folder(checkout.repository_id), "memory.db")
-    return [__version__, os.stat(store).st_ino]
+    store = os.stat(os.path.join(locations.repository_folder(checkout.repository_id), "memory.db"))
+    return [__version__, store.st_ino, store.st_size > 0]

@@ -17,8 +17,7 @@ from tokenmizer_lsp.ingest.discovery import Discovery, Found
 from tokenmizer_lsp.ingest.freshness import signature
 from tokenmizer_lsp.ingest.read_ahead import WORTHWHILE_BYTES, ReadAhead
 from tokenmizer_lsp.ingest.reading import Portion, Reading, folders_to_take, sample
-from tokenmizer_lsp.ingest.report import Progress as Progress
-from tokenmizer_lsp.ingest.report import Report as Report
+from tokenmizer_lsp.ingest.report import Progress, Report
 from tokenmizer_lsp.store import correction_file, schema
 from tokenmizer_lsp.store.corrections import Corrections
 from tokenmizer_lsp.store.model_statements import AGENT

@@ -14,43 +14,33 @@ from typing import TYPE_CHECKING, Any, BinaryIO, NoReturn
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.io_ import StdoutWriter
-from pygls.lsp.server import LanguageServer
 
-from tokenmizer_lsp import __version__
 from tokenmizer_lsp.base.errors import BadArgument, UserError
 from tokenmizer_lsp.base.jsonrpc import error_of
 from tokenmizer_lsp.commands.table import COMMANDS, Result
-from tokenmizer_lsp.lsp import features, framing
+from tokenmizer_lsp.lsp import framing
+from tokenmizer_lsp.lsp.connection import Connection
+from tokenmizer_lsp.lsp.features import registration as features
 from tokenmizer_lsp.workspace.identity import find_checkout
 from tokenmizer_lsp.workspace.paths import from_uri
 
 if TYPE_CHECKING:
-    from tokenmizer_lsp.commands.memory import Memory
     from tokenmizer_lsp.lsp.workspaces import Workspace
 
 _TICK_S = 1
 _log = logging.getLogger(__name__)
 
 
-class Server(LanguageServer):
+class Server(Connection):
     def __init__(self) -> None:
-        super().__init__("tokenmizer-lsp", __version__)
-        self.command_links = False
-        self.client_name = ""
+        self.workspaces: dict[str, Workspace] = {}
+        """By the checkout's root. Two folders of one checkout share a workspace."""
+        super().__init__(self.workspaces)
         self.editor_settings: dict[str, Any] = {}
         self.editor_process: int | None = None
         self.was_shut_down = False
         self.folders: list[str] = []
-        self.workspaces: dict[str, Workspace] = {}
-        """By the checkout's root. Two folders of one checkout share a workspace."""
         self.ticking: asyncio.Task[None] | None = None
-
-    def memories(self) -> list[Memory]:
-        return [one.memory for one in self.workspaces.values() if one.usable]
-
-    def memory_for(self, uri: str) -> Memory | None:
-        found = self._workspace_holding(uri)
-        return found.memory if found and found.usable else None
 
     def workspace_for(self, argument: dict[str, Any]) -> Workspace:
         """The workspace that a command's `workspace` or `uri` names, or else the first."""
@@ -65,10 +55,7 @@ class Server(LanguageServer):
         return found or next(iter(self.workspaces.values()))
 
     def _workspace_holding(self, uri: str) -> Workspace | None:
-        holding = [w for w in self.workspaces.values() if w.memory.tree.relative(uri) is not None]
-        if not os.path.isabs(from_uri(uri)):
-            return next(iter(holding), None)
-        return max(holding, key=lambda one: len(one.memory.checkout.root), default=None)
+        return self.workspaces.get(self.root_holding(uri))
 
     def open_folders(self) -> None:
         """Make the workspaces match the folders."""
@@ -83,9 +70,6 @@ class Server(LanguageServer):
             if root not in self.workspaces:
                 self.workspaces[root] = Workspace(self, root, self.editor_settings)
                 self.workspaces[root].start()
-
-    def report_server_error(self, error: Exception, source: Any) -> None:
-        """pygls has logged it. A second server has no business raising pop-ups."""
 
     def leave(self, status: int) -> NoReturn:
         for workspace in self.workspaces.values():

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 from lsprotocol import types
 
 from tokenmizer_lsp.base.display import printable
-from tokenmizer_lsp.lsp import features
+from tokenmizer_lsp.lsp.features import registration as features
 from tokenmizer_lsp.rpc.host import Host
 
 if TYPE_CHECKING:
-    from tokenmizer_lsp.lsp.server import Server
+    from tokenmizer_lsp.lsp.connection import Connection
 
 _PROGRESS_AFTER_S = 0.2
 _REFRESH_SHARE = 0.1
@@ -25,7 +25,7 @@ _REFRESH_SHARE = 0.1
 class Workspace(Host):
     """Everything sent to the editor is sent from the event loop, since pygls has no write lock."""
 
-    def __init__(self, server: Server, folder: str, settings: Mapping[str, Any]) -> None:
+    def __init__(self, server: Connection, folder: str, settings: Mapping[str, Any]) -> None:
         super().__init__(folder, settings)
         self._server = server
         self._loop = asyncio.get_running_loop()

@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.base.events import Event
+from tokenmizer_lsp.base.uris import sqlite_uri
 from tokenmizer_lsp.store import correction_file, format1, schema
 from tokenmizer_lsp.store.codec import DamagedRecord
 from tokenmizer_lsp.store.correction_file import Forget
@@ -138,8 +139,6 @@ def back_up(store: Store, target: Path) -> int:
 
 def restore(store: Store, source: Path) -> int:
     """Merge a backup in; what was forgotten since stays forgotten. Returns the events added."""
-    from tokenmizer_lsp.assistants.parsing.databases import sqlite_uri
-
     if not source.is_file():
         raise UserError(f"{source}: there is no such file")
     with closing(sqlite3.connect(f"{sqlite_uri(source.absolute())}?mode=ro", uri=True)) as backup:

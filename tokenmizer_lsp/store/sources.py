@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from tokenmizer_lsp.base.uris import sqlite_uri
 from tokenmizer_lsp.store.database import FILE_NAME, Database
 
 Verdict = Literal["firm", "likely", "none", "against"]
@@ -127,7 +128,7 @@ def save_offers(database: Database, found: list[Offer]) -> None:
 def roots_of_store(memory_folder: Path) -> list[str]:
     """The folders that another store lists as its own. It is not opened for writing."""
     # With `immutable`, SQLite makes no files beside it, and the folder keeps its time.
-    address = f"{(memory_folder / FILE_NAME).as_uri()}?immutable=1"
+    address = f"{sqlite_uri(memory_folder / FILE_NAME)}?immutable=1"
     with suppress(sqlite3.Error, ValueError), closing(sqlite3.connect(address, uri=True)) as db:
         rows = db.execute("SELECT value FROM meta WHERE key IN ('worktrees', 'claims')")
         return [root for (listed,) in rows for root in json.loads(listed)]

@@ -9,29 +9,15 @@ import sys
 from collections.abc import Sequence
 from functools import lru_cache
 
+from tokenmizer_lsp.base.uris import from_uri as from_uri
+from tokenmizer_lsp.base.uris import is_absolute as is_absolute
+
 # C:/x, /c:/x (from a URI), /c/x (Git Bash), /mnt/c/x (WSL) and /cygdrive/c/x.
 _DRIVE = re.compile(r"/?([A-Za-z]):(?=/|$)")
 _MOUNTED_DRIVE = re.compile(r"(?:/mnt|/cygdrive)?/([A-Za-z])(?=/|$)")
 _SCHEME = re.compile(r"[A-Za-z][\w+.-]+:/")
-_REMOTE_HOST = re.compile(r"^vscode-remote://[^/]*")
 _IGNORES_CASE = sys.platform in ("win32", "darwin")
 _MACOS_PRIVATE = re.compile(r"^/private(?=/(?:tmp|var)(?:/|$))")
-
-
-def from_uri(uri_or_path: str) -> str:
-    """The path of a `file:` or remote URI on its own machine. Anything else comes back as it is."""
-    uri_or_path = _REMOTE_HOST.sub("file://", uri_or_path)
-    if uri_or_path[:6].lower() != "file:/":
-        return uri_or_path
-    from urllib.parse import unquote
-
-    path = uri_or_path[5:]
-    if path.startswith("//"):
-        host, slash, rest = path[2:].partition("/")
-        if host.lower() in ("", "localhost"):
-            path = slash + rest
-    path = unquote(path, errors="surrogateescape")
-    return path[1:] if _DRIVE.match(path) else path
 
 
 @lru_cache(maxsize=4096)
@@ -46,11 +32,6 @@ def _canonical(spelling: str) -> str:
 
 def _has_drive(path: str) -> bool:
     return path[1:3] == ":/"
-
-
-def is_absolute(path: str) -> bool:
-    """Whether a path of any system needs no working folder."""
-    return path.startswith(("/", "\\", "~/", "~\\")) or path[1:3] in (":", ":/", ":\\")
 
 
 def _with_drive(path: str) -> str:

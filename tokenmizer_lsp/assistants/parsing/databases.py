@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from pathlib import Path, PurePath
-from urllib.parse import quote
+from pathlib import Path
 
 import msgspec
 from msgspec import Struct
@@ -18,6 +16,7 @@ from tokenmizer_lsp.assistants.parsing.recorder import Recorder, State, keep
 from tokenmizer_lsp.assistants.parsing.snapshots import Seen, in_batches, keep_changes
 from tokenmizer_lsp.assistants.parsing.streams import unreadable
 from tokenmizer_lsp.base.events import Problem, stable_id
+from tokenmizer_lsp.base.uris import sqlite_uri
 
 SQLITE = b"SQLite format 3\0"
 _BUSY_SECONDS = 2
@@ -59,11 +58,6 @@ def opened(path: Path, tables: Collection[str]) -> Iterator[sqlite3.Connection]:
         db.text_factory = lambda data: data.decode("utf-8", "replace")
         db.set_authorizer(authorize)
         yield db
-
-
-def sqlite_uri(path: PurePath) -> str:
-    """SQLite takes no host in a URI, so a Windows share's name has to be part of the path."""
-    return f"file:///{quote(os.fsencode(path.as_posix().removeprefix('/')), safe='/:')}"
 
 
 def table_names(db: sqlite3.Connection) -> set[str]:

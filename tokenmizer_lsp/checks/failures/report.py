@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import islice
-from urllib.parse import unquote
 
 from tokenmizer_lsp.base.decoding import with_line_feeds
 from tokenmizer_lsp.base.display import clip, printable
 from tokenmizer_lsp.base.events import Failure, Frame
 from tokenmizer_lsp.base.facts import Check
+from tokenmizer_lsp.base.uris import from_uri
 from tokenmizer_lsp.checks import Place
 
 MAX_OUTPUT_CHARS = 200_000
@@ -76,8 +76,7 @@ class Report:
         self, path: str, line: str | None = "", column: str | None = "", code: str = ""
     ) -> Frame | None:
         """None for a place that is not the project's own code."""
-        if path.startswith("file://"):
-            path = pattern(r"^/(?=[A-Za-z]:)").sub("", unquote(path[7:]))
+        path = from_uri(path)
         if pattern(_NOT_OURS).search(path.replace("\\", "/")):
             return None
         placed = self.place(path.strip())

@@ -13,7 +13,7 @@ from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.workspace import paths
 
 if TYPE_CHECKING:
-    from tokenmizer_lsp.lsp.server import Server
+    from tokenmizer_lsp.lsp.connection import Connection
 
 SOURCE = "tokenmizer"
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
@@ -25,7 +25,7 @@ class Located(NamedTuple):
 
 
 class Editor:
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Connection) -> None:
         self.server = server
         self.texts: dict[str, str] = {}
         """By URI. pygls's copy is kept empty: it takes a form feed for the end of a line."""

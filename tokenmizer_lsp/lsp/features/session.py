@@ -18,7 +18,7 @@ from tokenmizer_lsp.lsp.features.rule_files import RuleFiles
 from tokenmizer_lsp.recall.hover import prepare
 
 if TYPE_CHECKING:
-    from tokenmizer_lsp.lsp.server import Server
+    from tokenmizer_lsp.lsp.connection import Connection
 
 _PAUSE_S = 0.3
 _GIT_PATIENCE_S = 0.5
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 class Session:
     """Its public methods are the handlers of requests and notifications."""
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Connection) -> None:
         self.editor = Editor(server)
         self.diagnostics = Diagnostics(self.editor)
         self._rule_files = RuleFiles(self.editor)
