@@ -1,11 +1,14 @@
 """`forget` erases what it names, everywhere, and nothing else."""
 
 import os
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
 
 from tests.support.memory import ask, everything_stored, nodes
+from tests.support.server import PROGRAM
 from tests.support.transcripts import Claude
 from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.commands.memory import Memory
@@ -60,6 +63,21 @@ def test_a_dry_run_says_what_will_go_and_changes_nothing(shop):
     assert ask(shop, "forget", id=doomed)["changed"] == []
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+@pytest.mark.parametrize(("reply", "left"), [(b"\n", 1), (b"y\n", 0)])
+def test_at_a_terminal_the_user_is_shown_it_and_asked(shop, reply, left):
+    Claude(shop).user(ZEPHYR)
+    ours, theirs = os.openpty()
+    os.write(ours, reply)
+    command = [*PROGRAM, "forget", decision(shop, "Zephyrine")]
+    done = subprocess.run(command, cwd=shop, stdin=theirs, stdout=theirs, timeout=60)
+    shown = os.read(ours, 10_000)
+    for end in (ours, theirs):
+        os.close(end)
+    assert b"Quillfeather asked" in shown
+    assert (done.returncode, len(nodes(shop, "decision"))) == (left, left)
+
+
 def test_a_decision_with_the_same_reason_keeps_it(shop):
     reason = "because the archive accepts nothing else."
     Claude(shop).user(f"Decision: PDF for invoices, {reason}\n\nDecision: TIFF for scans, {reason}")
@@ -79,10 +97,7 @@ def test_lines_of_an_erased_prompt_go_to_no_earlier_one(shop):
         prompt = store.last_turns(session.session, 1)[0].events[0]
     ask(shop, "forget", id=prompt.id)
     for _ in range(2):
-        ask(shop, "ingest")
-        with closing(Memory(shop).store) as store:
-            (change,) = store.changes()
-        assert "footer" not in repr(change)
+        assert "footer" not in ask(shop, "why", uri="totals.py", line=1)["text"]
         assert "zephyrin" not in everything_stored()
         lose_database(shop)
 

@@ -62,6 +62,8 @@ def command_parser(name: str) -> argparse.ArgumentParser:
         parser.add_argument(*spellings, dest=parameter.name, **options)
     if name == "compact":
         parser.add_argument("file", nargs="?", help="a file; without one, standard input")
+    if name == "forget":
+        parser.add_argument("--yes", "-y", action="store_true", help="do not ask first")
     return parser
 
 

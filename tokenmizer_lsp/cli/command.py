@@ -25,6 +25,9 @@ def main(name: str, argv: list[str]) -> int:
         raise BadArgument(f"there is no command {name!r}; see --help")
     given = command_parser(name).parse_intermixed_args(argv)
     argument = command_argument(name, given)
+    if name == "forget" and not (given.yes or given.json or _agrees(given.workspace, argument)):
+        print("Nothing was erased.", file=sys.stderr)
+        return 1
     result = call(given.workspace, name, argument)
     if name == "ingest":
         from tokenmizer_lsp.hooks.in_process import prepare_context
@@ -46,6 +49,16 @@ def main(name: str, argv: list[str]) -> int:
     elif "explanation" in result:
         print(printable(result["explanation"]), file=sys.stderr)
     return 0 if given.json else _exit_status(name, argument, result)
+
+
+def _agrees(folder: str, argument: dict[str, object]) -> bool:
+    """A person at a terminal is first shown all that `forget` will erase."""
+    if argument.get("dryRun") or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        return True
+    print(printable(call(folder, "forget", argument | {"dryRun": True})["text"]))
+    with suppress(EOFError):
+        return input("Go on? [y/N] ").strip().lower() in ("y", "yes")
+    return False
 
 
 def call(folder: str, name: str, argument: object) -> Result:

@@ -22,7 +22,6 @@ from tokenmizer_lsp.ingest.report import Progress, Report
 from tokenmizer_lsp.recall import error_places, referee, story
 from tokenmizer_lsp.recall.lookup import Lookup
 from tokenmizer_lsp.store.corrections import Corrections
-from tokenmizer_lsp.store.search import SearchIndex
 from tokenmizer_lsp.store.store import Store
 from tokenmizer_lsp.workspace.commits import Commits
 from tokenmizer_lsp.workspace.identity import find_checkout
@@ -103,7 +102,7 @@ class Memory:
         if not known or known[0] != stamp or len(known[1].answers) > _MAX_KEPT_ANSWERS:
             store = self.store
             fresh = Lookup(
-                store, lambda: SearchIndex(store.db, store.nodes_numbered), self.tree,
+                store, store.index, self.tree,
                 self._commits, self._marks, self.live, store.hides_path or (lambda _: False),
                 branch, generation,
             )  # fmt: skip

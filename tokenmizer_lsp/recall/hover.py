@@ -9,7 +9,7 @@ from functools import partial
 from itertools import islice
 
 from tokenmizer_lsp.base.events import Edit
-from tokenmizer_lsp.base.facts import Node
+from tokenmizer_lsp.base.facts import IN_FORCE, Node
 from tokenmizer_lsp.prose.words import terms
 from tokenmizer_lsp.recall.cards import Card, EarlierFix, Subject
 from tokenmizer_lsp.recall.error_places import errors_in, place_of
@@ -19,7 +19,6 @@ from tokenmizer_lsp.recall.story import Story, decisions_of, fixed_by, story_of,
 from tokenmizer_lsp.workspace.live import same_error
 from tokenmizer_lsp.workspace.references import reference_at
 
-CURRENT_DECISIONS = ("active", "contested")
 MAX_DECISIONS_PER_FILE = 200
 _MAX_OF_A_CHANGE = 2
 _LEAST_HOVERED = 0.6
@@ -65,7 +64,7 @@ def _recorded(lookup: Lookup, path: str) -> list[Node]:
     def find() -> list[Node]:
         names = lookup.names(path)
         found = lookup.graph.nodes(
-            ["decision"], statuses=CURRENT_DECISIONS, files=names, limit=MAX_DECISIONS_PER_FILE
+            ["decision"], statuses=IN_FORCE, files=names, limit=MAX_DECISIONS_PER_FILE
         )
 
         def rank(node: Node) -> tuple[bool, bool, bool, int]:

@@ -77,6 +77,19 @@ class Database:
         finally:
             db.rollback()
 
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """One view of the store for many queries, whatever is committed meanwhile."""
+        db = self.db
+        if db.in_transaction:
+            yield
+            return
+        db.execute("BEGIN")
+        try:
+            yield
+        finally:
+            db.rollback()
+
     def value(self, sql: str, *arguments: object) -> Any:
         """The first column of the first row, or None."""
         row = self.db.execute(sql, arguments).fetchone()

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from tokenmizer_lsp.base.changes import Change
 from tokenmizer_lsp.base.events import Event, Prompt, Usage, edits_in
 from tokenmizer_lsp.base.exchanges import Exchange
-from tokenmizer_lsp.base.facts import Edge, Fact, Node, Session
+from tokenmizer_lsp.base.facts import IN_FORCE, REPLACED, Edge, Fact, Node, Session
 from tokenmizer_lsp.base.turns import Turn, split_turns
 from tokenmizer_lsp.graph.nodes import merged
 from tokenmizer_lsp.store import holds, journal
@@ -23,6 +23,7 @@ from tokenmizer_lsp.store.database import Database
 from tokenmizer_lsp.store.exchanges import SESSIONS_OF_PEOPLE, last_exchanges
 from tokenmizer_lsp.store.journal import EVENT_ROWS, START, JournalWriter, event_of
 from tokenmizer_lsp.store.keys import key_number
+from tokenmizer_lsp.store.search import SearchIndex
 
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
 _NODES_OF_FACTS = "n IN (SELECT k.node FROM facts f JOIN keys k ON k.key = f.key WHERE {})"
@@ -136,6 +137,14 @@ class Store(Database):
         """Nodes by type."""
         return dict(self.db.execute("SELECT type, count(*) FROM nodes GROUP BY type"))
 
+    def current_decision_count(self) -> int:
+        query = f"SELECT count(*) FROM nodes WHERE type = 'decision' AND status {_IN_LIST}"
+        return int(self.value(query, json.dumps(IN_FORCE)))
+
+    def index(self) -> SearchIndex:
+        """The search index, for one request."""
+        return SearchIndex(self.db, self.nodes_numbered)
+
     def edges(self, node_id: str = "") -> list[Edge]:
         linked = (
             "SELECT a.id, b.id, e.type FROM edges e JOIN keys k ON k.key = e.target "
@@ -157,7 +166,7 @@ class Store(Database):
         else:
             query = f"{linked.format(1)} UNION {about_files.format(1, files)}"
             rows = self.db.execute(query).fetchall()
-            nodes = self.nodes(statuses=("superseded", "invalidated", "contested", "cancelled"))
+            nodes = self.nodes(statuses=(*REPLACED, "contested", "cancelled"))
         for node in nodes:
             rows += [(node.id, old, "supersedes") for old in node.replaces]
             rows += [(new, node.id, "supersedes") for new in node.replaced_by]

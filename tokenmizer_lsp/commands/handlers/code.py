@@ -130,9 +130,7 @@ def file(memory: Memory, *, uri: str) -> Result:
 def files(memory: Memory) -> Result:
     lookup = memory.lookup()
     labels: dict[str, list[str]] = {}
-    nodes = memory.store.nodes(
-        ["decision"], statuses=hover.CURRENT_DECISIONS, limit=_MAX_DECISIONS_LISTED
-    )
+    nodes = memory.store.nodes(["decision"], statuses=IN_FORCE, limit=_MAX_DECISIONS_LISTED)
     for node in nodes:
         if referee.stands(lookup, node, memory.tree.patience_s()):
             for path in dict.fromkeys(filter(None, map(lookup.locate, node.files))):

@@ -15,9 +15,10 @@ from tokenmizer_lsp.store.correction_file import Forget
 from tokenmizer_lsp.store.erasure import Eraser
 from tokenmizer_lsp.store.forgetting import Plan, Target
 from tokenmizer_lsp.store.texts import texts_in
+from tokenmizer_lsp.workspace import commits
 
 _CACHES = ("documents", "answers")
-_WORKSPACE_NOTES = ("renames.jsonl", "git-renames.jsonl", "marks.jsonl")
+_WORKSPACE_NOTES = ("renames.jsonl", "git-renames.jsonl", "marks.jsonl", commits.CACHE_FILE)
 _LEAST_TEXT_CHARS = 4
 _MAX_LISTED = 20
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from tokenmizer_lsp.base.dates import period
 from tokenmizer_lsp.base.display import assistant_name, clip, counted, day, iso
@@ -17,7 +16,6 @@ from tokenmizer_lsp.recall import scope, wording
 from tokenmizer_lsp.recall.error_places import listed_errors
 from tokenmizer_lsp.recall.resume import LEVEL_TOKENS, Situation, resume_block
 from tokenmizer_lsp.recall.search import find_nodes
-from tokenmizer_lsp.store.search import SearchIndex
 
 NOTHING_YET = (
     "Nothing is remembered about this project yet. It fills as you work here with an assistant; "
@@ -41,7 +39,7 @@ def resume(
     session: str = "",
     focus: str = "",
 ) -> Result:
-    with snapshot(memory):
+    with memory.store.snapshot():
         situation = Situation(
             project=memory.checkout.name,
             branch=memory.checkout.branch(),
@@ -53,7 +51,11 @@ def resume(
         )
         budget_tokens = budget or LEVEL_TOKENS[level]
         text = resume_block(
-            memory.store, _index(memory), situation, budget_tokens=budget_tokens, count=count_tokens
+            memory.store,
+            memory.store.index(),
+            situation,
+            budget_tokens=budget_tokens,
+            count=count_tokens,
         )
     result: Result = {"text": text, "tokens": count_tokens(text)}
     if not text and budget_tokens < LEVEL_TOKENS["critical"] and memory.store.newest_at():
@@ -81,7 +83,7 @@ def search(
     if query.strip():
         filtered = bool(statuses or since or until)
         most = max(2 * limit, _FILTERED_CANDIDATES if filtered else 50)
-        candidates = find_nodes(query, _index(memory), types, most)
+        candidates = find_nodes(query, memory.store.index(), types, most)
     else:
         # An old error is stored as open and presented as unverified.
         stored = [*statuses, "open"] if "unverified" in statuses else statuses
@@ -130,9 +132,7 @@ def summary(memory: Memory) -> Result:
     current = scope.current_scope(store, memory.checkout.branch())
     tasks = len(scope.open_tasks(store, current))
     errors = len(listed_errors(memory.lookup()))
-    decisions = store.db.execute(
-        "SELECT count(*) FROM nodes WHERE type = 'decision' AND status IN ('active', 'contested')"
-    ).fetchone()[0]
+    decisions = store.current_decision_count()
     parts = (
         counted(decisions, "decision"),
         counted(tasks, "open task"),
@@ -145,24 +145,6 @@ def summary(memory: Memory) -> Result:
         "errors": errors,
         "unread": backlog(memory),
     }
-
-
-@contextmanager
-def snapshot(memory: Memory) -> Iterator[None]:
-    """One view of the store for many queries, whatever the worker commits meanwhile."""
-    db = memory.store.db
-    if db.in_transaction:
-        yield
-        return
-    db.execute("BEGIN")
-    try:
-        yield
-    finally:
-        db.rollback()
-
-
-def _index(memory: Memory) -> SearchIndex:
-    return SearchIndex(memory.store.db, memory.store.nodes_numbered)
 
 
 def _session(memory: Memory, id_or_prefix: str) -> Session | None:
@@ -187,7 +169,7 @@ def _in_focus(memory: Memory, focus: str) -> list[Node]:
             about = memory.store.nodes(types, files=names, limit=4 * _MAX_IN_FOCUS)
             about.sort(key=lambda node: (not set(node.files[:1]) & set(names), -node.importance))
             found += about[:_MAX_IN_FOCUS]
-    found = found or find_nodes(focus, _index(memory), (), 50)[:_MAX_IN_FOCUS]
+    found = found or find_nodes(focus, memory.store.index(), (), 50)[:_MAX_IN_FOCUS]
     return [node for node in found if node.current]
 
 

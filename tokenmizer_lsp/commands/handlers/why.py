@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from tokenmizer_lsp.base.display import clip, counted, day
 from tokenmizer_lsp.base.errors import BadArgument
 from tokenmizer_lsp.commands.handlers.code import why_between, why_here
-from tokenmizer_lsp.commands.handlers.recall import NOTHING_YET, snapshot
+from tokenmizer_lsp.commands.handlers.recall import NOTHING_YET
 from tokenmizer_lsp.commands.memory import GIT_PATIENCE_S, Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.recall import answers, reports, review
@@ -92,7 +92,7 @@ def _told(memory: Memory, opening: list[str], parts: Sequence[review.Part]) -> R
 
 
 def _about_words(memory: Memory, query: str) -> Result:
-    with snapshot(memory):
+    with memory.store.snapshot():
         index = memory.lookup().index()
         question = read_question(query, index)
         found = answer(question, memory.store, index)

@@ -8,11 +8,11 @@ from itertools import islice
 from lsprotocol import types
 
 from tokenmizer_lsp.base.display import one_line
+from tokenmizer_lsp.base.facts import IN_FORCE
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.lsp.features.editor import Editor
 from tokenmizer_lsp.lsp.features.hover import LISTING_PATIENCE_S
 from tokenmizer_lsp.prose.words import terms
-from tokenmizer_lsp.recall.hover import CURRENT_DECISIONS
 
 _MAX_SYMBOLS = 50
 _MAX_CANDIDATES = 200
@@ -33,9 +33,7 @@ def _symbols(editor: Editor, memory: Memory, query: str) -> Iterator[types.Symbo
     lookup, typed = memory.lookup(), query.lower().split()
     # The last word may be half typed, which the index does not find but the newest may show.
     candidates = [*lookup.search(terms(query), "decision", _MAX_CANDIDATES)]
-    candidates += memory.store.nodes(
-        ["decision"], statuses=CURRENT_DECISIONS, limit=_MAX_CANDIDATES
-    )
+    candidates += memory.store.nodes(["decision"], statuses=IN_FORCE, limit=_MAX_CANDIDATES)
     matching = {
         node.id: node
         for node in candidates
