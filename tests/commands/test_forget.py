@@ -102,6 +102,14 @@ def test_lines_of_an_erased_prompt_go_to_no_earlier_one(shop):
         lose_database(shop)
 
 
+def test_a_prompt_that_lost_a_sentence_says_so(shop):
+    session = Claude(shop).user(f"Thanks. {ZEPHYR}")
+    ask(shop, "forget", id=decision(shop, "Zephyrine"))
+    with closing(Memory(shop).store) as store:
+        prompt = store.last_turns(session.session, 1)[0].prompt
+    assert (prompt.text.strip(), prompt.erased) == ("Thanks.", True)
+
+
 def test_a_passage_is_forgotten_by_the_id_that_why_gives(shop):
     Claude(shop).user("Look at the reports").say(
         "The reports are slow.\n\nThe **Zephyrine** cluster of `Quillfeather` has no index."

@@ -42,6 +42,8 @@ class Prompt(_Body, frozen=True):
     """The words came with the refusal of a tool call or a plan."""
     automated: bool = False
     """A script or a plugin sent it, through a headless run or an SDK: it is not the user's word."""
+    erased: bool = False
+    """`forget` took words from it, which may have been the request."""
 
 
 class Prose(_Body, frozen=True):

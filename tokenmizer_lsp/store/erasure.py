@@ -98,6 +98,8 @@ class Eraser:
             body = self._usable(event.body, self.without(event.body, event.session, event.id))
         else:
             return event
+        if isinstance(body, Prompt) and (self.has_erased_from(event) or not body.text):
+            body = replace(body, erased=body.erased or body != event.body)
         return replace(event, body=body) if body else None
 
     def seen(self, seen: Seen) -> Seen | None:

@@ -77,6 +77,12 @@ def convert(db: sqlite3.Connection, folder: Path) -> None:
         "UPDATE sources SET state = CAST(json_set(CAST(state AS TEXT), '$.cursor', json('{}'), "
         "'$.signature', '') AS BLOB) WHERE json_extract(CAST(state AS TEXT), '$.ours')"
     )
+    erased = "SELECT n, payload FROM events WHERE id IN (SELECT scope FROM erasures)"
+    for n, payload in db.execute(erased).fetchall():
+        cwd, branch, body = PAYLOADS.decode(payload)
+        if isinstance(body, Prompt):
+            payload = PAYLOADS.encode((cwd, branch, replace(body, erased=True)))
+            db.execute("UPDATE events SET payload = ? WHERE n = ?", (payload, n))
     statements = (
         "SELECT e.n, e.payload FROM events e JOIN threads t ON t.n = e.thread "
         "WHERE e.kind = 'statement' AND t.assistant NOT IN ('note', 'assistant-note')"

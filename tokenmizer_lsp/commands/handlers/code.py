@@ -6,7 +6,7 @@ from typing import Any
 
 from tokenmizer_lsp.base.display import assistant_name, clip, counted, day, iso, one_line
 from tokenmizer_lsp.base.errors import BadArgument, UserError
-from tokenmizer_lsp.base.facts import Node
+from tokenmizer_lsp.base.facts import IN_FORCE, Node
 from tokenmizer_lsp.commands.memory import GIT_PATIENCE_S, Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.recall import cards, error_places, hover, referee, reports, review
