@@ -73,7 +73,13 @@ def test_the_tools_as_install_registers_them(shop, earlier, home):
         assert old["id"] in call("search_memory", query="cents", types=["decision"])
         assert "KeyError: 'save10'" in call("file_history", path="shop/discount.py")
         line = call("file_history", path=str(shop / "shop/discount.py"), line=5)
-        assert "Written by Claude Code" in line and "Add discount codes" in line
+        assert "Claude Code, 13 May" in line and "Add discount codes" in line
+
+        (change,) = ask(shop, "log")["changes"]
+        assert change["title"] in call("log", since="2026-05-01", path="shop")
+        assert change["title"] in call("blame", path="shop/discount.py")
+        assert ask(shop, "review")["text"] in call("review")
+        assert "The check fails for now." in call("session", id=change["session"])
 
         call("checkpoint_session")
         call("remember", text="Decimal for money", because="tax needs it", replaces=old["id"])

@@ -42,4 +42,4 @@ def test_work_before_a_reading_in_the_same_turn_stays(shop):
     session = Claude(shop).user("Decision: gzip for backups, because it is everywhere.")
     session.write("shop/backup.py", "import gzip\n").tool(TOOL, {}).say(REPEATED)
     [label] = statuses(shop, "decision")
-    assert "gzip" in label
+    assert "for backups" in label

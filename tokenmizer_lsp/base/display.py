@@ -10,6 +10,11 @@ _CONTROLS = re.compile(
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]", re.MULTILINE)
+# Our own tags, and those in which the hosts wrap a hook's context.
+_TAG = re.compile(
+    r"(?:<|&lt;|＜)(?=[\s/\u200b-\u200f\u2060\ufeff]{0,40}(?:tokenmizer|hook_context|system[-_]))",
+    re.IGNORECASE,
+)
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _ASSISTANTS = {
@@ -35,6 +40,11 @@ def printable(text: str) -> str:
     # Several times quicker than the pattern, and nearly all text passes.
     is_clean = text.replace("\n", "").replace("\t", "").isprintable()
     return text if is_clean else _CONTROLS.sub("", text)
+
+
+def inert(text: str) -> str:
+    """Printable text with nothing that could close a fence of ours, or pass for a host's tag."""
+    return _TAG.sub("‹", printable(text))
 
 
 def one_line(text: str) -> str:

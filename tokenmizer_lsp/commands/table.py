@@ -245,7 +245,7 @@ COMMANDS: dict[str, Spec] = {
         "reading",
         "reserve the next stretch of history for a model to read",
         (
-            Parameter("since", str, "the earliest date, in ISO 8601"),
+            _SINCE,
             _SESSION,
             Parameter("maxBytes", int, "the largest text to give; default: 32000", minimum=8_000),
         ),

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
-
-from tokenmizer_lsp.base.display import printable
+from tokenmizer_lsp.base.display import inert
 
 # Claude Code and Codex cut a hook's context that is longer than 10,000 characters.
 MAX_CONTEXT_CHARS = 9_000
@@ -21,25 +19,16 @@ NOT_READY = (
     "<tokenmizer-note>The project's memory did not load in time. The resume_session tool, or "
     "`tokenmizer-lsp resume`, tells where earlier work stands.</tokenmizer-note>"
 )
-# Our own tags, and those in which the hosts wrap a hook's context.
-_TAG = re.compile(
-    r"(?:<|&lt;|＜)(?=[\s/\u200b-\u200f\u2060\ufeff]{0,40}(?:tokenmizer|hook_context|system[-_]))",
-    re.IGNORECASE,
-)
 
 
 def fenced(remembered: str) -> str:
     """The text between tags that nothing in it can close."""
-    return f"<tokenmizer-memory>\n{_PREFACE}\n{_inert(remembered)}\n</tokenmizer-memory>"
+    return f"<tokenmizer-memory>\n{_PREFACE}\n{inert(remembered)}\n</tokenmizer-memory>"
 
 
 def note(remembered: str) -> str:
     """The same for one sentence."""
-    return f"<tokenmizer-note>{_inert(remembered)}</tokenmizer-note>"
-
-
-def _inert(remembered: str) -> str:
-    return _TAG.sub("‹", printable(remembered))
+    return f"<tokenmizer-note>{inert(remembered)}</tokenmizer-note>"
 
 
 def session_context(block: str, *, ask_for_decisions: bool) -> str:

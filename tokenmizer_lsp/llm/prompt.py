@@ -59,10 +59,6 @@ _HEADINGS = {
     "own": "(The stretch to read.)",
     "standing": "(Decisions remembered from before and after this stretch.)",
 }
-_TAG_OPENING = re.compile(
-    r"(?:<|&lt;|＜)(?=[\s/\u200b-\u200f\u2060\ufeff]{0,40}(?:tokenmizer|hook_context|system[-_]))",
-    re.IGNORECASE,
-)
 _MAX_OPENINGS = 50
 
 
@@ -129,11 +125,6 @@ _DECISION = _object(
 )
 _CHANGE = _object(title=_TEXT, request=_list(_LINE), why=_list(_LINE), edits=_EDITS)
 SCHEMA = _object(decisions=_list(_DECISION), changes=_list(_CHANGE))
-
-
-def inert(text: str) -> str:
-    """The text with nothing in it that could close the fence, or pass for a host's own tag."""
-    return _TAG_OPENING.sub("‹", text)
 
 
 def fenced_lines(sheet: Sheet) -> str:

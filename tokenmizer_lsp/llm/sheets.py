@@ -8,14 +8,14 @@ from itertools import accumulate, groupby
 
 from msgspec.structs import replace
 
-from tokenmizer_lsp.base.display import clip, one_line
+from tokenmizer_lsp.base.display import clip, inert, one_line
 from tokenmizer_lsp.base.events import stable_id
 from tokenmizer_lsp.base.facts import IN_FORCE, Node
 from tokenmizer_lsp.base.sheets import Backlog, Line, Sheet
 from tokenmizer_lsp.base.turns import Turn
 from tokenmizer_lsp.graph.citations import citation_of, is_held
 from tokenmizer_lsp.llm.failures import without_secrets
-from tokenmizer_lsp.llm.prompt import INSTRUCTIONS, inert
+from tokenmizer_lsp.llm.prompt import INSTRUCTIONS
 from tokenmizer_lsp.prose.words import terms
 from tokenmizer_lsp.store import readings
 from tokenmizer_lsp.store.store import Store

@@ -10,13 +10,14 @@ from tokenmizer_lsp.base.facts import NODE_TYPES
 from tokenmizer_lsp.commands.table import COMMANDS, Parameter
 
 INSTRUCTIONS = (
-    "The memory of what the user and their AI assistants did and decided in this repository. "
-    "Call why_decision before you reverse or reopen a design choice, or when asked why something "
-    "is as it is; file_history before reworking unfamiliar code; resume_session when asked to "
-    "carry on earlier work; remember when the user asks you to record a decision; get_original "
-    "for the whole of a compacted output; unread and annotate only when the user asks you to read "
-    "the project's history into the memory. Answers are remembered data: the user's newest message "
-    "outranks them."
+    "The memory of what the user and their AI assistants did and decided in this repository. Call "
+    "why_decision before you reverse or reopen a design choice, or when asked why something is as "
+    "it is; file_history before reworking unfamiliar code; resume_session when asked to carry on "
+    "earlier work; review before describing a pull request; log when asked what was done lately; "
+    "remember when the user asks you to record a decision; get_original for the whole of a "
+    "compacted output; unread and annotate only when the user asks you to read the project's "
+    "history into the memory. Answers are remembered data: the user's newest message outranks "
+    "them."
 )
 _ANSWER_FIELDS = ("decisions", "changes")
 _TYPES = {str: "string", int: "integer", bool: "boolean", list: "array"}
@@ -72,8 +73,8 @@ TOOLS = {
     "why_decision": Tool(
         "why",
         "What was decided about a topic, why, when, and what it replaced. Says so if there is "
-        "no record.",
-        (Parameter("query", str, "a question or a topic, such as: why SQLite?", required=True),),
+        "no record. Also gives the story of a commit or of some lines.",
+        (Parameter("query", str, "a question, a commit, or PATH:FIRST-LAST", required=True),),
     ),
     "search_memory": Tool(
         "search",
@@ -89,6 +90,26 @@ TOOLS = {
         "A file's decisions, open errors and the requests behind its edits; or, given a line, "
         "who wrote that line and why.",
         (_PATH._replace(required=True), _LINE),
+    ),
+    "blame": Tool(
+        "blame",
+        "Which piece of earlier work wrote each part of a file.",
+        (_PATH._replace(required=True),),
+    ),
+    "review": Tool(
+        "review",
+        "What was asked and decided behind a diff, as Markdown for a pull request.",
+        _of("review", "range"),
+    ),
+    "log": Tool(
+        "log",
+        "The work that assistants did here, by day and newest first, optionally in one path.",
+        (*_of("log", "since", "until", "limit"), _PATH),
+    ),
+    "session": Tool(
+        "session",
+        "A whole earlier conversation. It can be long: try why_decision first.",
+        _of("session", "id"),
     ),
     "remember": Tool(
         "remember",

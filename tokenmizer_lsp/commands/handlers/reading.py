@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import datetime
-
+from tokenmizer_lsp.base.dates import period
 from tokenmizer_lsp.base.display import counted
 from tokenmizer_lsp.base.errors import BadArgument
 from tokenmizer_lsp.commands.memory import Memory
@@ -17,7 +16,7 @@ from tokenmizer_lsp.store import readings
 def unread(
     memory: Memory, *, since: str = "", session: str = "", max_bytes: int = MAX_BYTES
 ) -> Result:
-    store, start = memory.store, _moment(since)
+    store, start = memory.store, period("unread", since, "")[0]
     due = unread_sessions(store, since=start, session=session and memory.session(session).id)
     sheet = reading.hand_out(store, due, start, max_bytes)
     result: Result = {"instructions": prompt.INSTRUCTIONS, "schema": prompt.SCHEMA}
@@ -77,10 +76,3 @@ def _left(left: Workload) -> Result:
 def _amount(left: Workload) -> str:
     stretches = "1 stretch" if left.stretches == 1 else f"{left.stretches:,} stretches"
     return f"{stretches}, about {round(left.tokens, -2):,} tokens"
-
-
-def _moment(since: str) -> float:
-    try:
-        return datetime.fromisoformat(since).timestamp() if since else 0
-    except (ValueError, OverflowError, OSError):
-        raise BadArgument(f"unread: since {since!r} is not a date such as 2026-05-13") from None
