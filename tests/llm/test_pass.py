@@ -7,14 +7,17 @@ import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from msgspec.structs import replace
 
 from tests.benchmarks import model as benchmark
 from tests.llm.scripted import DECLARED, LABEL, SAID, configure, fact, finds, read, shown
-from tests.support.memory import ask, nodes
+from tests.support.memory import ask, nodes, statuses
 from tests.support.processes import children_of, running
 from tests.support.provider import KEY, fenced_in, hangs
+from tests.support.reader import read_next
 from tests.support.server import Editor, cli, eventually
 from tests.support.transcripts import Claude
+from tokenmizer_lsp.base.events import Statement
 from tokenmizer_lsp.cli.enrich import main
 from tokenmizer_lsp.commands.memory import Memory
 
@@ -48,8 +51,13 @@ def test_a_session_that_was_read_a_turn_at_a_time_is_not_paid_for_again(shop, pr
     first, last = store.session_events(session["id"])
     state = {"last_event": last.id, "state": "read", "at": last.at}
     store.set_meta(f"model turn {first.id}", json.dumps(state))
+    stated = Statement("decision", LABEL, SAID, "assistant", about=last.id)
+    Memory(shop).record([replace(last, id="stated", body=stated, agent="model")])
     assert (read(shop).read, provider.requests) == (0, [])
     assert ask(shop, "status")["model"]["turnsRead"] == 1
+    assert LABEL in statuses(shop, "decision")
+    read_next(shop, fact(statement="Monthly parquet"))
+    assert statuses(shop, "decision") == {"Monthly parquet": "active"}
 
 
 def test_the_daily_budget_stops_the_pass_and_status_shows_the_cost(shop, provider):

@@ -47,6 +47,8 @@ class Sheet(Record, frozen=True):
     session: str
     turns: int
     lines: tuple[Line, ...]
+    events: tuple[str, ...]
+    """All that it spans, so that a later release which finds lines in more of them adds none."""
 
     @property
     def own(self) -> list[Line]:

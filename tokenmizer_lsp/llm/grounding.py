@@ -40,9 +40,8 @@ def grounded(sheet: Sheet, answer: Answer) -> Reading:
     if faults := grounding.faults:
         more = f"; and {len(faults) - _MAX_FAULTS_TOLD} more" * (len(faults) > _MAX_FAULTS_TOLD)
         raise BadArgument("; ".join(faults[:_MAX_FAULTS_TOLD]) + more)
-    events = dict.fromkeys(line.event for line in sheet.own)
     linked = _with_successors(answer.decisions, decisions)
-    return Reading(tuple(events), sheet.turns, linked, tuple(one for one in changes if one.edits))
+    return Reading(sheet.events, sheet.turns, linked, tuple(one for one in changes if one.edits))
 
 
 def _with_successors(

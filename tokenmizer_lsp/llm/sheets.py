@@ -62,9 +62,14 @@ def next_sheet(store: Store, due: Backlog, since: float, max_bytes: int) -> Shee
     context = [_shown(store, line) for line in _context(before, unread[0], room * _CONTEXT_SHARE)]
     own = _cut(unread, room * (1 - _STANDING_SHARE) - _size(context))
     lines = (*context, *own, *_standing(store, due.session, own, room * _STANDING_SHARE))
-    left = {line.event for line in unread} - {line.event for line in own}
+    shown = {line.event for line in own}
+    left = {line.event: line.at for line in unread if line.event not in shown}
     finished = sum(not any(event.id in left for event in turn.events) for turn in turns)
-    return Sheet(stable_id(due.session, *lines)[:12], due.assistant, due.session, finished, lines)
+    end = min(left.values(), default=math.inf)
+    spanned = (event for turn in turns for event in turn.events if event.id not in covered)
+    events = tuple(event.id for event in spanned if event.id in shown or event.at < end)
+    sheet_id = stable_id(due.session, *lines)[:12]
+    return Sheet(sheet_id, due.assistant, due.session, finished, lines, events)
 
 
 def _size(lines: Iterable[Line]) -> int:

@@ -117,7 +117,7 @@ class Derivation:
                 facts = extract(window)
                 if turn.events[0].agent == model_statements.AGENT:
                     facts = [
-                        f for f in facts if model_statements.stands(self._database, f.evidence)
+                        f for f in facts if model_statements.stands(self._database, f, covered)
                     ]
                 facts += self._held_facts(turn, [*facts, *findings.decisions])
                 self._replace_facts(number_, facts, of_stretch=False)

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from tokenmizer_lsp.base.events import Answer, Event, Plan, Prompt, Prose, Statement
-from tokenmizer_lsp.base.facts import Evidence
+from tokenmizer_lsp.base.facts import Fact
 from tokenmizer_lsp.store.database import Database
 from tokenmizer_lsp.store.journal import EVENT_ROWS, Position, event_of
 
@@ -45,8 +45,14 @@ def with_dependants(database: Database, changed: Mapping[int, Position]) -> dict
     return others | models
 
 
-def stands(database: Database, evidence: Evidence) -> bool:
-    """Whether the quotation is still in its event, in a turn that was not rewound."""
+def stands(database: Database, fact: Fact, covered: set[str]) -> bool:
+    """Whether the quotation is still in its event, in a turn that was not rewound.
+
+    A decision also gives way to a reading that has `covered` its event since.
+    """
+    evidence = fact.evidence
+    if fact.type == "decision" and evidence.event in covered:
+        return False
     abandoned = database.value(
         "SELECT u.abandoned FROM events e JOIN turns u ON u.thread = e.thread WHERE e.id = ? "
         "AND (u.at, u.ord, u.event) <= (e.at, e.ord, e.id) ORDER BY u.position DESC LIMIT 1",
