@@ -63,7 +63,7 @@ def _edit_text(event: Event) -> str:
     edits = edits_in(event)
     edit = edits[0]
     if len(edits) > 1:
-        return clip(", ".join(each.moved_to or each.path for each in edits), _LINE_CHARS)
+        return clip(", ".join(dict.fromkeys(e.moved_to or e.path for e in edits)), _LINE_CHARS)
     if edit.moved_to:
         return f"{edit.path} moved to {edit.moved_to}"
     named = " ".join([*edit.outline[:1], *edit.names])
@@ -158,7 +158,7 @@ def _decisions(
             if citation.event in events
         ]
         # With its sides known, the user's later words can end it before any model reads them.
-        facts += [*map(comparable, own[:1]), *own[1:]]
+        facts += [*(replace(one, choice=comparable(one).choice) for one in own[:1]), *own[1:]]
     return [*facts, *declared]
 
 
