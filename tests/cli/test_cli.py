@@ -52,7 +52,7 @@ def test_why_takes_words_or_a_place_and_says_when_there_is_no_record(shop, tmp_p
         (["resumee"], 2, "resumee"),
         (["resume", "--budget", "0"], 2, "budget"),
         (["resume", "--workspace", "nowhere"], 2, "nowhere"),
-        (["search", "--since", "last week"], 2, "since"),
+        (["search", "--since", "a while ago"], 2, "since"),
         (["ingest", "missing.jsonl"], 3, "missing.jsonl"),
     ],
 )
@@ -74,7 +74,7 @@ def test_doctor_fails_on_a_broken_settings_file(shop):
 
 def test_the_demo_shows_the_pipeline_and_leaves_nothing(tmp_path, home):
     shown = cli(tmp_path, "demo").stdout
-    for expected in ("Last request", "Written by Claude Code", "Replaced", "shop/discount.py:"):
+    for expected in ("Last request", "Fixed: KeyError", "Replaced", "shop/discount.py:"):
         assert expected in shown
     assert list(home.iterdir()) == list(tmp_path.iterdir()) == []
 
@@ -82,10 +82,10 @@ def test_the_demo_shows_the_pipeline_and_leaves_nothing(tmp_path, home):
 def test_why_finds_a_line_by_a_partial_or_former_name(shop):
     session = Claude(shop).user("Add discount codes").write("shop/discount.py", DISCOUNT)
     session.say("Decision: cache.internal:6379 for the rate table, because it is near.")
-    assert "Written by Claude Code" in cli(shop, "why", "discount.py:5").stdout
+    assert " · Claude Code, 13 May" in cli(shop, "why", "discount.py:5").stdout
     assert "it is near" in cli(shop, "why", "cache.internal:6379").stdout
     git(shop, "mv", "shop/discount.py", "shop/pricing.py")
-    assert "Written by Claude Code" in cli(shop, "why", "shop/discount.py:5").stdout
+    assert " · Claude Code, 13 May" in cli(shop, "why", "shop/discount.py:5").stdout
 
 
 def test_why_a_file_succeeds_if_it_has_any_history(shop):

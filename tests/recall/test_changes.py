@@ -77,7 +77,7 @@ def test_a_commit_made_by_hand_is_found_through_an_amend_a_squash_and_a_rename(s
         assert (change["commits"], change["files"]) == ([squashed, amended], ["graphs é.py"])
 
 
-def xtest_a_printed_commit_leads_to_its_change_though_git_has_lost_it(shop):
+def test_a_printed_commit_leads_to_its_change_though_git_has_lost_it(shop):
     chart_session(shop).run('git commit -am "Draw the orders"', "[main 4be1c09] Draw the orders")
     answer = ask(shop, "why", query="4be1c09")
     assert [change["files"] for change in answer["changes"]] == [["chart.py"]]

@@ -47,6 +47,7 @@ def test_a_change_of_mind_across_assistants_is_a_dated_chain(shop, newest_first)
         "text": 'No record of "why Kafka?".',
         "answers": [],
         "origin": None,
+        "changes": [],
     }
 
 
