@@ -10,7 +10,11 @@ STORES = Path(__file__).parents[1] / "fixtures/stores"
 
 
 def node_id(shop, label):
-    (found,) = (n["id"] for n in nodes(shop, "decision", "error", "task") if label in n["label"])
+    (found,) = (
+        n["id"]
+        for n in nodes(shop, "decision", "error", "task")
+        if label.lower() in n["label"].lower()
+    )
     return found
 
 
