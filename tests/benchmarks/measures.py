@@ -35,11 +35,18 @@ def spent(command, cwd):
     process = psutil.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL)
     before, peak = resource.getrusage(resource.RUSAGE_CHILDREN), 0
     while process.poll() is None:
-        peak = max(peak, _resident(process))
+        peak = max(peak, _resident_with_children(process))
         time.sleep(0.05)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     assert process.returncode == 0
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, peak
+
+
+def _resident_with_children(process):
+    try:
+        return sum(map(_resident, (process, *process.children())))
+    except psutil.Error:
+        return 0
 
 
 def _resident(process):
@@ -86,7 +93,7 @@ def first_import(scratch, given):
     yield (
         f"First import of {size / MB:.0f} MB, CPU",
         f"{min(once):.1f} s, {ratio:.1f}× a `json.loads` pass",
-        "12×",
+        "10×",
     )
     yield "The store", f"{stored / size:.1%} of the transcripts", "15%"
     cpu, peak = spent([*PROGRAM, "ingest", scratch / "tenfold"], make_repository(scratch / "ten"))
@@ -203,7 +210,7 @@ def _idle(editor, seconds=65):
     yield (
         "Idle after all that",
         f"{share:.2%} of a core, {sum(map(_resident, family)):.0f} MB",
-        "0.5%, 150 MB",
+        "0.5%, 220 MB",
     )
 
 
