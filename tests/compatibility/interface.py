@@ -52,10 +52,15 @@ def _served(shop):
     arguments = {
         "why": {"uri": file, "line": 4},
         "file": {"uri": file},
+        "blame": {"uri": file},
+        "revision": {"uri": file, "commit": "HEAD"},
         "turn": {"id": decision},
+        "session": {"id": decision},
         "remember": {"text": "UTC for timestamps"},
         "forget": {"id": node_id(shop, "gzip")},
         "pin": {"id": decision},
+        "confirm": {"ids": [decision]},
+        "retire": {"ids": [node_id(shop, "Apply a percentage")]},
         "resolve": {"id": node_id(shop, "Reject expired")},
         "passed": {"command": "python3 check.py"},
         "compact": {"command": "pytest -v", "output": log, "exitCode": 0},
@@ -69,6 +74,9 @@ def _served(shop):
             result = editor.command(name, **arguments.get(name, {}))
             if name == "compact":
                 arguments["original"] = {"id": result["original"]}
+            elif name == "unread":
+                answer = {"decisions": [], "changes": []}
+                arguments["annotate"] = {"id": result["id"], "answer": answer}
             yield from _fields(f"result {name}", result)
 
 

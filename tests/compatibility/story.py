@@ -32,6 +32,9 @@ def live_through(shop):
     codex.run("ruff check", "shop/discount.py:1:1: F401 `os` imported but unused", 1)
     ask(shop, "forget", id=node_id(shop, "Klingon"))
     ask(shop, "pin", id=node_id(shop, "integer cents"))
+    ask(shop, "confirm", ids=[node_id(shop, "integer cents")])
+    for undo in (False, True):
+        ask(shop, "retire", ids=[node_id(shop, "Reject expired")], undo=undo)
     ask(shop, "resolve", id=node_id(shop, "F401"))
     replaced = node_id(shop, "gzip")
     ask(shop, "remember", text="zstd for backups", because="it is faster", replaces=replaced)
