@@ -28,4 +28,5 @@ with tempfile.TemporaryDirectory() as scratch:
         kept.mkdir(parents=True)
         ask(shop, "backup", path=str(Path(scratch, "backup")))
         shutil.copy(Path(scratch, "backup"), kept)
-        shutil.copytree(ask(shop, "status")["data"], kept / "data")
+        caches = shutil.ignore_patterns("scan-*", "commits-*")
+        shutil.copytree(ask(shop, "status")["data"], kept / "data", ignore=caches)
