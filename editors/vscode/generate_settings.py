@@ -12,8 +12,14 @@ SERVER_PATH = {
     "type": "string",
     "default": "",
     "scope": "machine",
-    "markdownDescription": "The full path of `tokenmizer-lsp`. When this is empty, the program is "
-    "looked for on `PATH` and in `~/.local/bin`.",
+    "markdownDescription": "The full path of `tokenmizer-lsp`. When this is empty, the extension "
+    "uses the server that it installed, or else looks on `PATH` and in `~/.local/bin`.",
+}
+LINE_NOTE = {
+    "type": "boolean",
+    "default": True,
+    "scope": "window",
+    "markdownDescription": "Show the title of the current line's change at the end of the line.",
 }
 
 
@@ -25,7 +31,8 @@ def setting(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def configuration() -> dict[str, Any]:
-    settings = {"serverPath": SERVER_PATH} | {name: setting(one) for name, one in schemas().items()}
+    settings = {"serverPath": SERVER_PATH, "lineNote": LINE_NOTE}
+    settings |= {name: setting(one) for name, one in schemas().items()}
     return {
         "title": "TokenMizer",
         "properties": {

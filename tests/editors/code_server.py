@@ -9,6 +9,7 @@ import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
+from zipfile import ZipFile
 
 from tests.editors.browser import (
     WAIT_MS,
@@ -18,10 +19,10 @@ from tests.editors.browser import (
     loopback_only,
     running,
 )
+from tests.editors.packages import PROJECT, build_wheel
 from tests.support.programs import require, require_module, unavailable
 from tests.support.server import eventually
 
-PROJECT = Path(__file__).parents[2]
 EXTENSION = PROJECT / "editors" / "vscode"
 ADDRESS = "127.0.0.1:8123"
 SETTINGS = {
@@ -37,6 +38,7 @@ SETTINGS = {
     "files.autoSave": "off",
     "git.enabled": False,
     "security.workspace.trust.startupPrompt": "always",
+    "terminal.integrated.gpuAcceleration": "off",
     "window.title": "${rootName}",
 }
 
@@ -50,6 +52,13 @@ def run_in_extension(*command):
         fcntl.flock(lock, fcntl.LOCK_EX)
         done = subprocess.run(command, cwd=EXTENSION, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def path_without_server(tools):
+    """A PATH that starts with `tools`, has a Python, and leads to no tokenmizer-lsp."""
+    (tools / "python3").symlink_to(os.path.realpath(sys.executable))
+    folders = [path for path in os.get_exec_path() if not Path(path, "tokenmizer-lsp").exists()]
+    return os.pathsep.join([str(tools), *folders])
 
 
 class Installation:
@@ -82,18 +91,39 @@ class Window:
         self.editor = page.locator(".editor-group-container.active .view-lines")
         self.tab = page.locator(".editor-group-container.active .tab.active")
         self.status = page.locator('[id="tokenmizer-lsp.tokenmizer.summary"]')
+        self.sidebar = page.locator(".part.sidebar")
         self.input = page.locator(".quick-input-box input")
 
-    def at(self, selector, text):
+    def at(self, selector, text, within=None):
         # VS Code renders some spaces as no-break spaces.
         pattern = re.compile(r"\s".join(map(re.escape, text.split(" "))))
-        return self.page.locator(selector, has_text=pattern).filter(visible=True)
+        return (within or self.page).locator(selector, has_text=pattern).filter(visible=True)
 
     def choice(self, text):
         return self.at(".quick-input-list .monaco-list-row", text)
 
-    def row(self, text):
-        return self.at(".part.sidebar .monaco-list-row", text)
+    def pane(self, title):
+        heading = self.page.locator("h3.title", has_text=re.compile(f"^{title}$"))
+        return self.page.locator(".part.sidebar .pane", has=heading)
+
+    def row(self, text, pane=None):
+        return self.at(".monaco-list-row", text, self.pane(pane) if pane else self.sidebar)
+
+    def collapse(self, pane):
+        self.pane(pane).locator(".pane-header .twisty-container").click()
+
+    def scroll(self, pane):
+        self.pane(pane).locator(".monaco-list").press("End")
+
+    def expect_decoration(self, text, *, shown=True):
+        """Text that the extension draws before or after a line, which only CSS holds."""
+        self.page.wait_for_function(
+            """([text, shown]) => shown === [...document.querySelectorAll(".view-line span")].some(
+                (span) => ["::before", "::after"].some(
+                    (side) => getComputedStyle(span, side).content.includes(text)))""",
+            arg=[text, shown],
+            polling=200,
+        )
 
     def message(self, text):
         return self.messages.filter(has_text=text)
@@ -158,11 +188,14 @@ class Window:
 
 
 @contextmanager
-def vscode_window(home, folder):
-    """A window on a folder that has not yet been trusted."""
+def vscode_window(home, folder, variables=None, *, trusted=False):
+    """A window on a folder, with the extension and a stand-in language model."""
     program, node = require("code-server"), require("node")
     vsix, data = home / "tokenmizer.vsix", home / "code-server"
-    run_in_extension(node, "build.mjs", vsix)
+    run_in_extension(node, "build.mjs", vsix, build_wheel(home / "wheel"))
+    with ZipFile(model := home / "model.vsix", "w") as packed:
+        for file in Path(__file__).with_name("stand_in_model").iterdir():
+            packed.write(file, f"extension/{file.name}")
     (data / "User").mkdir(parents=True)
     (data / "User" / "settings.json").write_text(json.dumps(SETTINGS))
 
@@ -172,17 +205,19 @@ def vscode_window(home, folder):
     tools.mkdir()
     beside = Path(program).with_name("node")
     (tools / "node").symlink_to(beside if beside.exists() else node)
-    folders = [path for path in os.get_exec_path() if not Path(path, "tokenmizer-lsp").exists()]
     environment = clean_environment(home) | {
-        "PATH": os.pathsep.join([str(tools), *folders]),
+        **(variables or {}),
+        "PATH": path_without_server(tools),
         "EXTENSIONS_GALLERY": "{}",
         "VSCODE_CLI": "1",  # Keeps a login shell from replacing that PATH.
     }
     with loopback_only() as isolated:
         command = [*isolated, program, "--user-data-dir", data, "--extensions-dir", data / "ext"]
-        subprocess.run([*command, "--install-extension", vsix], env=environment, check=True)
+        installing = ["--install-extension", vsix, "--install-extension", model]
+        subprocess.run([*command, *installing], env=environment, check=True)
         command += ["--auth", "none", "--bind-addr", ADDRESS]
         command += ["--disable-telemetry", "--disable-update-check"]
+        command += ["--disable-workspace-trust"] if trusted else []
         options = {"env": environment, "cwd": home, "stdout": subprocess.PIPE}
         with running(command, **options) as server, chromium(isolated, home) as browser:
             assert any(b"listening on http" in line for line in server.stdout)

@@ -103,14 +103,16 @@ def record(window, text, because="", place=None):
     window.answer("Why?", because)
     if place:
         window.choice(place).click()
-    expect(window.message("Recorded:")).to_be_visible()
+    expect(window.message("Remembered")).to_be_visible()
 
 
 def forget(window, label):
     # A request may be listed as a task and as its session's title, which comes last.
     window.row(label).last.click(button="right")
     window.menu("Forget")
-    window.page.get_by_role("dialog").get_by_role("button", name="Forget").click()
+    dialog = window.page.get_by_role("dialog").filter(has_text="for good")
+    expect(dialog.locator(".dialog-message-detail")).to_contain_text(re.compile(r"\w"))
+    dialog.get_by_role("button", name="Forget").click()
     expect(window.row(label)).to_have_count(0)
 
 
@@ -132,7 +134,6 @@ def test_the_view_the_status_bar_and_the_problems_panel_show_what_is_current(win
     window.open("shop/store.py")
     expect(window.at(".codelens-decoration", "decision")).to_be_visible()
     window.hover("execute", holding=SQLITE)
-    screenshot(window.page, "vscode")
     problem.dblclick()
     expect(window.tab).to_contain_text("discount.py")
     window.run("View: Toggle Panel Visibility")
@@ -160,7 +161,8 @@ def test_why_this_line_opens_its_turn_and_not_the_one_shown_before(window):
 def test_the_lens_and_the_explorer_badge_name_a_files_decisions(window):
     window.open("shop/store.py")
     window.at(".codelens-decoration a", "decision").click()
-    window.choice(SQLITE).click()
+    window.choice(SQLITE).hover()
+    window.choice(SQLITE).get_by_label("Open the Conversation Turn").click()
     expect(window.webview().locator("body")).to_contain_text("Simplify the deployment")
     window.run("File: Focus on Files Explorer")
     window.open("shop/store.py")
@@ -205,9 +207,9 @@ def test_a_decision_is_recorded_pinned_replaced_and_forgotten(window):
     record(window, "Totals exclude tax", "tax differs by country", "This file")
     window.hover("total_cents", holding="tax differs by country")
     row = window.row("Totals exclude tax")
-    row.hover()
-    row.get_by_role("button", name="Pin", exact=True).click()
-    expect(row.get_by_role("button", name="Unpin")).to_be_visible()
+    row.click(button="right")
+    window.menu("Pin")
+    expect(row.locator(".codicon-pinned")).to_be_visible()
     row.click(button="right")
     window.menu("Replace with")
     window.answer("What replaces", "Gross prices everywhere")
@@ -237,13 +239,14 @@ def test_an_imported_chats_task_is_resolved_from_the_view(scene, window):
 def test_remembered_text_never_becomes_a_link_or_an_icon(window):
     window.open("check.py")
     record(window, HOSTILE, place="This file")
-    links = window.message("Recorded:").locator(".notification-list-item-message a")
+    links = window.message("Remembered").locator(".notification-list-item-message a")
     expect(links).to_have_count(0)
     hover = window.hover("assert", holding=HOSTILE)
     expect(hover.locator("[data-href*=newUntitledFile], .codicon-bug")).to_have_count(0)
     window.run("TokenMizer: Decisions for This File")
     expect(window.choice("<b>now</b>")).to_contain_text("(bug)")
-    window.choice("<b>now</b>").click()
+    window.choice("<b>now</b>").hover()
+    window.choice("<b>now</b>").get_by_label("Open the Conversation Turn").click()
     expect(window.webview().locator("body")).to_contain_text(HOSTILE)
     expect(window.webview().locator("a")).to_have_count(0)
     forget(window, "Run [this]")
@@ -329,7 +332,7 @@ def test_a_crash_gives_one_message_and_a_restart(scene, window):
 @pytest.mark.parametrize(
     ("fault", "message", "button"),
     [
-        ("missing", "not found. Install it with: uv tool install", "Try Again"),
+        ("missing", "TokenMizer needs its server", "Try Again"),
         ("old", "is version 0.0.9, and this extension needs", "Try Again"),
         ("broken", "did not start (exit code 3: no module named pygls)", "Restart"),
     ],

@@ -1,60 +1,111 @@
 import * as vscode from "vscode";
-import type { Context } from "./commands/context";
-import { forget, importTranscript, pin, remember, resolve } from "./commands/correct";
+import type { Context, Target } from "./commands/context";
+import * as correct from "./commands/correct";
 import { checkpoint, checkpoints, compact, copy, resume } from "./commands/handOver";
-import { fileDecisions, open, openTurn, why, whyHere } from "./commands/navigate";
+import * as navigate from "./commands/navigate";
+import { readSessions } from "./commands/read";
+import { adopt, adoptable, connectAssistants, welcome } from "./commands/welcome";
 import { forwardDiagnostics } from "./server/diagnostics";
 import { Server, Unavailable } from "./server/server";
 import { messageText } from "./text";
+import { Annotations } from "./views/annotations";
 import { badges } from "./views/badges";
+import { logView, ReviewView } from "./views/changeViews";
+import { DecisionsView } from "./views/decisionsView";
+import { openChange, revisions } from "./views/diffs";
 import { Documents } from "./views/documents";
 import { showGraph } from "./views/graphPanel";
-import { memoryView, type Target } from "./views/memoryView";
 import { statusBar } from "./views/statusBar";
-import { workspaceOf } from "./workspace";
+import { StoryPanel } from "./views/storyPanel";
+import { rowMarks } from "./views/tree";
+import { openWorkView, sessionsView } from "./views/workViews";
+import { codeEditor, workspaceOf } from "./workspace";
 
-type Handler = (context: Context, argument: never) => unknown;
+/** A view passes the row that was clicked and then, if there are several, all that are selected. */
+type Handler = (context: Context, argument: never, selected?: Target[]) => unknown;
 
 let running: Server | undefined;
 
-export function activate({ extension, extensionUri, subscriptions }: vscode.ExtensionContext) {
+export function activate(extension: vscode.ExtensionContext) {
+  const { subscriptions, workspaceState } = extension;
+  const { executeCommand } = vscode.commands;
+  const media = vscode.Uri.joinPath(extension.extensionUri, "media");
   const server = (running = new Server(extension));
   const documents = new Documents();
-  const installHelp = vscode.Uri.joinPath(extensionUri, "media", "install.md");
+  const story = new StoryPanel(server, media);
+  const annotations = new Annotations(server);
+  const decisions = new DecisionsView(server, workspaceState);
+  const review = new ReviewView(server);
+  const sessions = sessionsView(server, adoptable);
+
+  const marking =
+    (verb: "confirm" | "retire"): Handler =>
+    (context, target: Target | undefined, selected) =>
+      correct.mark(context, verb, selected ?? (target ? [target] : [...decisions.selection]));
 
   // These are `tokenmizer.ui.NAME`, as the language client registers the server's own commands.
   const handlers: Record<string, Handler> = {
-    why,
-    whyHere,
-    fileDecisions,
-    open,
-    openTurn,
+    why: navigate.why,
+    whyHere: navigate.whyHere,
+    fileDecisions: navigate.fileDecisions,
+    open: navigate.open,
+    openTurn: navigate.openTurn,
+    openSession: navigate.openSession,
+    reopen: navigate.reopen,
+    openChange,
+    toggleLineNote: () => annotations.toggleNote(),
+    annotateFile: () => {
+      const editor = codeEditor();
+      if (!editor) throw new Error("Open a file of the workspace first.");
+      return annotations.toggleFile(editor.document);
+    },
+    review: () => review.show(),
+    reviewRange: () => review.chooseRange(),
+    log: () => executeCommand("tokenmizer.log.focus"),
+    filter: () => decisions.chooseFilter(),
+    clearFilter: () => decisions.clearFilter(),
+    group: () => decisions.chooseGrouping(),
     resume,
     checkpoint,
     checkpoints,
     compact,
     copy,
     // The view's toolbar passes the focused row, which a new decision must not replace.
-    remember: (context) => remember(context),
-    replace: (context, target: Target) => remember(context, target),
-    pin,
-    unpin: pin,
-    resolve,
-    forget,
-    import: importTranscript,
+    remember: (context) => correct.remember(context),
+    replace: correct.remember,
+    confirm: marking("confirm"),
+    retire: marking("retire"),
+    undo: correct.undo,
+    reinstate: correct.reinstate,
+    pin: correct.pin,
+    unpin: correct.pin,
+    resolve: correct.resolve,
+    forget: correct.forget,
+    import: correct.importTranscript,
+    read: readSessions,
+    adopt: async (context, target) => {
+      await adopt(context, target);
+      sessions.refresh();
+    },
+    connectAssistants,
+    walkthrough: () =>
+      executeCommand("workbench.action.openWalkthrough", `${extension.extension.id}#tour`),
     showGraph: () => showGraph(server, workspaceOf()),
     status: async () => {
       await documents.showText("Status", (await server.ask("status", {}, workspaceOf())).text);
     },
+    install: () => server.install(),
+    installHelp: () =>
+      executeCommand("markdown.showPreview", vscode.Uri.joinPath(media, "install.md")),
     restart: () => server.restart(),
     showLog: () => server.log.show(),
-    installHelp: () => vscode.commands.executeCommand("markdown.showPreview", installHelp),
   };
 
   for (const [name, handler] of Object.entries(handlers)) {
-    const run = async (argument: unknown) => {
+    const run = async (argument: unknown, selected: unknown) => {
       try {
-        await handler({ server, documents }, (argument ?? undefined) as never);
+        const several = Array.isArray(selected) && selected.length ? selected : undefined;
+        await handler({ server, documents, story }, (argument ?? undefined) as never, several);
       } catch (error) {
         if (error instanceof Unavailable) void server.explain();
         else void vscode.window.showErrorMessage(messageText((error as Error).message));
@@ -62,8 +113,10 @@ export function activate({ extension, extensionUri, subscriptions }: vscode.Exte
     };
     subscriptions.push(vscode.commands.registerCommand(`tokenmizer.ui.${name}`, run));
   }
-  subscriptions.push(server, documents, forwardDiagnostics(server));
-  subscriptions.push(statusBar(server), memoryView(server), badges(server));
+  subscriptions.push(server, documents, story, annotations, decisions, review, sessions);
+  subscriptions.push(logView(server), openWorkView(server), rowMarks(), revisions(server));
+  subscriptions.push(forwardDiagnostics(server), statusBar(server), badges(server));
+  subscriptions.push(welcome(server, workspaceState, () => sessions.refresh()));
   void server.restart();
 }
 

@@ -1,5 +1,5 @@
 // Remembered text is untrusted, and several of VS Code's plain strings are not quite plain.
-import type { MemoryNode } from "./server/protocol";
+import type { MemoryNode, Unread } from "./server/protocol";
 
 const ASSISTANTS: Record<string, string> = {
   "claude-code": "Claude Code",
@@ -32,8 +32,8 @@ export function assistantName(assistant: string): string {
   return ASSISTANTS[assistant] ?? assistant;
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${count.toLocaleString()} ${count === 1 ? noun : plural}`;
 }
 
 /** `13 May`, as the server writes dates in hovers and diagnostics. */
@@ -47,20 +47,48 @@ export function day(at: string, { withTime = false } = {}): string {
   });
 }
 
-/** `Codex, 14 May`, after the status unless that goes without saying. */
+/** `Codex, 14 May`. */
+export function source({ assistant, at }: { assistant: string; at: string }): string {
+  return `${assistantName(assistant)}, ${day(at)}`;
+}
+
+/** `gone · inferred · Codex, 14 May`, without what goes without saying. */
 export function provenance(node: MemoryNode): string {
   const first = node.evidence[0];
-  const source = [first && assistantName(first.assistant), day(node.at)].filter(Boolean).join(", ");
   const usual = ["active", "open", "pending"].includes(node.status);
-  return usual ? source : `${node.status.replaceAll("_", " ")} · ${source}`;
+  return [
+    !usual && node.status.replaceAll("_", " "),
+    node.code === "gone" && "gone",
+    node.code === "elsewhere" && "not in this checkout",
+    node.grade === "inferred" && "inferred",
+    first ? source({ assistant: first.assistant, at: node.at }) : day(node.at),
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+export function unreadText({ stretches, tokens }: Unread): string {
+  const rounded = counted(Number(tokens.toPrecision(2)), "token");
+  return `${counted(stretches, "stretch", "stretches")} of conversation, about ${rounded}`;
+}
+
+export function clip(text: string, length: number): string {
+  const characters = [...text];
+  return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : text;
+}
+
+export function isPast(node: MemoryNode): boolean {
+  return ["superseded", "invalidated", "retired"].includes(node.status);
 }
 
 export function iconOf(node: MemoryNode): string {
-  if (node.status === "superseded" || node.status === "invalidated") return "history";
+  if (isPast(node)) return "history";
+  if (node.code === "gone") return "circle-slash";
   if (node.status === "contested") return "warning";
   if (node.status === "completed" || node.status === "resolved") return "pass";
   if (node.pinned) return "pinned";
   if (node.rule) return "law";
+  if (node.grade === "inferred") return "question";
   const icons: Record<string, string> = {
     decision: "lightbulb",
     task: "circle-large-outline",

@@ -28,24 +28,48 @@ export function codeEditor(): vscode.TextEditor | undefined {
 
 const roots = new Map<string | undefined, vscode.Uri>();
 
-/** Opens a remembered file, if it still exists inside the checkout. Lines count from 0. */
+/** A remembered path is relative to the checkout, of which the open folder may be only a part. */
+export async function fileUri(
+  server: Server,
+  workspace: string | undefined,
+  path: string,
+): Promise<vscode.Uri | undefined> {
+  if (!roots.has(workspace)) {
+    roots.set(workspace, vscode.Uri.file((await server.ask("status", {}, workspace)).root));
+  }
+  const inside = !path.split(/[\\/]/).includes("..");
+  return inside ? vscode.Uri.joinPath(roots.get(workspace)!, path) : undefined;
+}
+
+export async function isFile(file: vscode.Uri): Promise<boolean> {
+  return vscode.workspace.fs.stat(file).then(
+    (stat) => (stat.type & vscode.FileType.File) !== 0,
+    () => false,
+  );
+}
+
+/** Shows code at a line, from 0, without covering a conversation. */
+export function codePlace(line?: number | null, preserveFocus = false) {
+  const { all, activeTabGroup } = vscode.window.tabGroups;
+  const holdsCode = ({ activeTab }: vscode.TabGroup) =>
+    !(activeTab?.input instanceof vscode.TabInputWebview && /story/.test(activeTab.input.viewType));
+  const group = [activeTabGroup, ...all].find(holdsCode);
+  return {
+    viewColumn: group?.viewColumn ?? vscode.ViewColumn.Beside,
+    selection: typeof line === "number" ? new vscode.Range(line, 0, line, 0) : undefined,
+    preserveFocus,
+  };
+}
+
+/** Opens a remembered file, if it still exists inside the checkout. */
 export async function openFile(
   server: Server,
   workspace: string | undefined,
   path: string,
-  line: number | null = null,
+  place = codePlace(),
 ): Promise<boolean> {
-  // Paths are relative to the checkout, of which the open folder may be only a part.
-  if (!roots.has(workspace)) {
-    roots.set(workspace, vscode.Uri.file((await server.ask("status", {}, workspace)).root));
-  }
-  if (path.split(/[\\/]/).includes("..")) return false;
-  const file = vscode.Uri.joinPath(roots.get(workspace)!, path);
-  const found = await vscode.workspace.fs.stat(file).then(
-    (stat) => (stat.type & vscode.FileType.File) !== 0,
-    () => false,
-  );
-  const selection = line === null ? undefined : new vscode.Range(line, 0, line, 0);
-  if (found) await vscode.commands.executeCommand("vscode.open", file, { selection });
-  return found;
+  const file = await fileUri(server, workspace, path);
+  if (!file || !(await isFile(file))) return false;
+  await vscode.commands.executeCommand("vscode.open", file, place);
+  return true;
 }

@@ -1,9 +1,8 @@
 // The commands by which the user adds to the memory, or puts it right.
 import * as vscode from "vscode";
-import { assistantName, messageText, pickText } from "../text";
-import type { Target } from "../views/memoryView";
+import { counted, messageText, pickText } from "../text";
 import { codeEditor, workspaceOf } from "../workspace";
-import type { Context } from "./context";
+import type { Context, Target } from "./context";
 
 /** Records a decision. Given a target, the new decision replaces it. */
 export async function remember({ server }: Context, target: Target = {}): Promise<void> {
@@ -23,8 +22,11 @@ export async function remember({ server }: Context, target: Target = {}): Promis
     : { place: {} };
   if (!choice) return;
   const decision = { text, because: because.trim() || undefined, replaces: old?.id };
-  const { label } = await server.ask("remember", { ...decision, ...choice.place }, workspace);
-  void vscode.window.showInformationMessage(messageText(`Recorded: ${label}`));
+  const said = await server.ask("remember", { ...decision, ...choice.place }, workspace);
+  // The server's words name whatever the new decision replaced.
+  const { showInformationMessage, showWarningMessage } = vscode.window;
+  const show = said.replaces.length && !old ? showWarningMessage : showInformationMessage;
+  void show(messageText(said.text));
 }
 
 function places({ document, selection }: vscode.TextEditor) {
@@ -45,17 +47,55 @@ export async function resolve({ server }: Context, { node, workspace }: Target):
   if (node) await server.ask("resolve", { id: node.id }, workspace);
 }
 
-export async function forget({ server }: Context, target: Target): Promise<void> {
+type Mark = { verb: "confirm" | "retire"; ids: string[]; workspace: string | undefined };
+
+const marks: Mark[] = [];
+
+/** Confirms or retires the targets, all of which are in one workspace. */
+export async function mark(context: Context, verb: Mark["verb"], targets: Target[]): Promise<void> {
+  const nodes = targets.flatMap(({ node }) => (node?.type === "decision" ? [node] : []));
+  if (!nodes.length) throw new Error("Select one or more decisions first.");
+  const workspace = targets[0]?.workspace;
+  const ids = nodes.map(({ id }) => id);
+  const { changed, text } = await context.server.ask(verb, { ids }, workspace);
+  if (!changed.length) return void vscode.window.showInformationMessage(messageText(text));
+  const done = { verb, ids: ids.filter((id) => changed.includes(id)), workspace };
+  marks.push(done);
+  const what = nodes.length > 1 ? counted(done.ids.length, "decision") : `“${nodes[0]!.label}”`;
+  const message = messageText(`${verb === "confirm" ? "Confirmed" : "Retired"} ${what}.`);
+  void vscode.window
+    .showInformationMessage(message, "Undo")
+    .then((choice) => choice && vscode.commands.executeCommand("tokenmizer.ui.undo", done));
+}
+
+/** Takes back one confirming or retiring: the given one, or else the last. */
+export async function undo({ server }: Context, given?: object): Promise<void> {
+  const done = given && "verb" in given ? marks.find((one) => one === given) : marks.at(-1);
+  if (!done) return void vscode.window.setStatusBarMessage("Nothing to undo", 4000);
+  await server.ask(done.verb, { ids: done.ids, undo: true }, done.workspace);
+  marks.splice(marks.indexOf(done), 1);
+  const message = `Undid the ${done.verb === "confirm" ? "confirming" : "retiring"}`;
+  vscode.window.setStatusBarMessage(`${message} of ${counted(done.ids.length, "decision")}`, 4000);
+}
+
+export async function reinstate({ server }: Context, { node, workspace }: Target): Promise<void> {
+  if (!node) return;
+  const { text } = await server.ask("retire", { ids: [node.id], undo: true }, workspace);
+  void vscode.window.showInformationMessage(messageText(text));
+}
+
+export async function forget({ server, story }: Context, target: Target): Promise<void> {
   const { node, session, workspace } = target;
-  const about = node ? { id: node.id } : session && { session: session.id };
-  if (!about) return;
-  const what = session ? `${assistantName(session.assistant)} session` : node?.type;
+  const about = session ? { session: session.id } : { id: node?.id ?? target.id };
+  const { text } = await server.ask("forget", { ...about, dryRun: true }, workspace);
   const confirmed = await vscode.window.showWarningMessage(
-    `Forget this ${what} for good?`,
-    { modal: true, detail: messageText(node?.label ?? session?.title ?? "") },
+    "Forget this for good? It cannot be undone.",
+    { modal: true, detail: messageText(text) },
     "Forget",
   );
-  if (confirmed) await server.ask("forget", about, workspace);
+  if (!confirmed) return;
+  await server.ask("forget", about, workspace);
+  story.close();
 }
 
 export async function importTranscript({ server }: Context): Promise<void> {

@@ -2,9 +2,8 @@
 import * as vscode from "vscode";
 import type { Level } from "../server/protocol";
 import { counted, day, pickText } from "../text";
-import type { Target } from "../views/memoryView";
 import { codeEditor, workspaceOf } from "../workspace";
-import type { Context } from "./context";
+import type { Context, Target } from "./context";
 
 const TIERS: { level: Level; label: string; detail: string }[] = [
   { level: "standard", label: "Standard", detail: "Enough to carry on in a new session" },

@@ -1,119 +1,175 @@
 // From a memory to the code that it is about, or to the turn in which it was said.
 import * as vscode from "vscode";
-import type { MemoryNode, Origin } from "../server/protocol";
-import { assistantName, day, iconOf, messageText, pickText, provenance } from "../text";
-import type { Target } from "../views/memoryView";
-import { codeEditor, openFile, workspaceOf } from "../workspace";
-import type { Context } from "./context";
+import type { Change, MemoryNode, Origin } from "../server/protocol";
+import { iconOf, isPast, messageText, pickText, provenance, source } from "../text";
+import { codeEditor, codePlace, openFile, workspaceOf } from "../workspace";
+import type { Context, Target } from "./context";
 
 const MAX_ANSWERS = 30;
 const TYPING_PAUSE_MS = 150;
-const TURN_BUTTON = {
-  iconPath: new vscode.ThemeIcon("comment-discussion"),
-  tooltip: "Open the Conversation Turn",
-};
 
-type NodeItem = vscode.QuickPickItem & { node?: MemoryNode; id?: string };
+type Item = vscode.QuickPickItem & { target?: Target };
 
-export async function openTurn(
-  { server, documents }: Context,
-  { id, node, workspace = workspaceOf() }: Target & { id?: string },
-): Promise<void> {
-  // A quoted passage is no node, so only its event can find the turn.
-  const about = node?.type === "passage" ? node.evidence[0]?.event : (node?.id ?? id);
-  const { text } = await server.ask("turn", { id: about ?? "" }, workspace);
-  await documents.showMarkdown("Conversation", text);
+function button(command: string, icon: string, tooltip: string) {
+  return { command: `tokenmizer.ui.${command}`, iconPath: new vscode.ThemeIcon(icon), tooltip };
 }
 
+const CONFIRM = button("confirm", "check", "Confirm");
+const RETIRE = button("retire", "archive", "Retire");
+const FORGET = button("forget", "trash", "Forget…");
+const TURN = button("openTurn", "comment-discussion", "Open the Conversation Turn");
+
+export async function openTurn({ story }: Context, target: Target): Promise<void> {
+  const { node, change, workspace = workspaceOf() } = target;
+  // A quoted passage is no node, so only its event can find the turn.
+  const id = node?.type === "passage" ? node.evidence[0]?.event : (node ?? change ?? target).id;
+  await story.show({ kind: "turn", id: id ?? "", workspace });
+}
+
+export async function openSession({ story }: Context, target: Target): Promise<void> {
+  const { session, change, workspace = workspaceOf() } = target;
+  const id = session?.id ?? change?.session ?? target.id;
+  await story.show({ kind: "session", id: id ?? "", workspace });
+}
+
+/** Types the command into a new terminal. The user starts the assistant, by pressing Enter. */
+export async function reopen({ server }: Context, target: Target): Promise<void> {
+  const { session, workspace } = target;
+  const { reopen } = await server.ask("session", { id: session?.id ?? target.id ?? "" }, workspace);
+  if (!reopen) throw new Error("This assistant has no command that reopens a session.");
+  const terminal = vscode.window.createTerminal({ cwd: workspace && vscode.Uri.parse(workspace) });
+  terminal.show();
+  terminal.sendText(reopen, false);
+}
+
+/** Opens a node's code, or its turn if it has none today. */
 export async function open(context: Context, target: Target): Promise<void> {
-  const { node, workspace } = target;
-  const path = node?.files[0];
-  if (!path || !(await openFile(context.server, workspace, path, node.line))) {
+  const { node, workspace, keepFocus } = target;
+  const path = node?.code === "gone" || node?.code === "elsewhere" ? undefined : node?.files[0];
+  const place = codePlace(node?.line, keepFocus);
+  if (!path || !(await openFile(context.server, workspace, path, place))) {
     await openTurn(context, target);
   }
 }
 
-function nodeItem(node: MemoryNode): NodeItem {
+function nodeItem(node: MemoryNode): Item {
+  const standing = node.type === "decision" && !isPast(node);
   return {
-    node,
+    target: { node },
     label: `$(${iconOf(node)}) ${pickText(node.label)}`,
     description: pickText(provenance(node)),
     detail: pickText([node.rationale, node.files[0]].filter(Boolean).join(" · ")),
+    buttons: [
+      ...(standing && node.grade === "inferred" ? [CONFIRM] : []),
+      ...(standing ? [RETIRE] : []),
+      FORGET,
+      TURN,
+    ],
   };
 }
 
-function editItem({ request, reason, assistant, at, event }: Origin): NodeItem {
+function changeItem(change: Change): Item {
   return {
-    id: event,
-    label: `$(edit) ${pickText(request ?? "An edit")}`,
-    description: pickText(`${assistantName(assistant)}, ${day(at)}`),
-    detail: pickText(reason ?? ""),
+    target: { change },
+    label: `$(git-commit) ${pickText(change.title)}`,
+    description: pickText(source(change)),
+    detail: pickText(change.reason ?? change.request ?? ""),
+    buttons: [TURN],
   };
 }
 
-function section(label: string, items: NodeItem[]): NodeItem[] {
+function editItem(edit: Origin): Item {
+  return {
+    target: { id: edit.event },
+    label: `$(edit) ${pickText(edit.title || edit.request || "An edit")}`,
+    description: pickText(source(edit)),
+    detail: pickText(edit.reason ?? ""),
+  };
+}
+
+function section(label: string, items: Item[]): Item[] {
   return items.length ? [{ label, kind: vscode.QuickPickItemKind.Separator }, ...items] : [];
 }
 
-function nodePicker(workspace: string | undefined): vscode.QuickPick<NodeItem> {
-  const picker = vscode.window.createQuickPick<NodeItem>();
-  const go = (command: string, item?: NodeItem) => {
-    if (!item?.node) return;
-    picker.hide();
-    void vscode.commands.executeCommand(command, { node: item.node, workspace });
+/** A picker whose rows open their code and have the side view's actions as buttons. */
+function picker(workspace: string | undefined, reload: () => Promise<void>) {
+  const list = vscode.window.createQuickPick<Item>();
+  const run = (command: string, { target }: Item) =>
+    vscode.commands.executeCommand(command, { ...target, workspace });
+  list.onDidTriggerItemButton(async ({ item, button }) => {
+    const staysOpen = button === CONFIRM || button === RETIRE;
+    if (!staysOpen) list.hide();
+    await run((button as typeof TURN).command, item);
+    if (staysOpen) await reload();
+  });
+  list.onDidHide(() => list.dispose());
+  list.keepScrollPosition = true;
+  const accept = (item?: Item) => {
+    if (!item?.target) return;
+    list.hide();
+    void run(item.target.change ? "tokenmizer.ui.openChange" : "tokenmizer.ui.open", item);
   };
-  picker.onDidAccept(() => go("tokenmizer.ui.open", picker.selectedItems[0]));
-  picker.onDidTriggerItemButton(({ item }) => go("tokenmizer.ui.openTurn", item));
-  picker.onDidHide(() => picker.dispose());
-  return picker;
+  return { list, accept };
 }
 
 export async function why({ server }: Context): Promise<void> {
   const workspace = workspaceOf();
 
-  async function lookUp(query: string): Promise<NodeItem[]> {
-    const newest = { types: ["decision"], statuses: ["active", "contested"] };
+  async function lookUp(query: string): Promise<Item[]> {
     const [asked, found] = await Promise.all([
       query ? server.ask("why", { query }, workspace) : undefined,
-      server.ask("search", { ...(query ? { query } : newest), limit: MAX_ANSWERS }, workspace),
+      query
+        ? server.ask("search", { query, limit: MAX_ANSWERS }, workspace)
+        : server.ask("decisions", { limit: MAX_ANSWERS }, workspace),
     ]);
     const answers = asked?.answers ?? [];
     const others = found.nodes.filter(({ id }) => !answers.some((answer) => answer.id === id));
     const items = [
       ...answers.map(nodeItem),
+      ...section("changes", (asked?.changes ?? []).map(changeItem)),
       ...section(query ? "other matches" : "newest decisions", others.map(nodeItem)),
     ];
     return items.length ? items : [{ label: "No record" }];
   }
 
-  const first = await lookUp("");
-  const picker = nodePicker(workspace);
-  picker.title = "Why…";
-  picker.placeholder = "A question, a name or a file, such as: why SQLite?";
-  // The server has matched and ranked the items, so VS Code must neither filter nor sort them.
-  Object.assign(picker, { sortByLabel: false });
-  const show = (items: NodeItem[]) => {
-    picker.items = items.map((item) => ({
-      ...item,
-      alwaysShow: true,
-      buttons: item.node && [TURN_BUTTON],
-    }));
-    picker.busy = false;
-  };
+  let shownFor = "";
   let timer: NodeJS.Timeout | undefined;
-  picker.onDidChangeValue((value) => {
-    picker.busy = true;
+
+  function show(value: string, items: Item[]): void {
+    shownFor = value;
+    list.items = items.map((item) => ({ ...item, alwaysShow: true }));
+    list.busy = false;
+  }
+
+  async function reload(): Promise<void> {
     clearTimeout(timer);
-    timer = setTimeout(async () => {
-      const items = await lookUp(value.trim()).catch((error: Error) => [
-        { label: `$(error) ${pickText(error.message)}` },
-      ]);
-      if (picker.value === value) show(items);
-    }, TYPING_PAUSE_MS);
+    const value = list.value;
+    const items = await lookUp(value.trim()).catch((error: Error) => [
+      { label: `$(error) ${pickText(error.message)}` },
+    ]);
+    if (list.value === value) show(value, items);
+  }
+
+  const first = await lookUp("");
+  const { list, accept } = picker(workspace, reload);
+  list.title = "Why…";
+  list.placeholder = "A question, a name, a file or a commit, such as: why SQLite?";
+  // The server has matched and ranked the items, so VS Code must neither filter nor sort them.
+  Object.assign(list, { sortByLabel: false });
+  list.onDidChangeValue(() => {
+    list.busy = true;
+    clearTimeout(timer);
+    timer = setTimeout(reload, TYPING_PAUSE_MS);
   });
-  picker.onDidHide(() => clearTimeout(timer));
-  show(first);
-  picker.show();
+  list.onDidAccept(async () => {
+    if (shownFor === list.value) return accept(list.selectedItems[0]);
+    // The rows on show answer an earlier question, so Enter waits for this one's first answer.
+    await reload();
+    if (shownFor === list.value) accept(list.items.find((item) => item.target));
+  });
+  list.onDidHide(() => clearTimeout(timer));
+  show("", first);
+  list.show();
 }
 
 export async function whyHere(context: Context): Promise<void> {
@@ -135,20 +191,23 @@ export async function fileDecisions(
     given && "uri" in given ? vscode.Uri.parse(given.uri) : (given ?? codeEditor()?.document.uri);
   if (!file) throw new Error("Open a file of the workspace first.");
   const workspace = workspaceOf(file);
-  const found = await context.server.ask("file", { uri: `${file}` }, workspace);
-  const items = [
-    ...section("decisions", found.decisions.map(nodeItem)),
-    ...section("open errors", found.errors.map(nodeItem)),
-    ...section("edits", found.edits.map(editItem)),
-  ];
-  if (!items.length) {
-    void vscode.window.showInformationMessage(messageText(found.text));
-    return;
+
+  async function lookUp() {
+    const found = await context.server.ask("file", { uri: `${file}` }, workspace);
+    const items = [
+      ...section("decisions", found.decisions.map(nodeItem)),
+      ...section("open errors", found.errors.map(nodeItem)),
+      ...section("edits", found.edits.map(editItem)),
+    ];
+    return { ...found, items };
   }
-  const picked = await vscode.window.showQuickPick(items, {
-    title: `Decisions for ${found.path}`,
-    placeHolder: "Choose one to see the conversation behind it",
-    matchOnDetail: true,
+
+  const { items, path, text } = await lookUp();
+  if (!items.length) return void vscode.window.showInformationMessage(messageText(text));
+  const { list, accept } = picker(workspace, async () => {
+    list.items = (await lookUp()).items;
   });
-  if (picked) await openTurn(context, { ...picked, workspace });
+  Object.assign(list, { items, title: `Decisions for ${path}`, matchOnDetail: true });
+  list.onDidAccept(() => accept(list.selectedItems[0]));
+  list.show();
 }

@@ -15,6 +15,8 @@ import { PROGRAM } from "./locate";
 
 const START_TIMEOUT_MS = 60_000;
 const EXIT_TIMEOUT_MS = 3_000;
+/** The only commands that a hover may link to. They change nothing. */
+const HOVER_LINKS = ["openTurn", "openSession", "fileDecisions"].map((id) => `tokenmizer.ui.${id}`);
 
 /** Logs its errors without showing them: one failure would otherwise raise several messages. */
 class QuietClient extends LanguageClient {
@@ -53,8 +55,14 @@ export class Connection {
       outputChannel: log,
       initializationOptions: { tokenmizer: settings, commandLinks: true },
       initializationFailedHandler: () => false,
-      // The only command that a hover may link to, and it changes nothing.
-      markdown: { isTrusted: { enabledCommands: ["tokenmizer.ui.openTurn"] } },
+      markdown: { isTrusted: { enabledCommands: HOVER_LINKS } },
+      middleware: {
+        // A code action's Forget asks first, like any other.
+        executeCommand: (command, given, next) =>
+          command === "tokenmizer.forget"
+            ? vscode.commands.executeCommand("tokenmizer.ui.forget", ...given)
+            : next(command, given),
+      },
       errorHandler: {
         error: () => ({ action: ErrorAction.Continue, handled: true }),
         closed: () => ({ action: CloseAction.DoNotRestart, handled: true }),
@@ -77,6 +85,8 @@ export class Connection {
   mismatch(version: string): string | undefined {
     const server = this.client.initializeResult?.serverInfo;
     if (server?.name !== PROGRAM) return `is not ${PROGRAM}`;
+    const offered = this.client.initializeResult?.capabilities.executeCommandProvider?.commands;
+    if (!offered?.includes("tokenmizer.decisions")) return "is older than this extension";
     const release = (text = "0") => text.split(".").slice(0, 2).join(".");
     return release(server.version).localeCompare(release(version), "en", { numeric: true }) < 0
       ? `is version ${server.version}, and this extension needs ${release(version)} or later`

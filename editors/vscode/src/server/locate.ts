@@ -4,9 +4,9 @@ import { delimiter, isAbsolute, join } from "node:path";
 
 export const PROGRAM = "tokenmizer-lsp";
 
-/** The server's full path. Relative folders are never searched: they could be a repository's. */
-export function locateServer(configured: string): string | undefined {
-  const name = configured.replace(/^~(?=[\\/])/, () => homedir()) || PROGRAM;
+/** A program's full path. Relative folders are never searched: they could be a repository's. */
+export function locateProgram(named: string): string | undefined {
+  const name = named.replace(/^~(?=[\\/])/, () => homedir());
   const folders = [...(process.env.PATH ?? "").split(delimiter), join(homedir(), ".local", "bin")];
   const candidates = isAbsolute(name)
     ? [name]

@@ -2,17 +2,30 @@ import * as vscode from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
 import { messageText } from "../text";
 import { Connection } from "./connection";
-import { locateServer, PROGRAM } from "./locate";
+import { OwnServer } from "./install";
+import { locateProgram, PROGRAM } from "./locate";
 import type { Commands } from "./protocol";
 import { chosenSettings, SECTION, serverPath } from "./settings";
 
-export type State = "noFolder" | "starting" | "ready" | "unusable" | "stopped";
+export type State = "noFolder" | "installing" | "starting" | "ready" | "unusable" | "stopped";
 
 const RECOVERY: Record<string, Record<string, string>> = {
-  unusable: { "How to Install": "tokenmizer.ui.installHelp", "Try Again": "tokenmizer.ui.restart" },
-  stopped: { Restart: "tokenmizer.ui.restart", "Show Log": "tokenmizer.ui.showLog" },
+  unusable: {
+    "Install Server": "tokenmizer.ui.install",
+    "Other Ways": "tokenmizer.ui.installHelp",
+    "Try Again": "tokenmizer.ui.restart",
+  },
+  stopped: {
+    Restart: "tokenmizer.ui.restart",
+    "Show Log": "tokenmizer.ui.showLog",
+    Reinstall: "tokenmizer.ui.install",
+  },
   noFolder: { "Open Folder": "vscode.openFolder" },
 };
+
+const NOT_INSTALLED =
+  "TokenMizer needs its server, which it can install in a folder of its own. " +
+  "That fetches about 300 MB of Python libraries.";
 
 /** Thrown by a request when the server is not there. `Server.explain` says why. */
 export class Unavailable extends Error {}
@@ -22,6 +35,8 @@ export class Server implements vscode.Disposable {
   readonly log = vscode.window.createOutputChannel("TokenMizer", { log: true });
   state: State = "starting";
   problem = "";
+  /** The program that was started last. */
+  path = "";
 
   private readonly changed = new vscode.EventEmitter<void>();
   /** Fires when the state, the settings or the memory have changed. */
@@ -40,16 +55,49 @@ export class Server implements vscode.Disposable {
     }),
   );
 
-  constructor(private readonly extension: vscode.Extension<unknown>) {}
+  private readonly extension: vscode.Extension<unknown>;
+  private readonly own: OwnServer;
+
+  constructor(context: vscode.ExtensionContext) {
+    this.extension = context.extension;
+    this.own = new OwnServer(context, this.log);
+  }
 
   get client(): LanguageClient | undefined {
     return this.state === "ready" ? this.connection?.client : undefined;
   }
 
-  restart(): Promise<void> {
+  restart(then = () => this.start()): Promise<void> {
     return (this.lifecycle = this.stop()
-      .then(() => this.start())
+      .then(then)
       .catch((error) => this.fail("stopped", `The ${PROGRAM} server did not start (${error}).`)));
+  }
+
+  /** Installs the server that the extension carries, and starts it. */
+  async install(): Promise<void> {
+    if (this.state === "installing") return;
+    if (serverPath()) {
+      throw new Error(`Clear the setting ${SECTION}.serverPath first: it names another server.`);
+    }
+    this.enter("installing");
+    await this.restart(async () => {
+      const failure = await vscode.window.withProgress(
+        {
+          location: vscode.ProgressLocation.Notification,
+          title: `Installing ${PROGRAM}`,
+          cancellable: true,
+        },
+        (progress, token) => {
+          const abort = new AbortController();
+          token.onCancellationRequested(() => abort.abort());
+          return this.own
+            .install((message) => progress.report({ message }), abort.signal)
+            .catch((error: Error) => (abort.signal.aborted ? "You cancelled it." : error.message));
+        },
+      );
+      if (failure) this.fail("unusable", `The server was not installed. ${failure}`);
+      else await this.start();
+    });
   }
 
   async stop(): Promise<void> {
@@ -80,7 +128,9 @@ export class Server implements vscode.Disposable {
     const actions = RECOVERY[this.state];
     if (!actions) return;
     const message = messageText(this.problem);
-    const choice = await vscode.window.showErrorMessage(message, ...Object.keys(actions));
+    const { showErrorMessage, showInformationMessage } = vscode.window;
+    const show = this.problem === NOT_INSTALLED ? showInformationMessage : showErrorMessage;
+    const choice = await show(message, ...Object.keys(actions));
     if (choice) await vscode.commands.executeCommand(actions[choice]!);
   }
 
@@ -94,15 +144,16 @@ export class Server implements vscode.Disposable {
     }
     this.enter("starting");
     const configured = serverPath();
-    const path = locateServer(configured);
+    const path = configured ? locateProgram(configured) : (this.own.path ?? locateProgram(PROGRAM));
     if (!path) {
       return this.fail(
         "unusable",
         configured
           ? `The setting tokenmizer.serverPath names ${configured}, but no program is there.`
-          : `The ${PROGRAM} server was not found. Install it with: uv tool install /path/to/clone`,
+          : NOT_INSTALLED,
       );
     }
+    this.path = path;
     this.log.info(`Starting ${path}`);
     const connection = new Connection(path, chosenSettings(this.extension), this.log);
     connection.client.onNotification("tokenmizer/didChangeMemory", () => this.changed.fire());
@@ -116,10 +167,16 @@ export class Server implements vscode.Disposable {
     }
     this.connection = connection;
     this.enter("ready");
+    if (path === this.own.path && this.own.outdated) void this.offerUpdate();
     void connection.ended.then((cause) => {
       if (this.connection !== connection) return;
       this.fail("stopped", `The ${PROGRAM} server stopped unexpectedly (${cause}).`);
     });
+  }
+
+  private async offerUpdate(): Promise<void> {
+    const message = `This version of the extension brings a newer ${PROGRAM} server.`;
+    if (await vscode.window.showInformationMessage(message, "Update")) await this.install();
   }
 
   private async sendSettings(): Promise<void> {

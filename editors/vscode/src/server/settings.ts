@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 
 export const SECTION = "tokenmizer";
+const OWN_SETTINGS = ["serverPath", "lineNote"];
 
 export function serverPath(): string {
   const path = vscode.workspace.getConfiguration(SECTION).inspect("serverPath")?.globalValue;
@@ -21,7 +22,7 @@ export function chosenSettings(extension: vscode.Extension<unknown>): Record<str
     const values = configuration.inspect(name);
     const user = values?.globalValue;
     const workspace = scope === "machine" ? undefined : values?.workspaceValue;
-    if (name === "serverPath" || (workspace ?? user) === undefined) {
+    if (OWN_SETTINGS.includes(name) || (workspace ?? user) === undefined) {
       continue;
     } else if (Array.isArray(user)) {
       chosen[name] = Array.isArray(workspace) ? [...user, ...workspace] : user;

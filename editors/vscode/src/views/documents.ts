@@ -6,7 +6,6 @@ const MAX_KEPT = 50;
 /** The server's longer answers, as read-only documents. They are never written to disk. */
 export class Documents implements vscode.TextDocumentContentProvider, vscode.Disposable {
   private readonly texts = new Map<string, string>();
-  private previews = 0;
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
   private readonly provider = vscode.workspace.registerTextDocumentContentProvider(SCHEME, this);
@@ -19,13 +18,6 @@ export class Documents implements vscode.TextDocumentContentProvider, vscode.Dis
     const document = await vscode.workspace.openTextDocument(this.keep(title, text));
     await vscode.languages.setTextDocumentLanguage(document, "tokenmizer");
     await vscode.window.showTextDocument(document, { preview: true });
-  }
-
-  /** Renders Markdown beside the code. The server has escaped the remembered text in it. */
-  async showMarkdown(title: string, text: string): Promise<void> {
-    // The preview caches by path and would go on showing the last answer, so each has its own.
-    const uri = this.keep(`${++this.previews}/${title}.md`, text);
-    await vscode.commands.executeCommand("markdown.showPreviewToSide", uri);
   }
 
   dispose(): void {

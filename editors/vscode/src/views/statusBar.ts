@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Server } from "../server/server";
-import { counted } from "../text";
+import { counted, unreadText } from "../text";
 import { workspaceOf } from "../workspace";
 import { keepFresh } from "./refresh";
 
@@ -22,9 +22,10 @@ export function statusBar(server: Server): vscode.Disposable {
   async function refresh(): Promise<void> {
     if (server.state === "noFolder") return item.hide();
     if (server.state === "starting") return show("$(loading~spin)", "TokenMizer is starting");
+    if (server.state === "installing") return show("$(loading~spin)", "TokenMizer is installing");
     if (server.problem) return show("$(warning) TokenMizer", server.problem, { failed: true });
     try {
-      const { decisions, tasks, errors } = await server.ask("summary", {}, workspaceOf());
+      const { decisions, tasks, errors, unread } = await server.ask("summary", {}, workspaceOf());
       const counts = [
         `$(lightbulb) ${decisions}`,
         tasks && `$(checklist) ${tasks}`,
@@ -35,7 +36,8 @@ export function statusBar(server: Server): vscode.Disposable {
         counted(tasks, "open task"),
         counted(errors, "open error"),
       ];
-      show(counts.filter(Boolean).join(" "), `TokenMizer: ${words.join(", ")}`);
+      const left = unread.stretches ? `\nNot yet read by a model: ${unreadText(unread)}` : "";
+      show(counts.filter(Boolean).join(" "), `TokenMizer: ${words.join(", ")}${left}`);
     } catch (error) {
       show("$(circle-slash) TokenMizer", (error as Error).message);
     }
