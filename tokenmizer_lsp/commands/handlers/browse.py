@@ -48,7 +48,7 @@ def decisions(
         if (not within or groups[node.id].key == within)
         and _holds(node, words)
         and (only not in ("confirmed", "inferred") or node.grade == only)
-        and (only != "gone" or memory.as_json(node).get("code") == "gone")
+        and (only != "gone" or memory.present(node).code == "gone")
     ]
     nodes.sort(key=lambda node: (groups.get(node.id, ()), not node.pinned))
     counts = Counter(groups[node.id] for node in nodes if group)
@@ -57,7 +57,7 @@ def decisions(
 
     newest_at, rows = memory.store.newest_at(), []
     for node, shown in zip(page, listed, strict=True):
-        state = "gone" if shown.get("code") == "gone" else node.status if past else node.grade
+        state = "gone" if shown["code"] == "gone" else node.status if past else node.grade
         place = [clip(groups[node.id].label, 40)] if group else []
         rows.append((node.id, state, day(node.at, newest_at), *place, one_line(node.label)))
     total = counted(len(nodes), "decision")
