@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.editors.code_server import PROJECT, Installation
+from tests.editors.code_server import Installation, path_without_server
+from tests.editors.packages import PROJECT, only_from, stock_libraries
 from tests.editors.shop_story import ESCAPES
 from tests.support.memory import statuses
 from tests.support.programs import require
@@ -40,9 +41,9 @@ def nvim(folder, *arguments):
 
 
 def play(shop, script, init=LOAD_PLUGIN):
-    (shop.parent / "init.lua").write_text(init)
+    (Path.home() / "init.lua").write_text(init)
     prelude = f"luafile {SCRIPTS / 'prelude.lua'}"
-    nvim(shop, "--cmd", prelude, "-u", shop.parent / "init.lua", "-l", SCRIPTS / f"{script}.lua")
+    nvim(shop, "--cmd", prelude, "-u", Path.home() / "init.lua", "-l", SCRIPTS / f"{script}.lua")
 
 
 def leave_a_failure(shop, reason="floats drift when rounded", message="'save10'"):
@@ -61,6 +62,21 @@ def test_scenario(shop, script, error_status):
     leave_a_failure(shop)
     play(shop, script)
     assert list(statuses(shop, "error").values()) == [error_status]
+
+
+def test_four_months_of_history_are_read_and_tidied(long_history, home):
+    play(long_history(home), "long_history")
+
+
+def test_one_command_installs_the_server(shop, home, monkeypatch):
+    for name, value in only_from(home / "libraries").items():
+        monkeypatch.setenv(name, value)
+    stock_libraries(home / "libraries")
+    (home / "tools").mkdir()
+    (home / "tools" / "nvim").symlink_to(require("nvim"))
+    monkeypatch.setenv("PATH", path_without_server(home / "tools"))
+    leave_a_failure(shop)
+    play(shop, "install", init="vim.opt.runtimepath:append(vim.env.PLUGIN)")
 
 
 def test_a_session_that_nears_its_limit_is_announced(shop, monkeypatch):

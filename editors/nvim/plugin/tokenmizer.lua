@@ -24,6 +24,17 @@ vim.api.nvim_create_autocmd('DiagnosticChanged', {
   end,
 })
 
+vim.api.nvim_create_autocmd({ 'CursorMoved', 'TextChanged', 'InsertEnter', 'InsertLeave', 'BufEnter', 'BufLeave' }, {
+  group = group,
+  callback = function()
+    -- The module is loaded when a server first attaches.
+    local blame = package.loaded['tokenmizer.blame']
+    if blame then
+      blame.moved()
+    end
+  end,
+})
+
 vim.api.nvim_create_user_command('Tokenmizer', function(given)
   require('tokenmizer.commands').run(given)
 end, {

@@ -7,7 +7,7 @@ end
 
 function _G.eventually(what, probe)
   local value
-  vim.wait(60000, function()
+  vim.wait(1000 * tonumber(vim.env.TOKENMIZER_TEST_WAIT_S or 90), function()
     value = probe()
     return value and true or false
   end, 20)
@@ -46,6 +46,17 @@ function _G.choose(...)
       return options.format_item(item):find(word, 1, true)
     end), word))
   end
+end
+
+function _G.press(keys)
+  vim.api.nvim_feedkeys(vim.keycode(keys), 'mx', false)
+end
+
+--- Wait for the current window to hold some text.
+function _G.shows(part)
+  eventually(part, function()
+    return table.concat(vim.api.nvim_buf_get_lines(0, 0, -1, false), '\n'):find(part, 1, true)
+  end)
 end
 
 function _G.ours()

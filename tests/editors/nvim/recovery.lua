@@ -2,7 +2,7 @@ require('tokenmizer').setup({ cmd = { 'no-such-server' } })
 vim.cmd.edit('NOTES')
 vim.cmd.edit('shop/discount.py')
 assert(#notices == 1)
-holds(notices[1], '`no-such-server` was not found. Run `pipx install .`')
+holds(notices[1], '`no-such-server` was not found. Run `:Tokenmizer install`')
 
 require('tokenmizer').setup({ cmd = vim.json.decode(vim.env.CHECKER) })
 vim.cmd('Tokenmizer resume')

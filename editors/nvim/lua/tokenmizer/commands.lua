@@ -1,74 +1,44 @@
 --- The subcommands of :Tokenmizer.
+local blame = require('tokenmizer.blame')
+local decisions = require('tokenmizer.decisions')
 local server = require('tokenmizer.server')
+local story = require('tokenmizer.story')
 local ui = require('tokenmizer.ui')
 
 local M = {}
 local LEVELS = { 'critical', 'standard', 'full' }
 local CHECKPOINT_REASONS = { request = 'on request', compaction = 'before compaction', context = 'near the context limit' }
+local ARGUMENTS = {
+  resume = LEVELS,
+  decisions = vim.list_extend({ 'all' }, decisions.KINDS),
+  tidy = vim.list_extend(vim.list_slice(decisions.GROUPS), decisions.KINDS),
+  log = { '%', 'yesterday' },
+}
 
 ---@class tokenmizer.Call
 ---@field ask fun(name: string, argument: table, on_result: fun(result: table))
+---@field root string
 ---@field words string? What follows the subcommand.
----@field show fun(title: string, filetype?: string): fun(result: table) Shows a result, or yanks it after a bang.
+---@field show fun(title: string): fun(result: table) Shows a result, or yanks it after a bang.
 ---@field uri string?
 ---@field line integer From 0.
 ---@field selection string?
 
-local function present(value)
-  return value ~= vim.NIL and value or nil
-end
-
----@param call tokenmizer.Call
-local function act_on(call, node)
-  local function command(name, argument, on_result)
-    return function()
-      call.ask(name, vim.tbl_extend('force', { id = node.id }, argument), on_result or ui.tell)
-    end
-  end
-  local root, file = ui.root, node.files[1]
-  local actions = { { 'Open the conversation', command('turn', {}, call.show('Conversation', 'markdown')) } }
-  if file then
-    table.insert(actions, {
-      'Go to ' .. file,
-      function()
-        local start = { line = present(node.line) or 0, character = 0 }
-        local location = { uri = vim.uri_from_fname(vim.fs.joinpath(root, file)), range = { start = start, ['end'] = start } }
-        vim.lsp.util.show_document(location, 'utf-8', { focus = true })
-      end,
-    })
-  end
-  table.insert(actions, { node.pinned and 'Unpin' or 'Pin', command('pin', { off = node.pinned }) })
-  if node.status == 'contested' then
-    table.insert(actions, { 'Let this one prevail', command('resolve', {}) })
-  end
-  table.insert(actions, { 'Forget it for good', command('forget', {}) })
-  vim.ui.select(actions, {
-    prompt = node.label,
-    format_item = function(action)
-      return action[1]
-    end,
-  }, function(action)
-    return action and action[2]()
-  end)
-end
-
-local function choose_decision(call, nodes)
-  if #nodes == 0 then
-    return vim.notify('tokenmizer: no decisions are remembered')
-  end
-  vim.ui.select(nodes, {
-    prompt = 'Decisions',
-    format_item = function(node)
-      local reason = present(node.rationale)
-      return ('%s  %s%s'):format(node.at:sub(1, 10), node.label, reason and ': ' .. reason or '')
-    end,
-  }, function(node)
-    return node and act_on(call, node)
-  end)
-end
-
 ---@type table<string, fun(call: tokenmizer.Call)>
-local subcommands = {}
+local subcommands = {
+  adopt = require('tokenmizer.welcome').adopt,
+  blame = blame.toggle_file,
+  confirm = decisions.by_id('confirm'),
+  decisions = decisions.choose,
+  log = story.log,
+  note = blame.toggle_note,
+  restart = server.restart,
+  retire = decisions.by_id('retire'),
+  review = story.review,
+  sessions = story.sessions,
+  tidy = decisions.tidy,
+  undo = decisions.undo,
+}
 
 function subcommands.resume(call)
   local words = call.words
@@ -83,14 +53,20 @@ function subcommands.why(call)
   call.ask('why', argument, call.show('Why'))
 end
 
-function subcommands.decisions(call)
-  if call.uri and call.words ~= 'all' then
-    return call.ask('file', { uri = call.uri }, function(result)
-      choose_decision(call, result.decisions)
-    end)
-  end
-  call.ask('search', { types = { 'decision' }, statuses = { 'active', 'contested' }, limit = 500 }, function(result)
-    choose_decision(call, result.nodes)
+function subcommands.search(call)
+  decisions.pick(call, 'search', { query = call.words, limit = 100 }, 'nodes')
+end
+
+function subcommands.tasks(call)
+  decisions.pick(call, 'tasks', {}, 'tasks')
+end
+
+function subcommands.turn(call)
+  call.ask('why', { uri = call.uri, line = call.line }, function(result)
+    if not result.origin then
+      return call.show('Why')(result)
+    end
+    story.turn(call, result.origin.event)
   end)
 end
 
@@ -113,8 +89,8 @@ function subcommands.errors(call)
   call.ask('errors', {}, function(result)
     local items = vim.tbl_map(function(one)
       return {
-        filename = present(one.uri) and vim.uri_to_fname(one.uri),
-        lnum = present(one.line) and one.line + 1,
+        filename = one.uri and vim.uri_to_fname(one.uri),
+        lnum = one.line and one.line + 1,
         text = one.label,
         type = 'E',
       }
@@ -143,17 +119,11 @@ end
 
 function subcommands.checkpoints(call)
   call.ask('checkpoints', {}, function(result)
-    if #result.checkpoints == 0 then
-      return ui.tell(result)
-    end
-    vim.ui.select(result.checkpoints, {
-      prompt = 'Checkpoints',
-      format_item = function(one)
-        return ('%s  %s, session %s'):format(one.at, CHECKPOINT_REASONS[one.reason] or one.reason, one.session:sub(1, 8))
-      end,
-    }, function(one)
-      return one and call.ask('checkpoints', { id = one.id }, call.show('Checkpoint'))
-    end)
+    ui.select(result.checkpoints, 'Checkpoints', function(one)
+      return ('%s  %s, session %s'):format(one.at, CHECKPOINT_REASONS[one.reason] or one.reason, one.session:sub(1, 8))
+    end, function(one)
+      call.ask('checkpoints', { id = one.id }, call.show('Checkpoint'))
+    end, result.text)
   end)
 end
 
@@ -166,7 +136,9 @@ function subcommands.status(call)
   call.ask('status', {}, call.show('Status'))
 end
 
-subcommands.restart = server.restart
+function subcommands.install()
+  require('tokenmizer.install').start(server.restart)
+end
 
 ---@param given vim.api.keyset.create_user_command.command_args
 function M.run(given)
@@ -176,20 +148,22 @@ function M.run(given)
     return ui.warn(('there is no subcommand %q; see :help :Tokenmizer'):format(name))
   end
   local selected = given.range > 0 and vim.api.nvim_buf_get_lines(0, given.line1 - 1, given.line2, false)
+  local ask, root = server.asker()
   subcommand({
-    ask = server.asker(),
+    ask = ask,
+    root = root,
     words = words ~= '' and words or nil,
     uri = server.is_file(0) and vim.uri_from_bufnr(0) or nil,
     line = given.line1 - 1,
     selection = selected and table.concat(selected, '\n') or nil,
-    show = function(title, filetype)
+    show = function(title)
       return function(result)
         if result.text == '' then
-          vim.notify(present(result.explanation) or 'tokenmizer: nothing to show')
+          vim.notify(result.explanation or 'tokenmizer: nothing to show')
         elseif given.bang then
           ui.yank(result.text)
         else
-          ui.float(title, result.text, filetype)
+          ui.float(title, result.text)
         end
       end
     end,
@@ -198,7 +172,7 @@ end
 
 function M.complete(lead, line)
   local name = line:match('^%S+%s+(%S+)%s')
-  local words = name and ({ resume = LEVELS, decisions = { 'all' } })[name] or name and {} or vim.tbl_keys(subcommands)
+  local words = name and (ARGUMENTS[name] or {}) or vim.tbl_keys(subcommands)
   words = vim.tbl_filter(function(word)
     return vim.startswith(word, lead)
   end, words)

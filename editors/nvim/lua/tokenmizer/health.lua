@@ -2,7 +2,7 @@ local M = {}
 
 function M.check()
   local server = require('tokenmizer.server')
-  local cmd = require('tokenmizer.config').get().cmd
+  local cmd = require('tokenmizer.config').command()
   vim.health.start('tokenmizer')
   if vim.fn.executable(cmd[1]) == 0 then
     return vim.health.error(('`%s` was not found'):format(cmd[1]), server.install_advice)

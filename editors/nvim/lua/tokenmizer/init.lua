@@ -8,14 +8,19 @@ function M.setup(options)
 end
 
 --- Open tasks and errors, such as `☐2 ✗1`. It reads a cache, so a statusline may call it freely.
+---@param options? { unread?: boolean } Also count the stretches that no model has read.
 ---@return string
-function M.statusline()
+function M.statusline(options)
   local counts = require('tokenmizer.server').summary() or {}
   local parts = {}
   for _, part in ipairs({ { '☐', counts.tasks }, { '✗', counts.errors } }) do
     if (part[2] or 0) > 0 then
       table.insert(parts, part[1] .. part[2])
     end
+  end
+  local unread = options and options.unread and vim.tbl_get(counts, 'unread', 'stretches') or 0
+  if unread > 0 then
+    table.insert(parts, unread .. ' unread')
   end
   return table.concat(parts, ' ')
 end

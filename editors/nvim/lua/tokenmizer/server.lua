@@ -4,7 +4,7 @@ local ui = require('tokenmizer.ui')
 
 local M = {
   name = 'tokenmizer',
-  install_advice = 'Run `pipx install .` in a clone of tokenmizer-lsp, or set `cmd` (:help tokenmizer-setup).',
+  install_advice = 'Run `:Tokenmizer install`, or set `cmd` (:help tokenmizer-setup).',
 }
 
 local summaries = {} ---@type table<integer, table>
@@ -23,18 +23,31 @@ local function settings()
   return { tokenmizer = vim.tbl_extend('force', vim.empty_dict(), config.get().settings) }
 end
 
-local function execute(client, name, argument, handler)
+local function without_nulls(value)
+  for key, item in pairs(type(value) == 'table' and value or {}) do
+    value[key] = without_nulls(item)
+  end
+  if value ~= vim.NIL then
+    return value
+  end
+end
+
+--- Run one of the server's commands. In its result, null is nil.
+function M.execute(client, name, argument, handler, buffer)
   local arguments = { next(argument) and argument or vim.empty_dict() }
-  client:request('workspace/executeCommand', { command = 'tokenmizer.' .. name, arguments = arguments }, handler)
+  client:request('workspace/executeCommand', { command = 'tokenmizer.' .. name, arguments = arguments }, function(err, result)
+    handler(err, without_nulls(result))
+  end, buffer)
 end
 
 local function memory_changed(_, _, context)
   local client = vim.lsp.get_client_by_id(context.client_id)
   if client then
-    execute(client, 'summary', {}, function(_, summary)
+    M.execute(client, 'summary', {}, function(_, summary)
       summaries[client.id] = summary
       vim.cmd.redrawstatus({ bang = true })
     end)
+    require('tokenmizer.blame').memory_changed()
   end
 end
 
@@ -44,7 +57,7 @@ function M.is_file(buffer)
 end
 
 local function start(root, buffer)
-  local cmd = config.get().cmd
+  local cmd = config.command()
   if not stopped[root] and vim.fn.executable(cmd[1]) == 0 then
     give_up(root, ('`%s` was not found. %s'):format(cmd[1], M.install_advice))
   end
@@ -57,8 +70,22 @@ local function start(root, buffer)
     root_dir = root,
     init_options = settings(),
     handlers = { ['tokenmizer/didChangeMemory'] = memory_changed },
+    commands = {
+      -- A code action's Forget asks first, like any other.
+      ['tokenmizer.forget'] = function(command)
+        require('tokenmizer.decisions').forget(M.asker(), { id = command.arguments[1].id })
+      end,
+    },
+    on_init = vim.schedule_wrap(function(client)
+      require('tokenmizer.welcome').greet(function(name, argument, on_result)
+        M.execute(client, name, argument, function(_, result)
+          return result and on_result(result)
+        end)
+      end, root)
+    end),
     on_attach = function(_, attached)
       require('tokenmizer.forward').changed(attached)
+      require('tokenmizer.blame').memory_changed()
     end,
     on_exit = vim.schedule_wrap(function(status, signal, exited)
       summaries[exited] = nil
@@ -110,7 +137,7 @@ end
 
 --- A function that runs commands in the current buffer's project, or else the current folder's.
 --- It stays with that project, whichever window has the focus when an answer arrives.
----@return fun(name: string, argument: table, on_result: fun(result: table))
+---@return fun(name: string, argument: table, on_result: fun(result: table)), string root
 function M.asker()
   local markers, cwd = config.get().root_markers, vim.fn.getcwd()
   local root = vim.b.tokenmizer_root or M.is_file(0) and vim.fs.root(0, markers) or vim.fs.root(cwd, markers) or cwd
@@ -128,7 +155,7 @@ function M.asker()
     if not vim.list_contains(offered, 'tokenmizer.' .. name) then
       return ui.warn(('The server is too old to know `%s`. %s'):format(name, M.install_advice))
     end
-    execute(client, name, argument, function(err, result)
+    M.execute(client, name, argument, function(err, result)
       if err then
         return ui.warn(err.message)
       end
@@ -136,7 +163,7 @@ function M.asker()
       on_result(result)
     end)
   end
-  return ask
+  return ask, root
 end
 
 return M
