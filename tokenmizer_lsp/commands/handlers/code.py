@@ -41,7 +41,7 @@ def why_here(memory: Memory, uri: str, line: int | None = None) -> Result:
     return {
         "text": shown,
         "answers": [memory.as_json(node) for node in answers],
-        "origin": _origin(card.story) if card.story else None,
+        "origin": _origin(memory, card.story) if card.story else None,
         "changes": [memory.change_json(change)] if change else [],
     }
 
@@ -122,7 +122,7 @@ def file(memory: Memory, *, uri: str) -> Result:
         "path": path,
         "decisions": [memory.as_json(node) for node in decisions],
         "errors": [_error_json(memory, node, place) for node, place in placed],
-        "edits": [_origin(told) for told in stories.values()],
+        "edits": [_origin(memory, told) for told in stories.values()],
         "changes": [memory.change_json(told.change) for told in stories.values() if told.change],
     }
 
@@ -179,14 +179,16 @@ def _path_with_line(memory: Memory, uri: str, line: int) -> str:
     return path
 
 
-def _origin(told: Story) -> dict[str, Any]:
+def _origin(memory: Memory, told: Story) -> dict[str, Any]:
     edit = told.edit
+    decided = (n for n in memory.store.decisions_of([edit.id]) if n.grade == "confirmed")
+    reasons = (told.reason, *(node.rationale for node in decided))
     return {
         "assistant": edit.assistant,
         "session": edit.session,
         "at": iso(edit.at),
         "request": told.request or None,
-        "reason": told.reason or None,
+        "reason": next(filter(None, reasons), None),
         "event": edit.id,
         "change": told.change.id if told.change else None,
         "title": told.title or None,
