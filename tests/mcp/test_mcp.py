@@ -225,7 +225,7 @@ def test_a_wrong_call_is_explained_and_the_server_goes_on(shop, earlier):
     wrong = [
         ("forget", {}, "no tool 'forget'"),
         ("why_decision", {}, "query is required"),
-        ("why_decision", {"query": 5}, "query must be of type string"),
+        ("why_decision", {"query": 5}, "query must be a string"),
         ("why_decision", {"query": "x" * 20_000}, "longer than the limit"),
         ("resume_session", {"level": "huge"}, "must be one of"),
         ("resume_session", {"session": "nobody"}, "nobody"),

@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from tokenmizer_lsp.base.errors import BadArgument, UserError
+from tokenmizer_lsp.base.uris import from_uri, is_absolute
 from tokenmizer_lsp.commands.table import COMMANDS, Parameter
 
 _PATHS = ("uri", "path", "cwd")
@@ -90,6 +91,8 @@ def command_argument(name: str, given: argparse.Namespace) -> dict[str, Any]:
         argument["line"] -= 1
     for key in argument.keys() & _PATHS:
         argument[key] = _absolute(argument[key], given.workspace if key == "uri" else ".")
+    if name == "adopt" and not is_absolute(from_uri(argument.get("folder", "/"))):
+        argument["folder"] = os.path.abspath(argument["folder"])
     if "paths" in argument:
         argument["paths"] = [_absolute(path, ".") for path in argument["paths"]]
     return argument

@@ -9,10 +9,9 @@ from contextlib import suppress
 from tokenmizer_lsp.base.display import printable
 from tokenmizer_lsp.base.errors import BadArgument
 from tokenmizer_lsp.cli.arguments import command_argument, command_parser
+from tokenmizer_lsp.cli.in_process import call
 from tokenmizer_lsp.cli.main import EXIT_NOTHING_FOUND, VERBS
 from tokenmizer_lsp.commands.table import COMMANDS, Result
-from tokenmizer_lsp.rpc import client
-from tokenmizer_lsp.workspace.identity import find_checkout
 
 _VERBATIM = ("compact", "original", "export")
 
@@ -59,14 +58,6 @@ def _agrees(folder: str, argument: dict[str, object]) -> bool:
     with suppress(EOFError):
         return input("Go on? [y/N] ").strip().lower() in ("y", "yes")
     return False
-
-
-def call(folder: str, name: str, argument: object) -> Result:
-    with suppress(client.NoServer):
-        return client.call(find_checkout(folder).root, name, argument)
-    from tokenmizer_lsp.cli.in_process import run_alone
-
-    return run_alone(folder, name, argument)
 
 
 def _exit_status(name: str, argument: dict[str, object], result: Result) -> int:

@@ -47,6 +47,3 @@ def call(folder: str, name: str, argument: object) -> dict[str, Any]:
 
     with progress_bar("Reading transcripts", "file") as progress:
         return calling.call(folder, name, argument, open_memory=open_memory)
-
-
-run_alone = call

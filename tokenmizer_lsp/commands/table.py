@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from tokenmizer_lsp.base.errors import BadArgument
@@ -158,6 +159,11 @@ COMMANDS: dict[str, Spec] = {
         ),
         reads_memory=False,
     ),
+    "adopt": Spec(
+        "sources",
+        "take a former folder's sessions and memory; with none, list the candidates",
+        (Parameter("folder", str, "where this repository once was", positional=True),),
+    ),
     "export": Spec(
         "export",
         "the whole graph",
@@ -294,7 +300,15 @@ def checked(name: str, argument: object) -> dict[str, Any]:
     given = {} if argument is None or argument == [] else argument
     if not isinstance(given, dict):
         raise BadArgument(f"{name}: the argument must be one JSON object")
-    parameters = {parameter.name: parameter for parameter in COMMANDS[name].parameters}
+    values = checked_values(name, COMMANDS[name].parameters, given)
+    return {"".join(f"_{c.lower()}" if c.isupper() else c for c in k): v for k, v in values.items()}
+
+
+def checked_values(
+    name: str, declared: tuple[Parameter, ...], given: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The values of a command's or an MCP tool's parameters, without nulls."""
+    parameters = {parameter.name: parameter for parameter in declared}
     for key in given.keys() - parameters.keys():
         known = ", ".join(parameters) or "none"
         raise BadArgument(f"{name}: unknown argument {key!r} (known: {known})")
@@ -308,12 +322,13 @@ def checked(name: str, argument: object) -> dict[str, Any]:
         if isinstance(value, str):
             value = value.encode("utf-8", "replace").decode()
         if value is not None:
-            keywords["".join(f"_{c.lower()}" if c.isupper() else c for c in key)] = value
+            keywords[key] = value
     return keywords
 
 
 def _fault(parameter: Parameter, value: Any) -> str:
-    if value is None or (parameter.required and isinstance(value, str) and not value.strip()):
+    is_blank = value == [] or (isinstance(value, str) and not value.strip())
+    if value is None or (parameter.required and is_blank):
         return "is required" if parameter.required else ""
     items = value if isinstance(value, list) else ()
     if type(value) is not parameter.kind or not all(isinstance(item, str) for item in items):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from tokenmizer_lsp.base.errors import BadArgument
 from tokenmizer_lsp.base.facts import NODE_TYPES
-from tokenmizer_lsp.commands.table import COMMANDS, Parameter
+from tokenmizer_lsp.commands.table import COMMANDS, Parameter, checked_values
 
 INSTRUCTIONS = (
     "The memory of what the user and their AI assistants did and decided in this repository. Call "
@@ -175,16 +175,4 @@ def checked_call(name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
     """The arguments without nulls. The command that they go to checks their values further."""
     if name not in TOOLS:
         raise BadArgument(f"there is no tool {name!r}")
-    known = {parameter.name: parameter for parameter in TOOLS[name].parameters}
-    given = {key: value for key, value in arguments.items() if value is not None}
-    for key, value in given.items():
-        if key not in known:
-            raise BadArgument(f"{name}: unknown argument {key!r} (known: {', '.join(known)})")
-        if type(value) is not known[key].kind and not known[key].is_json:
-            raise BadArgument(f"{name}: {key} must be of type {_TYPES[known[key].kind]}")
-        if type(value) is int and value < known[key].minimum:
-            raise BadArgument(f"{name}: {key} must be at least {known[key].minimum}")
-    for key, parameter in known.items():
-        if parameter.required and not str(given.get(key) or "").strip():
-            raise BadArgument(f"{name}: {key} is required")
-    return given
+    return checked_values(name, TOOLS[name].parameters, arguments)
