@@ -303,6 +303,7 @@ def test_a_request_whose_check_still_fails_is_not_done(shop, closing, state):
         f"Fix the discount codes ({state})",
         "",
     )
+    assert ("pre-existing" in line(text, "Noted")) == (state == "done")
 
 
 def test_an_aider_request_is_done_once_its_edits_are_applied(shop):

@@ -47,8 +47,8 @@ class Exchange(Record, frozen=True):
     """What the assistant asked at the end."""
     left: tuple[str, ...] = ()
     """The assistant's sentences that name work still undone."""
-    blames_other_work: bool = False
-    """The assistant says that a failure was there before."""
+    known_failure: str = ""
+    """The assistant's sentence about a failure that was there before, or that comes and goes."""
     edited: tuple[str, ...] = ()
     used_tools: bool = False
     git: tuple[GitStep, ...] = ()

@@ -67,7 +67,7 @@ def exchange_of(turn: Turn, before: Turn | None) -> Exchange:
         result=_result(turn, said.closing, outcome),
         question=clip(questions[0], GIST_CHARS) if questions else "",
         left=_left(said.closing) if said.used_tools or outcome != "answered" else (),
-        blames_other_work=any(cues.THERE_BEFORE.search(each.plain) for each in said.closing),
+        known_failure=_known_failure(said.closing) if said.used_tools else "",
         edited=tuple(dict.fromkeys(edited)),
         used_tools=said.used_tools,
         git=git_steps(turn),
@@ -227,6 +227,11 @@ def _result(turn: Turn, closing: Sequence[Sentence], outcome: Outcome) -> str:
         if len(gist) >= _SHORTEST_RESULT:
             return gist
     return ""
+
+
+def _known_failure(closing: Sequence[Sentence]) -> str:
+    told = (each.plain for each in closing if each.form != "heading" and not each.is_question)
+    return clip(next(filter(cues.THERE_BEFORE.search, told), ""), GIST_CHARS)
 
 
 def is_listed_as_left(sentence: Sentence) -> bool:

@@ -193,8 +193,10 @@ OFFER = Cue(
     hit="Want me to add a form?", miss="You may want a form",
 )
 THERE_BEFORE = Cue(
-    "there before", r"(?i)\b(?:pre-?existing|flak[ye]|unrelated|known (?:issue|failure))",
-    hit="That is a pre-existing failure", miss="The existing tests fail",
+    "there before",
+    r"(?i)^(?!.*\b(?:fixed|resolved)\b)(?=.*\b(?:fail|error|time[sd]? ?out|broken))"
+    r".*\b(?:pre-?existing|flak[ye]|unrelated|known (?:issue|failure))",
+    hit="That is a pre-existing failure", miss="I fixed the flaky test that failed",
 )
 SUPPOSING = Cue(
     "supposing",

@@ -156,7 +156,7 @@ def _is_worth_a_guess(work: Work, node: Node) -> bool:
     """What the assistant merely did shows in the code. The user's say and the rejected do not."""
     unseen = node.rejected or any(evidence.speaker == "user" for evidence in node.evidence)
     is_clear = node.confidence >= _INFERRED_FROM and not node.label.endswith("…")
-    return bool(unseen) and is_clear and work.is_in_hand(node)
+    return bool(unseen) and is_clear and (work.is_in_hand(node) or work.is_about_its_files(node))
 
 
 def _is_a_note(node: Node) -> bool:

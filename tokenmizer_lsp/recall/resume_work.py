@@ -24,6 +24,7 @@ _MAX_LISTED = 20
 _MAX_FILES = 5
 _MAX_ERRORS = 4
 _MAX_EARLIER = 2
+_LATELY_TURNS = 5
 _SAME_STINT_S = 3 * 86400
 
 
@@ -66,6 +67,9 @@ class Work:
 
     def is_in_hand(self, node: Node) -> bool:
         return self.request_of(node) in self.in_hand
+
+    def is_about_its_files(self, node: Node) -> bool:
+        return any(path in request.edited for request in self.in_hand for path in node.files[:2])
 
     def was_called_off(self, node: Node) -> bool:
         request = self.request_of(node)
@@ -140,7 +144,8 @@ def _last_request(work: Work, waiting: Sequence[Node], errors: Sequence[Node]) -
             yield _said(sections.RESULT, result, (69, 130), (57, 240))
     if question := work.exchanges[-1].question:
         yield _said(sections.ASKED, question, (82, 160))
-    for place, text in enumerate(last.left[:3]):
+    known = [each.known_failure for each in work.exchanges[-_LATELY_TURNS:] if each.known_failure]
+    for place, text in enumerate(dict.fromkeys((*last.left[:3], *known[-1:]))):
         yield _said(sections.NOTED, text, (72 - 10 * place, 200))
 
 
@@ -149,7 +154,7 @@ def _state(work: Work, request: Request, waiting: Sequence[Node], errors: Sequen
     if request.outcome not in ("done", "answered"):
         return request.outcome
     failing = [error for error in errors if error.status == "open" and error.check]
-    excused = any(exchange.blames_other_work for exchange in request.exchanges)
+    excused = any(exchange.known_failure for exchange in request.exchanges)
     if request.edited and not excused and request in map(work.request_of, failing):
         return "unfinished"
     pending = [task for task in waiting if task.status == "pending" or work.is_chat]
@@ -179,7 +184,7 @@ def _earlier_request(work: Work) -> Iterator[Item]:
     else:
         request = max(reversed(before), key=lambda each: len(set(each.edited)))
         section, worth = sections.BEGAN if request is first else sections.BEFORE, 54
-        if _is_brief(request) or len(set(request.edited)) < max(1, len(set(asked.edited))):
+        if _is_brief(request) or 2 * len(set(request.edited)) <= len(set(asked.edited)):
             return
     if not work.replacements.held_in(request.opening.words, request.opening.evidence):
         suffix = " (done)" * (request.outcome == "done")
