@@ -230,7 +230,7 @@ def test_a_wrong_call_is_explained_and_the_server_goes_on(shop, earlier):
         ("resume_session", {"level": "huge"}, "must be one of"),
         ("resume_session", {"session": "nobody"}, "nobody"),
         ("search_memory", {"types": [1]}, "list of strings"),
-        ("file_history", {"path": "shop/discount.py", "line": 0}, "at least 1"),
+        ("file_history", {"path": "shop/discount.py", "line": 0}, "must be from 1"),
         ("file_history", {"path": "shop/discount.py", "line": 99}, "only 5 lines"),
         ("remember", {"text": "Tabs", "by": "user"}, "unknown argument 'by'"),
         ("confirm", {"ids": [nodes(shop, "decision")[0]["id"]]}, "Only the user can"),
