@@ -1,19 +1,43 @@
 """The HTML export, opened from a file in Chromium."""
 
-import os
+import re
+import subprocess
+from datetime import datetime
+from urllib.parse import urlencode
 
 import pytest
 
-from tests.editors.browser import WAIT_MS, chromium, expect, loopback_only, screenshot
+from tests.editors.browser import (
+    WAIT_MS,
+    chromium,
+    clean_environment,
+    expect,
+    loopback_only,
+    screenshot,
+)
 from tests.editors.shop_story import make_shop
-from tests.recall.exports.documents import HOSTILE, hostile_document, large_document
+from tests.recall.exports.documents import (
+    HOSTILE,
+    START,
+    change,
+    changes_for,
+    hostile_document,
+    large_document,
+    node,
+)
+from tests.support import long_history as history
 from tests.support.memory import ask
+from tests.support.server import PROGRAM
+from tokenmizer_lsp.base.display import iso
+from tokenmizer_lsp.base.facts import Edge
 from tokenmizer_lsp.recall.exports.document import graph_document
 from tokenmizer_lsp.recall.exports.page import to_page
 
 pytestmark = pytest.mark.xdist_group("graph_page")
 
-REDIS, SQLITE = "Redis for the cart store", "SQLite instead of Redis"
+DAY_S = 86400
+INVOICES = "src/billing/invoices.py"
+CACHING = "Cache invoices for an hour"
 
 
 @pytest.fixture(scope="module")
@@ -22,163 +46,251 @@ def browser(tmp_path_factory):
         yield opened
 
 
+@pytest.fixture(scope="module")
+def long_page(long_history, tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    command = [*PROGRAM, "export", "--format", "html"]
+    shop = long_history(home)
+    return subprocess.check_output(command, cwd=shop, env=clean_environment(home)).decode()
+
+
 @pytest.fixture
 def visit(browser, tmp_path):
     """Opens a page. Any script error, policy violation or request fails the test."""
-    context = browser.new_context(viewport={"width": 1280, "height": 720})
+    context = browser.new_context(locale="en-US")
     file, faults = tmp_path / "mémoire du projet.html", []
 
-    def opened(html, color_scheme="light"):
+    def opened(html, address=None, *, width=1280, color_scheme="light"):
         file.write_text(html, encoding="utf-8")
         page = context.new_page()
         page.set_default_timeout(WAIT_MS)
+        page.set_viewport_size({"width": width, "height": 800})
         page.emulate_media(color_scheme=color_scheme)
         page.on("pageerror", faults.append)
         page.on("console", faults.append)
         page.on("request", lambda sent: sent.url == file.as_uri() or faults.append(sent.url))
-        page.goto(file.as_uri())
-        return settled(page)
+        page.goto(f"{file.as_uri()}#{urlencode(address or {})}")
+        return page
 
     yield opened
     context.close()
     assert faults == []
 
 
-@pytest.fixture
-def shop_page(home):
-    return ask(make_shop(home / "shop"), "export", format="html")["text"]
+def labels(page, kind=""):
+    return page.locator(f"#view .row{kind} .label")
 
 
-def settled(page):
-    expect(page.locator("#graph")).to_have_attribute("aria-busy", "false")
-    return page
+def section(page, heading):
+    return page.locator("#panel section", has=page.get_by_role("heading", name=heading))
 
 
-def click_in_graph(page, label):
-    place = "label => graph.mark(memory.nodes.find(node => node.label.startsWith(label)))"
-    x, y = page.evaluate(f"label => (({{x, y}}) => [x, y])(({place})(label))", label)
-    page.locator("#graph").click(position={"x": x, "y": y})
+def search(page, query):
+    page.get_by_role("searchbox").fill(query)
+    expect(page.locator("#view h2")).to_have_text(f"Search: {query}")
 
 
-def background_and_colours(page):
-    """The page's background, and how many colours the canvas holds."""
-    return page.evaluate(
-        """() => {
-          const canvas = document.querySelector("canvas");
-          // Chromium warns when one canvas is read twice, so a copy is read.
-          const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
-          copy.drawImage(canvas, 0, 0);
-          const { data } = copy.getImageData(0, 0, canvas.width, canvas.height);
-          const colours = new Set(new Uint32Array(data.buffer));
-          return [getComputedStyle(document.body).backgroundColor, colours.size];
-        }"""
-    )
+def overflows(page):
+    return page.evaluate("document.documentElement.scrollWidth > innerWidth")
 
 
-def test_a_click_on_a_decision_leads_to_its_evidence_and_along_its_chain(visit, shop_page):
-    page = visit(shop_page)
+def test_an_area_leads_to_a_files_whole_history_in_order(visit, long_page):
+    page = visit(long_page)
+    expect(page.locator(".area b")).to_have_count(len(history.AREAS))
     screenshot(page, "graph-overview")
-    click_in_graph(page, SQLITE)
-    panel = page.locator("#panel")
-    expect(panel.locator("h2")).to_contain_text(SQLITE)
-    expect(panel.locator("figure", has_text="there is no server to run")).to_contain_text("Codex")
-    chain = panel.locator("h3:text('How it changed') + div .row")
-    expect(chain).to_contain_text(["current", REDIS])
+    page.locator(".area", has_text="src/billing").click()
+    expect(page.get_by_role("status")).to_have_text("25 changes · 50 decisions")
+    page.get_by_role("link", name=INVOICES, exact=True).click()
+    page.get_by_label("Order").select_option("oldest")
+    requests = {request.format("invoices") for request, *_ in history.WORK}
+    expect(labels(page, ".change")).to_have_count(len(requests))
+    assert set(labels(page, ".change").all_inner_texts()) == requests
+    expect(page.locator(".under .decision")).to_have_count(2 * len(requests))
+    days = page.locator(".day").all_inner_texts()
+    assert days == sorted(days, key=lambda day: datetime.strptime(day, "%b %d, %Y"))
+
+
+def test_a_change_tells_its_request_its_commit_and_its_decisions(visit, long_page):
+    page = visit(long_page, {"file": INVOICES})
+    labels(page).get_by_text("Speed up the listing of invoices").click()
+    expect(page.locator("#panel")).to_contain_text("Asked: Speed up the listing of invoices")
+    expect(section(page, "Commits")).to_contain_text(re.compile("[0-9a-f]{7} Speed up the listing"))
+    section(page, "Decided").get_by_text(CACHING).click()
+    expect(page.locator("#panel .key")).to_have_text("decision confirmed")
+    expect(section(page, "Evidence")).to_contain_text("because they are read often")
     screenshot(page, "graph")
-    chain.last.click()
-    expect(panel.locator(".kind")).to_contain_text("superseded")
-    expect(panel.locator("figure", has_text="carts expire")).to_contain_text("Claude Code")
+    page.locator(".graph a", has_text="Carried out by").click()
+    expect(page.locator("#panel h2")).to_have_text("Speed up the listing of invoices")
 
 
-def test_search_and_filters_narrow_the_timeline(visit, shop_page):
-    page = visit(shop_page)
-    page.get_by_role("button", name="Timeline").click()
-    screenshot(page, "graph-timeline")
-    rows = page.locator("#timeline .row .label")
-    page.get_by_role("button", name="Decisions").click()
-    page.get_by_role("searchbox").fill("REDIS store")
-    expect(rows).to_have_count(2)
-    expect(rows).to_contain_text([SQLITE, REDIS])
-    expect(page.locator("#timeline h2")).to_have_text(["May 12, 2026", "May 2, 2026"])
-    page.locator("#activity button").first.click()
-    expect(rows).to_have_text([REDIS])
-    page.get_by_label("History").uncheck()
-    expect(rows).to_have_count(1)
-    expect(rows).to_contain_text(SQLITE)
-    page.get_by_role("searchbox").fill("cents")
-    expect(rows).to_have_text(["Integer cents instead of floats"])
-    page.get_by_label("Assistant").select_option("Codex")
+def test_decisions_whose_code_is_gone_say_so(visit, long_page):
+    page = visit(long_page)
+    page.get_by_role("link", name="All decisions").click()
+    page.get_by_label("State").select_option("gone")
+    expect(page.locator("#view .row .gone")).to_have_count(10)
+    expect(page.locator("#panel .file-line a")).to_have_text([history.REMOVED])
+    labels(page).first.click()
+    expect(page.locator(".fate")).to_contain_text("No longer in the code: removed by")
+
+
+def test_every_decision_can_be_reached_and_back_and_reload_keep_the_place(visit, long_page):
+    page = visit(long_page, {"kind": "decision"})
+    page.get_by_role("link", name="Show more").click()
+    assert labels(page).count() > 550
+    expect(page.get_by_role("link", name="Show more")).to_have_count(0)
+    row = page.locator("#view .row").nth(400)
+    row.click()
+    opened, title = page.url, page.locator("#panel h2").inner_text()
+    page.locator("#panel .file-line a").click()
+    expect(page.locator("#view h2")).to_contain_text(".py")
+    for step in (page.go_back, page.reload):
+        step()
+        expect(page.locator("#panel h2")).to_have_text(title)
+        expect(row).to_be_in_viewport()
+        expect(row).to_have_attribute("aria-current", "true")
+        assert page.url == opened
+    page.get_by_label("State").select_option("confirmed")
+    expect(page.locator("#panel h2")).to_have_text(title)
+    expect(page.get_by_label("Kind")).to_have_value("decision")
+
+
+def test_a_file_name_comes_first_and_a_quoted_phrase_matches_whole(visit, long_page):
+    page = visit(long_page)
+    search(page, "Invoices.py")
+    expect(labels(page).first).to_have_text(INVOICES)
+    search(page, "hour an for invoices")
+    expect(labels(page, ".decision")).to_have_text([CACHING])
+    search(page, '"hour an" invoices')
     expect(page.get_by_text("Nothing matches.")).to_be_visible()
+    search(page, '"invoices  for an" cache')
+    expect(labels(page, ".decision")).to_have_text([CACHING])
+    page.go_back()
+    expect(page.locator("#view h2")).to_have_text("Overview")
+    expect(page.get_by_role("searchbox")).to_have_value("")
 
 
-def test_the_theme_follows_the_system_and_can_be_switched(visit, shop_page):
-    page = visit(shop_page, "dark")
-    dark, colours = background_and_colours(page)
-    assert colours > 100
+def test_the_keyboard_reaches_a_file_a_decision_and_a_period(visit, long_page):
+    page = visit(long_page)
+    page.keyboard.type("/invoices.py\n")
+    expect(page.locator("#view h2")).to_have_text(INVOICES)
+    for key in ("j", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    second = page.locator("#view .row").nth(1)
+    expect(page.locator("#panel h2")).to_have_text(second.locator(".label").inner_text())
+    expect(page.locator("#panel h2")).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(second).to_be_focused()
+    page.locator("#view h2").focus()
+    for key in ("Tab", "Tab", "ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_label("From", exact=True)).not_to_have_value("")
+    assert 0 < labels(page, ".change").count() < 5
+    page.get_by_label("From", exact=True).focus()
+    page.keyboard.type("01022026")
+    expect(page).to_have_url(re.compile("from=2026-01-02"))
+
+
+def test_a_phone_gives_the_text_its_whole_width(visit, long_page):
+    page = visit(long_page, width=375)
+    screenshot(page, "graph-narrow")
+    assert not overflows(page)
+    page.locator(".area", has_text="src/billing").click()
+    row = page.locator("#view .row.decision").nth(30)
+    assert row.bounding_box()["width"] > 300 and not overflows(page)
+    row.click()
+    expect(page.locator("#panel h2")).to_be_in_viewport()
+    assert page.locator("#panel h2").bounding_box()["width"] > 300 and not overflows(page)
+    page.go_back()
+    expect(row).to_be_in_viewport()
+
+
+def test_the_theme_follows_the_system_and_can_be_switched(visit, long_page):
+    page = visit(long_page, color_scheme="dark")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(22, 24, 29)")
     screenshot(page, "graph-dark")
     page.get_by_label("Light or dark").click()
-    assert (dark, background_and_colours(settled(page))[0]) == (
-        "rgb(22, 24, 29)",
-        "rgb(255, 255, 255)",
-    )
+    page.reload()
+    expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
+
+
+def test_a_replaced_decision_keeps_its_own_evidence(visit, home):
+    page = visit(ask(make_shop(home / "shop"), "export", format="html")["text"])
+    page.locator("#panel .row", has_text="SQLite instead of Redis").click()
+    expect(page.locator(".quotation", has_text="no server to run")).to_contain_text("Codex")
+    page.locator(".graph a", has_text="Replaces").click()
+    expect(page.locator("#panel .key")).to_contain_text("superseded")
+    expect(page.locator(".quotation", has_text="carts expire")).to_contain_text("Claude Code")
+
+
+def test_a_chain_leaves_out_what_else_its_replacement_replaced(visit):
+    names = ["Files", "Redis", "Memcached", "SQLite"]
+    nodes = [node(name, name, at=START + n) for n, name in enumerate(names)]
+    pairs = [("Redis", "Files"), ("SQLite", "Redis"), ("SQLite", "Memcached")]
+    document = graph_document(nodes, [Edge(new, old, "supersedes") for new, old in pairs])
+    page = visit(to_page(document, [], "shop"), {"id": "Redis"})
+    chain = section(page, "How it changed").locator(".label")
+    expect(chain).to_have_text(["Files", "Redis", "SQLite"])
+
+
+def test_a_date_range_holds_all_that_came_up_in_it(visit):
+    error = node("e", "KeyError", "error", "open", updatedAt=iso(START + 9 * DAY_S))
+    error["evidence"] += node("e", "KeyError", at=START + 5 * DAY_S)["evidence"]
+    nodes = [error, node("d", "Only early"), node("f", "cart.py", "file", "edited")]
+    changes = [change("c", "Round totals", ["cart.py"], at=START + 4 * DAY_S)]
+    page = visit(to_page(graph_document(nodes, []), changes, "shop"), {"view": "history"})
+    page.get_by_label("From", exact=True).fill("2026-05-17")
+    page.get_by_label("To", exact=True).fill("2026-05-18")
+    expect(labels(page)).to_have_text(["KeyError", "Round totals"])
+    expect(page.locator("#view .error")).to_contain_text("since May 13, 2026")
+    page.get_by_label("Kind").select_option("file")
+    expect(labels(page)).to_have_text(["cart.py"])
+    page.get_by_label("To", exact=True).fill("2026-05-01")
+    expect(page.get_by_text("The range ends before it starts.")).to_be_visible()
 
 
 def test_hostile_text_stays_text_everywhere(visit):
-    page = visit(to_page(hostile_document(), HOSTILE[0]))
-    expect(page.locator("h1")).to_contain_text(HOSTILE[0])
-    page.get_by_role("button", name="Timeline").click()
+    changes = [
+        change(f"c{n}", text, [text, "__proto__"], reason=text, decisions=[f"d{n}"], branch=text)
+        | {"commits": [{"hash": "abc1234", "subject": text}]}
+        for n, text in enumerate(HOSTILE)
+    ]
+    page = visit(to_page(hostile_document(), changes, HOSTILE[0]), width=800)
+    expect(page.locator("h1")).to_have_text(HOSTILE[0])
+    page.get_by_role("link", name="History", exact=True).click()
     for text in HOSTILE:
-        page.locator("#timeline .label").get_by_text(text, exact=True).click()
-        expect(page.locator("#panel h2")).to_have_text(text)
+        labels(page, ".change").get_by_text(text, exact=True).click()
+        expect(section(page, "Commits")).to_contain_text(text)
+        section(page, "Decided").locator(".row").click()
         expect(page.locator("#panel q")).to_have_text(f"So: {text}")
+        page.locator("#panel .file-line a").click()
+        expect(page.locator("#view h2")).to_have_text(text)
+        search(page, text)
+        page.get_by_role("link", name="History", exact=True).click()
     assert page.evaluate("[window.broken, document.images.length]") == [None, 0]
 
 
-def test_an_empty_memory_says_so(visit):
-    page = visit(to_page(graph_document([], []), "shop"))
-    page.get_by_role("button", name="Timeline").click()
+def test_an_address_that_is_stale_or_damaged_still_opens(visit):
+    address = {"id": "forgotten", "from": "2026-02-31", "to": "%", "only": "x", "shown": "-"}
+    page = visit(to_page(hostile_document(), [], "shop"), address)
+    expect(page.locator("#panel h2")).to_have_text("This is not in the page.")
+    expect(labels(page)).to_have_count(len(HOSTILE))
+
+
+def test_an_empty_memory_gives_a_next_step(visit):
+    page = visit(to_page(graph_document([], []), [], "shop"))
     expect(page.get_by_text("Nothing is remembered yet.")).to_be_visible()
+    expect(page.get_by_text("tokenmizer-lsp doctor")).to_be_visible()
+    screenshot(page, "graph-empty")
 
 
 def test_one_node_among_5000_can_be_found_and_followed(visit):
-    page = visit(to_page(large_document(5000), "large"))
+    document = large_document(5000)
+    page = visit(to_page(document, changes_for(document), "large"))
     screenshot(page, "graph-5000")
-    assert page.evaluate("Object.keys(graph.network.getPositions()).length") == 5000
-    page.get_by_role("searchbox").fill("numbered 1275")
-    expect(page.locator("#count")).to_have_text("1 of 5,000 nodes")
-    click_in_graph(settled(page), "The goal numbered 1275")
-    page.get_by_role("button", name="Show only its neighbourhood").click()
-    click_in_graph(settled(page), "src/part38/module318.py")
-    expect(page.locator("#panel h2")).to_have_text("src/part38/module318.py")
-
-
-@pytest.mark.skipif(not os.environ.get("TOKENMIZER_TEST_MEASURE"), reason="prints timings")
-def test_measure_the_page_at_5000_nodes(visit):
-    page = visit(html := to_page(large_document(5000), "large"))
-    session = page.context.new_cdp_session(page)
-    session.send("Performance.enable", {"timeDomain": "threadTicks"})
-
-    def busy_s():
-        page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
-        metrics = session.send("Performance.getMetrics")["metrics"]
-        return next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")
-
-    def measure(name, action):
-        before = busy_s()
-        action()
-        print(f"{name}: {busy_s() - before:.2f} s")
-
-    def search(text, count):
-        page.get_by_role("searchbox").fill(text)
-        expect(page.locator("#count")).to_have_text(f"{count}5,000 nodes")
-
-    print(f"\n{len(html) / 1e6:.1f} MB")
-    page.reload()
-    settled(page)
-    print(f"open: {busy_s():.2f} s")
-    measure("redraw with all in sight", lambda: page.evaluate("graph.network.redraw()"))
-    measure("select", page.locator("#panel .row").first.click)
-    measure("redraw zoomed in", lambda: page.evaluate("graph.network.redraw()"))
-    measure("search", lambda: search("numbered 1275", "1 of "))
-    measure("clear the search", lambda: search("", ""))
-    measure("timeline", page.get_by_role("button", name="Timeline").click)
+    page.get_by_role("button", name="Show all 40").click()
+    expect(page.locator(".area")).to_have_count(40)
+    search(page, '"numbered 1275"')
+    labels(page).click()
+    expect(page.locator(".graph a")).to_have_count(8)
+    section(page, "Files").get_by_text("src/part38/module318.py").click()
+    expect(page.locator("#view h2")).to_have_text("src/part38/module318.py")

@@ -38,8 +38,28 @@ def node(node_id, label, type="decision", status="active", *, at=START, quote=No
         "updatedAt": iso(at),
         "pinned": False,
         "rule": False,
+        "grade": "confirmed" if type == "decision" else None,
+        "code": None,
         "evidence": [evidence],
         **{name: [] for name in lists},
+        **fields,
+    }
+
+
+def change(change_id, title, files, *, at=START, **fields):
+    return {
+        "id": change_id,
+        "title": title,
+        "request": title,
+        "reason": None,
+        "at": iso(at),
+        "until": iso(at),
+        "assistant": "codex",
+        "session": "0199c0de",
+        "event": f"event-{change_id}",
+        "files": files,
+        "commits": [],
+        "decisions": [],
         **fields,
     }
 
@@ -69,7 +89,18 @@ def large_document(size):
             kind, status = chance.choice(kinds)
             edges.append(Edge(f"n{n}", goal, "part_of"))
         label = f"The {kind} numbered {n} in a long history"
-        nodes.append(node(f"n{n}", label, kind, status, at=START + n * 3_700))
-        for file in chance.choices(touched, k=chance.randint(1, 2)):
-            edges.append(Edge(f"n{n}", file["id"], "related_to"))
+        about = chance.choices(touched, k=chance.randint(1, 2))
+        paths = sorted({file["label"] for file in about})
+        nodes.append(node(f"n{n}", label, kind, status, at=START + n * 3_700, files=paths))
+        edges += [Edge(f"n{n}", file["id"], "related_to") for file in about]
     return graph_document(nodes, edges)
+
+
+def changes_for(document):
+    """A change for each decision."""
+    return [
+        change(f"c{each['id']}", f"Carry out {each['id']}", each["files"], decisions=[each["id"]])
+        | {"at": each["at"], "until": each["at"]}
+        for each in document["nodes"]
+        if each["type"] == "decision"
+    ]

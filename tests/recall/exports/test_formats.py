@@ -4,14 +4,12 @@ import json
 import re
 from html.parser import HTMLParser
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from tests.recall.exports.documents import HOSTILE, START, hostile_document, large_document, node
 from tokenmizer_lsp.base.display import iso, one_line
-from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.base.facts import NODE_TYPES, Edge
 from tokenmizer_lsp.recall.exports import page
 from tokenmizer_lsp.recall.exports.document import TYPE_HEADINGS, graph_document
@@ -68,20 +66,22 @@ def test_the_names_of_a_renamed_file_become_one_node_with_all_their_edges():
 def test_markdown_puts_rules_first_and_replaced_decisions_under_history():
     nodes = [
         node("new", "SQLite", rationale="no server", replaces=["old"], quote="Take SQLite."),
-        node("old", "Redis", status="superseded", replacedBy=["new"]),
+        node(
+            "old", "Redis", status="superseded", replacedBy=["new"], grade="inferred", code="gone"
+        ),
         node("rule", "No new dependencies", rule=True, pinned=True),
     ]
     assert to_markdown(graph_document(nodes, []), "shop") == (
         "# Memory of shop\n"
         "\n## Rules\n\n"
-        "- **No new dependencies** (pinned; Codex, 13 May 2026)\n"
+        "- **No new dependencies** (confirmed; pinned; Codex, 13 May 2026)\n"
         "\n## Decisions\n\n"
-        "- **SQLite** (Codex, 13 May 2026)\n"
+        "- **SQLite** (confirmed; Codex, 13 May 2026)\n"
         "  - Why: no server\n"
         "  - Replaces: Redis\n"
         "  - The user said: “Take SQLite.”\n"
         "\n## History\n\n"
-        "- **Redis** (decision, superseded; Codex, 13 May 2026)\n"
+        "- **Redis** (decision, superseded, inferred, gone; Codex, 13 May 2026)\n"
         "  - Replaced by: SQLite\n"
     )
 
@@ -106,8 +106,8 @@ def test_mermaid_shows_a_replacement_and_fades_what_was_replaced():
     nodes = [node("old", "Redis", status="superseded"), node("new", "SQLite")]
     assert to_mermaid(graph_document(nodes, [Edge("new", "old", "supersedes")])).splitlines() == [
         "flowchart LR",
-        '  n0{{"SQLite<br>(decision)"}}',
-        '  n1{{"Redis<br>(decision, superseded)"}}',
+        '  n0{{"SQLite<br>(decision, confirmed)"}}',
+        '  n1{{"Redis<br>(decision, superseded, confirmed)"}}',
         "  n0 -->|supersedes| n1",
         "  classDef history stroke-dasharray:4 4,opacity:0.6",
         "  class n1 history",
@@ -115,7 +115,9 @@ def test_mermaid_shows_a_replacement_and_fades_what_was_replaced():
 
 
 def test_mermaid_labels_hold_no_syntax_and_lose_no_text():
-    labels = re.findall(r'\{\{"(.*)<br>\(decision\)"\}\}', to_mermaid(hostile_document()))
+    labels = re.findall(
+        r'\{\{"(.*)<br>\(decision, confirmed\)"\}\}', to_mermaid(hostile_document())
+    )
     assert len(labels) == len(HOSTILE)
     assert all(re.fullmatch(r"(?:[\w .,/'?-]|#\d+;)+", label) for label in labels)
     assert HOSTILE[0] in [re.sub(r"#(\d+);", lambda m: chr(int(m[1])), each) for each in labels]
@@ -138,25 +140,14 @@ def test_an_empty_memory_says_so():
 
 def test_the_page_holds_remembered_text_only_as_data_and_admits_only_its_own_code():
     document = hostile_document()
-    parsed = Elements(page.to_page(document, HOSTILE[0]))
+    parsed = Elements(page.to_page(document, [], HOSTILE[0]))
     data, *scripts = parsed.named("script")
     assert json.loads(data["text"])["nodes"] == document["nodes"]
     assert not any("window.broken" in script["text"] for script in scripts)
-    assert not any("src" in each or "href" in each for each in parsed.found)
+    assert not any("src" in each or each.get("href", "#")[0] != "#" for each in parsed.found)
 
     [policy] = [meta["content"] for meta in parsed.named("meta") if "http-equiv" in meta]
     inline = [each["text"].encode() for each in (*scripts, *parsed.named("style"))]
     hashes = {base64.b64encode(hashlib.sha256(text).digest()).decode() for text in inline}
     assert set(re.findall(r"'([^']+)'", policy)) == {"none", *(f"sha256-{h}" for h in hashes)}
     assert policy.startswith("default-src 'none'")
-
-
-def test_the_page_carries_the_librarys_licence_notice():
-    assert "vis.js is dual licensed" in page.to_page(EMPTY, "shop")
-
-
-@pytest.mark.parametrize("name", ["_LIBRARY_DISTRIBUTION", "_LIBRARY_FILE", "_LIBRARY_SHA256"])
-def test_a_missing_or_altered_library_is_refused(monkeypatch, name):
-    monkeypatch.setattr(page, name, "other")
-    with pytest.raises(UserError, match="reinstall"):
-        page.to_page(EMPTY, "shop")

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import Any
 
+from tokenmizer_lsp.base.changes import Change
+from tokenmizer_lsp.commands.memory import GIT_PATIENCE_S, Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.recall.exports.document import graph_document
 from tokenmizer_lsp.recall.exports.markdown import to_markdown
 from tokenmizer_lsp.recall.exports.mermaid import to_mermaid
 from tokenmizer_lsp.recall.exports.page import to_page
-
-if TYPE_CHECKING:
-    from tokenmizer_lsp.commands.memory import Memory
+from tokenmizer_lsp.recall.story import commits_of
 
 
 def export(memory: Memory, *, format: str = "json") -> Result:
+    # Without git's answer, a decision whose code is gone would be exported as if it stood.
+    memory.lookup(GIT_PATIENCE_S)
     document = graph_document(map(memory.as_json, memory.store.nodes()), memory.store.edges())
     match format:
         case "markdown":
@@ -22,5 +24,15 @@ def export(memory: Memory, *, format: str = "json") -> Result:
         case "mermaid":
             return {"text": to_mermaid(document)}
         case "html":
-            return {"text": to_page(document, memory.checkout.name)}
+            changes = [_for_page(memory, change) for change in memory.store.changes()]
+            return {"text": to_page(document, changes, memory.checkout.name)}
     return dict(document)
+
+
+def _for_page(memory: Memory, change: Change) -> dict[str, Any]:
+    public, commits = memory.change_json(change), commits_of(memory.lookup(), change)
+    return public | {
+        "branch": change.branch,
+        "commits": [{"hash": commit.hash, "subject": commit.subject} for commit in commits],
+        "decisions": [decision["id"] for decision in public["decisions"]],
+    }

@@ -71,6 +71,12 @@ def graph_document(nodes: Iterable[PublicNode], edges: Iterable[Edge]) -> Docume
     )
 
 
+def standing(node: PublicNode) -> list[str]:
+    """Its status unless that is plain, a decision's grade, and `gone` or `elsewhere`."""
+    words = (node["status"].replace("_", " "), node["grade"], node["code"])
+    return [word for word in words if word and word not in ("active", "present")]
+
+
 def _path(file: PublicNode) -> str:
     return str((file["files"] or [file["label"]])[0])
 

@@ -8,7 +8,7 @@ from datetime import datetime
 
 from tokenmizer_lsp.base.display import assistant_name, day, markdown_text, one_line
 from tokenmizer_lsp.base.facts import RETIRED
-from tokenmizer_lsp.recall.exports.document import TYPE_HEADINGS, Document, PublicNode
+from tokenmizer_lsp.recall.exports.document import TYPE_HEADINGS, Document, PublicNode, standing
 
 _MAX_FILES = 5
 _WORD = re.compile(r"\w+")
@@ -39,8 +39,8 @@ def _heading(node: PublicNode) -> str:
 
 
 def _entry(node: PublicNode, nodes: dict[str, PublicNode]) -> Iterator[str]:
-    status = "" if node["status"] == "active" else node["status"].replace("_", " ")
-    notes = [f"{node['type']}, {status}" if node["status"] in RETIRED else status]
+    kind = [node["type"]] if node["status"] in RETIRED else []
+    notes = [", ".join((*kind, *standing(node)))]
     # A decision dates from when it was made; anything else, from when it reached its status.
     cited = node["evidence"][:1] if node["type"] == "decision" else node["evidence"][-1:]
     notes += ["pinned" if node["pinned"] else "", *map(_source, cited)]

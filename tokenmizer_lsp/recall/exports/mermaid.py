@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tokenmizer_lsp.base.display import clip
 from tokenmizer_lsp.base.facts import RETIRED
-from tokenmizer_lsp.recall.exports.document import Document, PublicNode
+from tokenmizer_lsp.recall.exports.document import Document, PublicNode, standing
 
 # By default Mermaid refuses a diagram of over 500 edges or 50,000 characters.
 MAX_NODES = 120
@@ -67,10 +67,9 @@ def _by_priority(document: Document) -> list[PublicNode]:
 
 
 def _caption(node: PublicNode) -> str:
-    status = "" if node["status"] == "active" else f", {node['status'].replace('_', ' ')}"
     # Mermaid reads HTML, Markdown, icons, formulas and directives in a label, but not in entities.
     label = "".join(
         char if char.isalnum() or char in " .,/-'?" else f"#{ord(char)};"
         for char in clip(node["label"], _LABEL_CHARS)
     )
-    return f"{label}<br>({node['type']}{status})"
+    return f"{label}<br>({', '.join((node['type'], *standing(node)))})"

@@ -1,127 +1,157 @@
-// The controls, and the state that they share with the views.
+// Keeps the page in step with its address.
 
-const MAX_NEIGHBOURHOOD = 150;
-const state = { view: "graph", types: new Set(), selected: null, focus: null, matches: [] };
-const graph = new GraphView(byId("graph"), (node) => select(node, { reveal: false }));
+const [view, panel, search] = ["view", "panel", "search"].map(byId);
+const darkSystem = matchMedia("(prefers-color-scheme: dark)");
+let chosenTheme = history.state?.theme;
+let drawn = { address: null, side: [] };
 
-/** The nodes within two links, or within one where two would bring too many. */
-function neighbourhood(node) {
-  const widen = (nodes) => new Set(nodes.flatMap((n) => [n, ...n.links.map((link) => link.other)]));
-  const near = widen([node]);
-  const far = widen([...near]);
-  return [...new Set([...(far.size > MAX_NEIGHBOURHOOD ? near : far), ...chainOf(node)])];
+function applyTheme() {
+  const editorTheme = document.body.dataset.vscodeThemeKind;
+  const dark = editorTheme ? !editorTheme.endsWith("light") : darkSystem.matches;
+  document.documentElement.dataset.theme = chosenTheme ?? (dark ? "dark" : "light");
 }
 
-function matchingNodes() {
-  const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
-  const [assistant, history] = [byId("assistant").value, byId("history").checked];
-  return memory.nodes.filter(
-    (node) =>
-      (history || !node.retired) &&
-      (!state.types.size || state.types.has(node.type)) &&
-      (!assistant || node.evidence.some((item) => item.assistant === assistant)) &&
-      (!words.length || mentions(node, words)),
-  );
-}
-
-function select(node, { reveal = true } = {}) {
-  state.selected = node;
-  if (node) showDetails(node, select, focusOn);
-  else showList(state.matches, select);
-  if (state.view === "graph") graph.select(node, { reveal });
-  byId("hidden-links").hidden = !graph.hidesLinks || node !== null;
-  for (const line of document.querySelectorAll(".row")) {
-    line.setAttribute("aria-current", line.dataset.id === node?.id);
+/** Filters that are in use stay in the page, or a date would be lost halfway through its typing. */
+function fillView(children, inUse) {
+  const at = children.findIndex((child) => child.className === "filters");
+  if (!inUse || at < 0) return view.replaceChildren(...children);
+  for (const child of [...view.children]) if (child !== inUse) child.remove();
+  inUse.before(...children.slice(0, at));
+  inUse.after(...children.slice(at + 1));
+  for (const made of children[at].querySelectorAll("[id]")) {
+    const old = byId(made.id);
+    if (old !== document.activeElement) old?.replaceWith(made);
+    else if (old.value !== made.value) old.value = made.value;
   }
-}
-
-function focusOn(node) {
-  Object.assign(state, { focus: node, view: "graph" });
-  render();
 }
 
 function render() {
-  const matches = (state.matches = state.focus ? neighbourhood(state.focus) : matchingNodes());
-  const total = memory.nodes.length;
-  const share = matches.length < total ? `${matches.length.toLocaleString()} of ` : "";
-  byId("count").textContent = `${share}${total.toLocaleString()} node${total === 1 ? "" : "s"}`;
-  byId("empty").hidden = matches.length > 0;
-  byId("empty").textContent = total ? "Nothing matches." : "Nothing is remembered yet.";
-  byId("unfocus").hidden = !state.focus;
-  for (const view of ["graph", "timeline"]) {
-    byId(`${view}-view`).hidden = state.view !== view;
-    byId(`show-${view}`).setAttribute("aria-pressed", state.view === view);
+  const [before, focused] = [place, document.activeElement];
+  place = currentPlace();
+  if (focused !== search || search.value.trim() !== (place.q ?? "")) search.value = place.q ?? "";
+  byId("back").hidden = !editor || !history.state?.depth;
+
+  const address = addressOf({ ...place, id: "" });
+  const sameList = address === drawn.address;
+  if (!sameList) {
+    const [main, side] = currentView();
+    fillView(present(main), focused.closest(".filters"));
+    drawn = { address, side };
   }
-  if (state.view === "graph") graph.show(matches);
-  else showTimeline(matches, select);
-  select(state.selected, { reveal: false });
+  panel.replaceChildren(...present(place.id ? details(itemsById.get(place.id)) : drawn.side));
+  panel.scrollTop = 0;
+  document.body.classList.toggle("open", Boolean(place.id));
+  for (const each of document.querySelectorAll(".row")) {
+    each.ariaCurrent = Boolean(place.id) && each.dataset.id === place.id;
+  }
+  return { before, sameList };
 }
 
-function filterChanged() {
-  Object.assign(state, { selected: null, focus: null });
+const rowOf = (id) => [...view.querySelectorAll(".row")].find((each) => each.dataset.id === id);
+/** What a reload or Back restores beyond the address. */
+const keepState = () =>
+  history.replaceState({ ...history.state, top: scrollY, theme: chosenTheme }, "");
+
+function go(address, { replace = false } = {}) {
+  if (address === addressOf(place)) return;
+  const [top, rowsBefore] = [scrollY, view.querySelectorAll(".row").length];
+  const depth = (history.state?.depth ?? 0) + !replace;
+  keepState();
+  history[replace ? "replaceState" : "pushState"]({ depth, theme: chosenTheme }, "", address);
+  const { before, sameList } = render();
+  const listOf = (one) => addressOf({ ...one, id: "", shown: "" });
+  const stays = listOf(before) === listOf(place) && view.offsetParent;
+  scrollTo(0, stays ? top : 0);
+  if (document.activeElement.matches("input, select")) return;
+  if (place.id) panel.querySelector("h2").focus({ preventScroll: true });
+  else if (sameList && rowOf(before.id)) rowOf(before.id).focus();
+  else if (stays && place.shown) view.querySelectorAll(".row")[rowsBefore]?.focus();
+  else view.querySelector("h2").focus({ preventScroll: true });
+}
+
+const change = (fields, options) => go(addressOf({ ...place, ...fields }), options);
+
+function restore() {
   render();
+  scrollTo(0, history.state?.top ?? 0);
 }
 
-function typeChip(type) {
-  const count = memory.nodes.filter((node) => node.type === type).length;
-  if (!count) return [];
-  const toggle = () => {
-    if (!state.types.delete(type)) state.types.add(type);
-    chip.setAttribute("aria-pressed", state.types.has(type));
-    filterChanged();
+function runSearch() {
+  const q = search.value.trim();
+  if (q === (place.q ?? "")) return;
+  // A new search covers the whole memory. Typing on keeps its filters, and is one step for Back.
+  if (place.q) change({ q, id: "", shown: "" }, { replace: !place.id });
+  else go(addressOf({ q }));
+}
+
+function debounced(action, ms) {
+  let timer;
+  return () => {
+    clearTimeout(timer);
+    timer = setTimeout(action, ms);
   };
-  const number = element("span", "muted", count.toLocaleString());
-  const chip = button("", toggle, dot({ type }), memory.types[type], number);
-  chip.setAttribute("aria-pressed", false);
-  return [chip];
 }
 
-const darkSystem = matchMedia("(prefers-color-scheme: dark)");
-
-function prefersDark() {
-  const editorTheme = document.body.dataset.vscodeThemeKind;
-  return editorTheme ? !editorTheme.endsWith("light") : darkSystem.matches;
+function moveFocus(within, selector, step) {
+  const stops = [...within.querySelectorAll(selector)];
+  const at = stops.indexOf(document.activeElement);
+  (at < 0 ? (rowOf(place.id) ?? stops[0]) : stops[at + step])?.focus();
 }
 
-function setTheme(dark) {
-  const [root, theme] = [document.documentElement, dark ? "dark" : "light"];
-  if (root.dataset.theme === theme) return;
-  root.dataset.theme = theme;
-  render();
-}
-
-byId("types").append(...typeOrder.flatMap(typeChip));
-for (const [name, shown] of Object.entries(memory.assistants)) {
-  byId("assistant").append(new Option(shown, name));
-}
-
-let typing;
-byId("search").addEventListener("input", () => {
-  clearTimeout(typing);
-  typing = setTimeout(filterChanged, 200);
-});
-byId("assistant").addEventListener("change", filterChanged);
-byId("history").addEventListener("change", filterChanged);
-byId("fit").addEventListener("click", () => graph.fit());
-byId("unfocus").addEventListener("click", () => focusOn(null));
-byId("theme").addEventListener("click", () => {
-  setTheme(document.documentElement.dataset.theme !== "dark");
-});
-for (const view of ["graph", "timeline"]) {
-  byId(`show-${view}`).addEventListener("click", () => {
-    Object.assign(state, { view, focus: null });
-    render();
-  });
-}
-document.addEventListener("keydown", (event) => {
-  if (event.key === "Escape") select(null);
-  if (event.key === "/" && event.target !== byId("search")) {
-    event.preventDefault();
-    byId("search").focus();
+function keyAction({ key, target }) {
+  const rows = (step) => () => moveFocus(view, ".row, .area", step);
+  const bar = (step) => () => moveFocus(target.parentNode, "a", step);
+  if (key === "Escape" && place.id) return () => change({ id: "" });
+  if (target === search) {
+    const then = (action) => () => (runSearch(), action());
+    const openFirst = () => place.q && view.querySelector(".row")?.click();
+    return { ArrowDown: then(rows(1)), Enter: then(() => (search.blur(), openFirst())) }[key];
   }
+  if (target.matches("input, select")) return null;
+  return {
+    "/": () => search.select(),
+    j: rows(1),
+    k: rows(-1),
+    ...(target.matches("#view .row, .area") && { ArrowDown: rows(1), ArrowUp: rows(-1) }),
+    ...(target.matches(".bars a") && { ArrowRight: bar(1), ArrowLeft: bar(-1) }),
+  }[key];
+}
+
+document.addEventListener("keydown", (event) => {
+  const action = !event.ctrlKey && !event.metaKey && !event.altKey && keyAction(event);
+  if (!action) return;
+  event.preventDefault();
+  action();
 });
-darkSystem.addEventListener("change", () => setTheme(prefersDark()));
-new MutationObserver(() => setTheme(prefersDark())).observe(document.body, {
+// An editor's webview would take a link for a jump to an element, so links are followed here.
+document.addEventListener(
+  "click",
+  (event) => {
+    const anchor = event.target.closest("a");
+    if (!anchor || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    event.stopPropagation();
+    go(anchor.getAttribute("href"));
+  },
+  { capture: true },
+);
+view.addEventListener("change", ({ target }) => {
+  change({ view: "history", shown: "", [target.id]: target.value });
+});
+search.addEventListener("input", debounced(runSearch, 150));
+byId("back").onclick = () => history.back();
+byId("theme").onclick = () => {
+  chosenTheme = document.documentElement.dataset.theme === "dark" ? "light" : "dark";
+  applyTheme();
+  keepState();
+};
+darkSystem.addEventListener("change", applyTheme);
+new MutationObserver(applyTheme).observe(document.body, {
   attributeFilter: ["data-vscode-theme-kind"],
 });
-setTheme(prefersDark());
+history.scrollRestoration = "manual";
+addEventListener("scroll", debounced(keepState, 150));
+addEventListener("popstate", restore);
+addEventListener("pagehide", keepState);
+applyTheme();
+restore();

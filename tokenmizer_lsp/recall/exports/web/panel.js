@@ -1,94 +1,117 @@
-// The side panel: a list of the nodes shown, or one node with its evidence and its history.
+// The panel for one item: its story, its evidence, its chain and its neighbours.
 
-// How a link reads from its source, and from its target.
-const LINK_HEADINGS = {
+// How a link reads from its source and from its target, the most telling first.
+const RELATIONS = {
+  supersedes: ["Replaces", "Replaced by"],
   conflicts_with: ["Conflicts with", "Conflicts with"],
+  carries_out: ["Decided", "Carried out by"],
   fixes: ["Fixes", "Fixed by"],
   implements: ["Implements", "Implemented by"],
   blocks: ["Blocks", "Blocked by"],
   depends_on: ["Depends on", "Needed by"],
-  part_of: ["Part of", "Includes"],
   related_to: ["Related", "Related"],
+  part_of: ["Part of", "Includes"],
 };
+const MOST_DRAWN = 8;
+const CODE_STATES = { gone: "No longer in the code", elsewhere: "Not in this checkout" };
 
-function fillPanel(...children) {
-  byId("panel").replaceChildren(...children.flat().filter(Boolean));
-  byId("panel").scrollTop = 0;
+function neighboursOf(item) {
+  const found = new Map();
+  for (const [type, names] of Object.entries(RELATIONS)) {
+    for (const [side, relation] of names.entries()) {
+      for (const other of linked(item, type, side === 0).sort(newestFirst)) {
+        if (other.type !== "project" && !found.has(other)) found.set(other, relation);
+      }
+    }
+  }
+  return [...found].map(([other, relation]) => ({ other, relation }));
 }
 
-function section(heading, items, render, pageSize = 10) {
-  return items.length ? [element("h3", "", heading), paged(items, render, pageSize)] : [];
-}
-
-function showList(nodes, onSelect) {
-  const sorted = [...nodes].sort(byPriority);
-  const render = (node) => row(node, onSelect);
-  const current = (type) => sorted.filter((node) => node.type === type && !node.retired);
-  const history = sorted.filter((node) => node.retired);
-  fillPanel(
-    ...typeOrder.map((type) => section(memory.types[type], current(type), render, 25)),
-    section("History", history, render, 25),
+function linkSections(neighbours) {
+  return [...grouped(neighbours, ({ relation }) => [relation])].map(([relation, members]) =>
+    section(relation, members, ({ other }) => briefRow(other)),
   );
 }
 
-/** Everything that replaced this node or was replaced by it, however indirectly, newest first. */
-function chainOf(node) {
-  const chain = new Set([node]);
-  for (const member of chain) {
-    for (const { type, other } of member.links) if (type === "supersedes") chain.add(other);
-  }
-  return chain.size > 1 ? [...chain].sort((a, b) => a.retired - b.retired || b.time - a.time) : [];
+function shape(tag, attributes) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  return made;
 }
 
-function quotation(item) {
-  const time = Date.parse(item.at);
-  const source = [
-    `${memory.assistants[item.assistant]} (${item.speaker})`,
-    `${dayFormat.format(time)}, ${timeFormat.format(time)}`,
-    item.branch,
-    item.session && `session ${item.session.slice(0, 8)}`,
+/** Boxes in two columns, above and below the item. The lines are drawn in units of one row. */
+function neighbourGraph(item, neighbours) {
+  if (!neighbours.length) return null;
+  const drawn = neighbours.slice(0, MOST_DRAWN);
+  const rowsAbove = Math.ceil(drawn.length / 4);
+  const rows = Math.ceil(drawn.length / 2) + 1;
+  const lines = shape("svg", { viewBox: `0 0 100 ${rows}`, preserveAspectRatio: "none" });
+  const boxes = drawn.map(({ other, relation }, index) => {
+    const pair = Math.floor(index / 2);
+    const line = pair % 2 ? rowsAbove + 1 + (pair - 1) / 2 : rowsAbove - 1 - pair / 2;
+    const [x, y] = [index % 2 ? 57 : 43, line + 0.5];
+    const bend = y + (line < rowsAbove ? 0.3 : -0.3);
+    lines.append(shape("path", { d: `M50 ${rowsAbove + 0.5} V${bend} Q50 ${y} ${x} ${y}` }));
+    const isFile = other.type === "file";
+    const box = itemLink(
+      `a.box.${other.type}`,
+      other,
+      element("span.muted", relation === "Related" ? capital(kindName(other)) : relation),
+      element("span.label", isFile ? other.label.split("/").at(-1) : other.label),
+    );
+    box.style.gridArea = `${line + 1} / ${(index % 2) + 1}`;
+    return withProperties(box, { title: other.label });
+  });
+  const centre = element(`div.box.centre.${item.type}`, element("span.label", item.label));
+  centre.style.gridArea = `${rowsAbove + 1} / 1 / auto / 3`;
+  const share = drawn.length < neighbours.length ? `: ${drawn.length} of ${neighbours.length}` : "";
+  return [element("h3", `Neighbours${share}`), element("div.graph", lines, centre, boxes)];
+}
+
+const turnButton = (event) =>
+  editor && button("button.link", () => editor.postMessage({ turn: event }), "Open the turn");
+
+const sourceLine = ({ assistant, speaker, at, branch, session }) =>
+  dotted(
+    `${speaker === "user" ? "The user, in " : ""}${assistants.get(assistant)}`,
+    moment(new Date(at)),
+    branch,
+    session && `session\u00a0${session.slice(0, 8)}`,
+  );
+
+const quotation = (evidence) =>
+  element(
+    "figure.quotation",
+    evidence.quote && element("q", evidence.quote),
+    element("figcaption.muted", sourceLine(evidence)),
+    turnButton(evidence.event),
+  );
+
+function details(item) {
+  const close = link("a.close", { ...place, id: "" }, "Close");
+  if (!item) return [close, heading("This is not in the page."), "It may have been forgotten."];
+  const field = (name, text) => text && element("p", element("b", `${name}: `), text);
+  const commit = ({ hash, subject }) =>
+    element("p", element("code", hash.slice(0, 7)), " ", subject);
+  const fate = CODE_STATES[item.code];
+  const [chain, neighbours] = [chainOf(item), neighboursOf(item)];
+  const elsewhereInPanel = ({ other, relation }) =>
+    chain.includes(other) || (relation === "Related" && item.files.includes(other.label));
+  return [
+    close,
+    element(`p.key.${item.type}`, kindName(item), badges(item)),
+    heading(item.label),
+    fate && element("p.fate", fate, item.codeNote && `: ${item.codeNote}`),
+    item.type === "change" && element("p.muted", sourceLine(item), " ", turnButton(item.event)),
+    field("Asked", item.request && element("q", item.request)),
+    field("Why", item.reason ? element("q", item.reason) : item.rationale),
+    field("Instead of", item.rejected.join(", ")),
+    section("Commits", item.commits ?? [], commit),
+    section("How it changed", chain, briefRow, Infinity),
+    section("Evidence", item.evidence, quotation, 3),
+    item.type !== "change" && neighbourGraph(item, neighbours),
+    linkSections(neighbours.filter((each) => !elsewhereInPanel(each))),
+    section("Files", item.files, fileLine),
+    element("p.muted", `id ${item.id}`),
   ];
-  return element(
-    "figure",
-    "",
-    item.quote && element("q", "", item.quote),
-    element("figcaption", "muted", source.filter(Boolean).join(" · ")),
-    editor && button("link", () => editor.postMessage({ turn: item.event }), "Open the turn"),
-  );
-}
-
-function fileLine(path) {
-  return editor
-    ? button("link", () => editor.postMessage({ file: path }), path)
-    : element("div", "", path);
-}
-
-function linkSections(node, onSelect) {
-  const groups = new Map(Object.values(LINK_HEADINGS).flatMap((pair) => pair.map((h) => [h, []])));
-  for (const { type, other, outgoing } of node.links) {
-    groups.get(LINK_HEADINGS[type]?.[outgoing ? 0 : 1])?.push(other);
-  }
-  return [...groups].flatMap(([heading, others]) =>
-    section(heading, others.sort(byPriority), (other) => row(other, onSelect)),
-  );
-}
-
-function showDetails(node, onSelect, onFocus) {
-  const kind = [node.rule ? "rule" : node.type, spaced(node.status), node.pinned && "pinned"];
-  const close = button("", () => onSelect(null), "×");
-  close.title = "Back to the list (Esc)";
-  const step = (member) =>
-    row(member, onSelect, member.retired ? dayFormat.format(member.time) : "current");
-  fillPanel(
-    element("div", "kind muted", dot(node), kind.filter(Boolean).join(" · "), close),
-    element("h2", "", node.label),
-    node.rationale && element("p", "", element("b", "", "Why: "), node.rationale),
-    node.rejected.length > 0 &&
-      element("p", "", element("b", "", "Instead of: "), node.rejected.join(", ")),
-    node.links.length > 0 && button("link", () => onFocus(node), "Show only its neighbourhood"),
-    section("How it changed", chainOf(node), step),
-    section("Evidence", node.evidence, quotation, 5),
-    section("Files", node.type === "file" && !editor ? [] : node.files, fileLine),
-    linkSections(node, onSelect),
-  );
 }
