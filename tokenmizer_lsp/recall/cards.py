@@ -11,9 +11,9 @@ from tokenmizer_lsp.recall.story import Story, repeats
 
 MAX_DECISIONS = 3
 _GLANCE_WORDS = 60
-_ASKED_CHARS = 150
-_WHY_CHARS = 200
-_SHORT_CHARS = 110
+_ASKED_CHARS = 130
+_ROW_CHARS = 180
+_REASON_CHARS = 100
 _ERROR_CHARS = 90
 
 Row = tuple[str, str]
@@ -89,7 +89,7 @@ def render(card: Card, style: Style, *, asked: bool = False) -> str:
     room = max(MAX_DECISIONS - len(shown), 1)
     if subject := card.subject:
         named = [node for node in subject.decisions if node.id not in shown]
-        sections.append([*_subject_lines(subject, style), *_some(named, room, style)])
+        sections.append([*_subject_lines(subject, style), *_some(named, min(room, 2), style)])
         shown.update(node.id for node in named)
         room -= len(named)
     if room > 0:
@@ -137,14 +137,14 @@ def story_rows(title: str, request: str, reason: str, decisions: Sequence[Node])
         if node.grade == "confirmed" or not repeats(f"{node.label} {node.rationale}", said):
             label = "Decided" + (f" ({notes})" if (notes := ", ".join(_notes(node))) else "")
             decided.append((label, _with_reason(node, said)))
-            said += f" {node.label} {node.rationale}"
+            said += f" {decided[-1][1]}"
     if reason and not repeats(reason, said):
         rows.append(("Why", reason))
     return rows + decided
 
 
 def decision_line(node: Node, style: Style) -> str:
-    label, reason = node.label.rstrip(" ."), node.rationale.rstrip(" .")
+    label, reason = node.label.rstrip(" ."), _brief_reason(node)
     line = style.strong(label)
     if reason and reason.lower() not in label.lower():
         line += _joiner(label, reason) + style.text(reason)
@@ -171,22 +171,18 @@ def tally(decisions: int, errors: int, edits: int = 0) -> str:
 
 
 def _at_a_glance(title: str, rows: list[Row]) -> list[Row]:
-    """The rows cut to length, and shorter still if together they are too much to take in."""
-
-    def cut(asked_chars: int, other_chars: int) -> list[Row]:
-        return [
-            (
-                label,
-                f'"{clip(text[1:-1], asked_chars)}"'
-                if label == "Asked"
-                else clip(text, other_chars),
-            )
-            for label, text in rows
-        ]
-
-    full = cut(_ASKED_CHARS, _WHY_CHARS)
-    words = len(title.split()) + sum(len(text.split()) for _, text in full)
-    return full if words <= _GLANCE_WORDS else cut(_SHORT_CHARS, _ASKED_CHARS)
+    """The rows cut to length. A second inferred decision is left out if it would be too much."""
+    kept: list[Row] = []
+    words = len(title.split())
+    for label, text in rows:
+        shown = (
+            f'"{clip(text[1:-1], _ASKED_CHARS)}"' if label == "Asked" else clip(text, _ROW_CHARS)
+        )
+        words += len(shown.split())
+        is_second_guess = "inferred" in label and any("Decided" in other for other, _ in kept)
+        if words <= _GLANCE_WORDS or not is_second_guess:
+            kept.append((label, shown))
+    return kept
 
 
 def _notes(decision: Node) -> list[str]:
@@ -194,8 +190,14 @@ def _notes(decision: Node) -> list[str]:
     return ["inferred"] * inferred + ["contested"] * (decision.status == "contested")
 
 
+def _brief_reason(decision: Node) -> str:
+    """A long sentence that was inferred to be the reason is more often about something else."""
+    is_brief = decision.grade == "confirmed" or len(decision.rationale) <= _REASON_CHARS
+    return decision.rationale.rstrip(" .") if is_brief else ""
+
+
 def _with_reason(decision: Node, said: str) -> str:
-    label, reason = decision.label.rstrip(" ."), decision.rationale.rstrip(" .")
+    label, reason = decision.label.rstrip(" ."), _brief_reason(decision)
     return label if not reason or repeats(reason, f"{said} {label}") else f"{label} ({reason})"
 
 

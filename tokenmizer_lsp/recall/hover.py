@@ -13,7 +13,7 @@ from tokenmizer_lsp.base.facts import IN_FORCE, Node
 from tokenmizer_lsp.prose.words import terms
 from tokenmizer_lsp.recall.cards import Card, EarlierFix, Subject
 from tokenmizer_lsp.recall.error_places import errors_in, place_of
-from tokenmizer_lsp.recall.lookup import Lookup
+from tokenmizer_lsp.recall.lookup import Lookup, split_lines
 from tokenmizer_lsp.recall.referee import stands
 from tokenmizer_lsp.recall.story import Story, decisions_of, fixed_by, story_of, sureness, words_of
 from tokenmizer_lsp.workspace.live import same_error
@@ -21,6 +21,9 @@ from tokenmizer_lsp.workspace.references import reference_at
 
 MAX_DECISIONS_PER_FILE = 200
 _MAX_OF_A_CHANGE = 2
+_SMALL_CHANGE_EDITS = 4
+_NEAR_LINES = 8
+_LEAST_SHARED = 2
 _LEAST_HOVERED = 0.6
 """Away from its own lines, an inferred decision is shown unasked only if it is this likely."""
 
@@ -30,7 +33,7 @@ def card_at(lookup: Lookup, path: str, line: int, column: int | None, mode: str)
     edit = lookup.writers(path).get(line)
     told = story_of(lookup, edit) if edit else None
     noted = [node for node in _noted(lookup, path) if _is_at(lookup, node, path, line)]
-    decided = _carried_out(lookup, told, path) if told else []
+    decided = _carried_out(lookup, told, path, line) if told else []
     about_file: Iterable[Node] = ()
     if mode == "file" or (mode == "change" and line == 0):
         about_file = _closest_first(file_decisions(lookup, path), lookup.line_text(path, line))
@@ -100,18 +103,39 @@ def _naming(lookup: Lookup, path: str) -> list[Node]:
     return lookup.kept(("naming", path), find)
 
 
-def _carried_out(lookup: Lookup, told: Story, path: str) -> list[Node]:
-    """The change's decisions that stand, those tied to this very edit first."""
+def _carried_out(lookup: Lookup, told: Story, path: str, line: int) -> list[Node]:
+    """The change's decisions that stand and bear on this line, those tied to its edit first.
 
-    def ranked() -> list[Node]:
-        found = decisions_of(lookup, told.change) if told.change else []
-        in_file = {edit.id for edit in lookup.edits(path)}
-        return sorted(
-            found, key=lambda n: (told.edit.id not in n.edits, in_file.isdisjoint(n.edits))
-        )
+    A large change decides many things, so an inferred one must share words with the code here.
+    """
+    if not (change := told.change):
+        return []
 
-    candidates = lookup.kept(("carried out", told.edit.id, path), ranked)
-    return list(islice(filter(partial(stands, lookup), candidates), _MAX_OF_A_CHANGE))
+    def about_this_file() -> list[Node]:
+        own = posixpath.basename(path)
+        others = set(map(posixpath.basename, change.files)) - {own}
+        return [
+            node
+            for node in decisions_of(lookup, change)
+            if node.grade == "confirmed"
+            or own in node.label
+            or not any(name in node.label for name in others)
+        ]
+
+    if not (candidates := lookup.kept(("carried out", change.id, path), about_this_file)):
+        return []
+    lines = split_lines(lookup.tree.shown_text(path) or "")
+    around = lines[max(line - _NEAR_LINES, 0) : line + _NEAR_LINES + 1]
+    near = frozenset[str]().union(*(words_of(each[:200]) for each in around))
+    is_small = len(change.edits) <= _SMALL_CHANGE_EDITS
+    ranked = []
+    for node in candidates:
+        tied, shared = told.edit.id in node.edits, len(near & words_of(node.label))
+        bears = (tied and is_small) or shared >= (_LEAST_SHARED if tied else 2 * _LEAST_SHARED)
+        if bears or node.grade == "confirmed" or node.pinned:
+            ranked.append(((not tied, *sureness(node)[:2], -min(shared, 4)), node))
+    best = (node for _, node in sorted(ranked, key=lambda pair: pair[0]))
+    return list(islice(filter(partial(stands, lookup), best), _MAX_OF_A_CHANGE))
 
 
 def _is_sure(decision: Node) -> bool:

@@ -111,10 +111,7 @@ def _edits_within(lookup: Lookup, span: Span, diff: FileDiff) -> list[Event]:
     def is_within(event: Event) -> bool:
         if event.at > span.base_at:
             return event.at <= span.head_at + CLOCK_SLACK_S
-        linked = lookup.kept(
-            ("linked", event.id, edit_of(event).path),
-            lambda: commits_of_edit(lookup, event.at, edit_of(event)),
-        )
+        linked = commits_of_edit(lookup, event, edit_of(event))
         before = [each for each in linked if each.here and each.at < span.base_at + 1]
         return all(each.hash in span.commits for each in before)
 

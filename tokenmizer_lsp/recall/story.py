@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from tokenmizer_lsp.base.changes import Change
+from tokenmizer_lsp.base.changes import Change, ChangeEdit
 from tokenmizer_lsp.base.display import clip
 from tokenmizer_lsp.base.events import Edit, Event, edits_in
 from tokenmizer_lsp.base.facts import Node
+from tokenmizer_lsp.prose.labels import capitalised
 from tokenmizer_lsp.prose.words import terms
 from tokenmizer_lsp.recall.lookup import Lookup, edit_of
 from tokenmizer_lsp.workspace.commits import GitCommit
@@ -20,11 +22,14 @@ from tokenmizer_lsp.workspace.line_keys import unpacked_removals, weight, writte
 CLOCK_SLACK_S = 120
 """How much earlier than an edit the commit that holds it may seem."""
 _MAX_FIXING_EDITS = 3
+_MAX_FIXING_LINES = 15
 _MAX_LINKING_LINES = 60
 _LEAST_COMMITTED = 0.3
 _NEAR_THE_BEST = 0.6
 _LEAST_SUBJECT_WORDS = 3
 _MAX_TITLE_CHARS = 90
+_TITLE_EDITS = 5
+_CONVENTIONAL_PREFIX = re.compile(r"^[a-z]{2,9}(?:\([^)]*\))?!?: ")
 _REPEATED_SHARE = 0.75
 
 
@@ -44,7 +49,7 @@ def story_of(lookup: Lookup, edit: Event) -> Story:
         if not change:
             return Story(edit)
         own = next(each for each in change.edits if each.event == edit.id)
-        commits = [*commits_of_edit(lookup, edit.at, edit_of(edit)), *_printed(lookup, change)]
+        commits = [*commits_of_edit(lookup, edit, edit_of(edit)), *_printed(lookup, change)]
         commit = min(commits, key=lambda each: not each.here, default=None)
         request, reason = (quote.text if quote else "" for quote in (own.request, own.reason))
         title = title_of(lookup, change)
@@ -54,15 +59,25 @@ def story_of(lookup: Lookup, edit: Event) -> Story:
 
 
 def title_of(lookup: Lookup, change: Change) -> str:
-    """Its own title, or a commit's subject where that title is missing or only the request."""
+    """The subject of a commit that is mostly this change, or else the title that it was given.
+
+    Any commit's subject is better than no title, or one that only repeats the request.
+    """
 
     def choose() -> str:
-        asked = change.request.text if change.request else ""
-        if change.title and (change.grade == "confirmed" or not repeats(change.title, asked)):
-            return change.title
-        subjects = (each.subject for each in commits_of(lookup, change))
-        telling = (each for each in subjects if len(each.split()) >= _LEAST_SUBJECT_WORDS)
-        return clip(next(telling, change.title), _MAX_TITLE_CHARS)
+        own = "" if lookup.commits.is_routine(change.title) else change.title
+        if own and (change.grade == "confirmed" or any(own in c.subject for c in change.commits)):
+            return own
+        commits = _linked(lookup, change.edits[:_TITLE_EDITS])
+        commit = min(commits, key=lambda each: (not each.here, each.at), default=None)
+        if not commit or lookup.commits.is_routine(commit.subject):
+            return own
+        subject = _CONVENTIONAL_PREFIX.sub("", commit.subject)
+        is_bare = not own or repeats(own, change.request.text if change.request else "")
+        is_its_own = 2 * len(change.files) >= commit.files
+        if len(subject.split()) >= _LEAST_SUBJECT_WORDS and (is_bare or is_its_own):
+            return clip(capitalised(subject), _MAX_TITLE_CHARS)
+        return own
 
     return lookup.kept(("title", change.id), choose)
 
@@ -82,21 +97,21 @@ def commits_of(lookup: Lookup, change: Change) -> list[GitCommit]:
     """Those that hold its lines or that its session printed. This checkout's come first."""
 
     def find() -> list[GitCommit]:
-        events = filter(None, (lookup.graph.event(edit.event) for edit in change.edits))
-        edits = ((event.at, edit) for event in events for edit in edits_in(event))
-        found = _printed(lookup, change)
-        if lookup.commits.in_git:
-            found += [each for at, edit in edits for each in commits_of_edit(lookup, at, edit)]
+        found = [*_printed(lookup, change), *_linked(lookup, change.edits)]
         return sorted(dict.fromkeys(found), key=lambda each: (not each.here, each.at))
 
     return lookup.kept(("commits", change.id), find)
 
 
-def commits_of_edit(lookup: Lookup, at: float, edit: Edit) -> list[GitCommit]:
+def commits_of_edit(lookup: Lookup, event: Event, edit: Edit) -> list[GitCommit]:
     """The first commit to hold an edit's lines in this checkout's history, and the first outside.
 
     Going by the lines finds one that was made by hand, amended, rebased or squashed.
     """
+    return lookup.kept(("linked", event.id, edit.path), lambda: _holding(lookup, event.at, edit))
+
+
+def _holding(lookup: Lookup, at: float, edit: Edit) -> list[GitCommit]:
     written = written_keys(edit.anchors)
     lines = written or unpacked_removals(edit.removed).keys()
     keys = sorted(lines, key=lambda key: (-weight([key]), key))[:_MAX_LINKING_LINES]
@@ -115,6 +130,13 @@ def commits_of_edit(lookup: Lookup, at: float, edit: Edit) -> list[GitCommit]:
         )
         found += [commit for commit, size in among.items() if size >= least][:1]
     return found
+
+
+def _linked(lookup: Lookup, edits: Sequence[ChangeEdit]) -> Iterator[GitCommit]:
+    for own in edits if lookup.commits.in_git else ():
+        if event := lookup.graph.event(own.event):
+            for edit in edits_in(event):
+                yield from commits_of_edit(lookup, event, edit)
 
 
 def _printed(lookup: Lookup, change: Change) -> list[GitCommit]:
@@ -141,7 +163,10 @@ def sureness(decision: Node) -> tuple[bool, bool, float]:
 
 
 def fixed_by(lookup: Lookup, edit: Event, path: str) -> list[Node]:
-    """The errors that this edit can be credited with: it touched their file, or stood alone."""
+    """The errors that this edit can be credited with: it touched their file, or stood alone.
+
+    A large edit is credited with none, since most of its lines had no part in the fix.
+    """
 
     def resolved(session: str = "", files: Sequence[str] = ()) -> list[Node]:
         return lookup.graph.nodes(
@@ -149,6 +174,8 @@ def fixed_by(lookup: Lookup, edit: Event, path: str) -> list[Node]:
         )
 
     def find() -> list[Node]:
+        if len(written_keys(edit_of(edit).anchors)) > _MAX_FIXING_LINES:
+            return []
         here = lookup.kept(("resolved in", path), lambda: resolved(files=lookup.names(path)))
         then = lookup.kept(("resolved by", edit.session), lambda: resolved(edit.session))
         return [
@@ -170,6 +197,6 @@ def repeats(text: str, other: str) -> bool:
     return len(words & words_of(other)) >= _REPEATED_SHARE * len(words)
 
 
-@lru_cache(maxsize=2000)
+@lru_cache(maxsize=4000)
 def words_of(text: str) -> frozenset[str]:
     return frozenset(terms(text))

@@ -9,9 +9,11 @@ from __future__ import annotations
 import json
 import logging
 import os
+import re
 import sqlite3
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -28,7 +30,7 @@ from tokenmizer_lsp.workspace.git import run_git
 from tokenmizer_lsp.workspace.line_keys import keys_of, removals
 from tokenmizer_lsp.workspace.tree import Tree
 
-CACHE_FILE = "commits-1.db"
+CACHE_FILE = "commits-2.db"
 MAX_COMMITS = 5000
 MAX_UNTRACKED_FILES = 500
 _MAX_LINES_A_FILE = 5000
@@ -38,7 +40,8 @@ _DAY_S = 86400
 _MOVED_BY_GIT = ("HEAD", "index", "logs/HEAD", "FETCH_HEAD")
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS commits (
-    n INTEGER PRIMARY KEY, hash TEXT UNIQUE, at REAL, subject TEXT, unread_paths TEXT
+    n INTEGER PRIMARY KEY, hash TEXT UNIQUE, at REAL, subject TEXT, files INTEGER,
+    unread_paths TEXT
 );
 CREATE TABLE IF NOT EXISTS paths (n INTEGER PRIMARY KEY, path BLOB);
 CREATE TABLE IF NOT EXISTS lines (
@@ -47,6 +50,8 @@ CREATE TABLE IF NOT EXISTS lines (
 ) WITHOUT ROWID;
 """
 _ADDED = -1
+_ROUTINE_USES = 3
+_NUMBER = re.compile(r"\d+")
 
 log = logging.getLogger(__name__)
 
@@ -58,6 +63,8 @@ class GitCommit(NamedTuple):
     subject: str = ""
     here: bool = True
     """It is in the history of this checkout's HEAD."""
+    files: int = 0
+    """How many files it touches."""
 
 
 class Touch(NamedTuple):
@@ -83,6 +90,8 @@ class _State:
     """Those that some branch or tag leads to, by their number in the database."""
     by_prefix: dict[str, GitCommit] = field(default_factory=dict)
     uncommitted: dict[int, list[Touch]] = field(default_factory=dict)
+    subjects: Counter[str] = field(default_factory=Counter)
+    """Those of this checkout's history, without their numbers."""
 
 
 class Commits:
@@ -130,6 +139,10 @@ class Commits:
     def named(self, hash_or_prefix: str) -> GitCommit | None:
         found = self._state.by_prefix.get(hash_or_prefix[:7])
         return found if found and found.hash.startswith(hash_or_prefix) else None
+
+    def is_routine(self, subject: str) -> bool:
+        """Whether many commits share this subject, as those that a script makes do."""
+        return self._state.subjects[_NUMBER.sub("", subject)] >= _ROUTINE_USES
 
     def touches(self, keys: Collection[int], paths: Sequence[str] = ()) -> list[Touch]:
         """What was done to these lines, in these files or in any, oldest first."""
@@ -191,13 +204,15 @@ class Commits:
         order = {name: place for place, name in enumerate(here)}
         # Commits of one second are told apart by their order.
         commits = {
-            number: GitCommit(name, at + order.get(name, 0) / 1e6, subject, name in order)
-            for number, name, at, subject in rows
+            number: GitCommit(name, at + order.get(name, 0) / 1e6, subject, name in order, files)
+            for number, name, at, subject, files in rows
         }
         uncommitted: dict[int, list[Touch]] = {}
         for path, key, successor in _line_rows(uncommitted_diffs(self._tree, "HEAD") or ()):
             uncommitted.setdefault(key, []).append(Touch(UNCOMMITTED, key, path, successor))
-        return _State(commits, {each.hash[:7]: each for each in commits.values()}, uncommitted)
+        by_prefix = {each.hash[:7]: each for each in commits.values()}
+        subjects = Counter(_NUMBER.sub("", e.subject) for e in commits.values() if e.here)
+        return _State(commits, by_prefix, uncommitted, subjects)
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
@@ -209,7 +224,7 @@ class Commits:
 
     def _indexed(
         self, hashes: list[str], edited: Collection[str]
-    ) -> list[tuple[int, str, float, str]]:
+    ) -> list[tuple[int, str, float, str, int]]:
         """Read the new commits, and the lines of those that touch an edited file."""
         if not hashes:
             return []
@@ -220,7 +235,7 @@ class Commits:
             new = [name for name in hashes if name not in known]
             with db:
                 rows = list(self._headers(new))
-                db.executemany("INSERT OR IGNORE INTO commits VALUES (NULL, ?, ?, ?, ?)", rows)
+                db.executemany("INSERT OR IGNORE INTO commits VALUES (NULL, ?, ?, ?, ?, ?)", rows)
             waiting = db.execute(f"SELECT n, hash, unread_paths {listed} ORDER BY at DESC", wanted)
             unread = {
                 name: (number, shared)
@@ -236,14 +251,14 @@ class Commits:
                     patch = patches or self._patches([name]) or self._patches([name], shared)
                     _store(db, number, parse_patch(patch.get(name, "")))
                 db.commit()
-            return db.execute(f"SELECT n, hash, at, subject {listed}", wanted).fetchall()
+            return db.execute(f"SELECT n, hash, at, subject, files {listed}", wanted).fetchall()
 
-    def _headers(self, hashes: Sequence[str]) -> Iterator[tuple[str, float, str, str]]:
+    def _headers(self, hashes: Sequence[str]) -> Iterator[tuple[str, float, str, int, str]]:
         for entry in self._log(hashes, "--format=%x00%H %ct %s", "--name-only"):
-            header, *paths = entry.split("\n")
+            header, *paths = filter(None, entry.split("\n"))
             name, at, subject = header.split(" ", 2)
             subject = clip(mask(subject[:1000]), 200)
-            yield name, float(at), subject, json.dumps(list(filter(None, paths)))
+            yield name, float(at), subject, len(paths), json.dumps(paths)
 
     def _patches(self, hashes: Sequence[str], paths: Sequence[str] = ()) -> dict[str, str]:
         entries = self._log(hashes, "--format=%x00%H", *PATCH_OPTIONS, paths=paths)
