@@ -6,14 +6,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from tokenmizer_lsp.base.display import assistant_name, clip, counted, day, markdown_text, one_line
+from tokenmizer_lsp.base.events import NOT_CONVERSATIONS
 from tokenmizer_lsp.base.facts import Node
 from tokenmizer_lsp.recall.story import Story, repeats
 
 MAX_DECISIONS = 3
 _GLANCE_WORDS = 60
 _ASKED_CHARS = 130
-_ROW_CHARS = 180
-_REASON_CHARS = 100
+_WHY_CHARS = 180
+_REASON_CHARS = 110
 _ERROR_CHARS = 90
 
 Row = tuple[str, str]
@@ -171,17 +172,18 @@ def tally(decisions: int, errors: int, edits: int = 0) -> str:
 
 
 def _at_a_glance(title: str, rows: list[Row]) -> list[Row]:
-    """The rows cut to length. A second inferred decision is left out if it would be too much."""
+    """The rows cut to length. A second decision is left out if it would be too much."""
     kept: list[Row] = []
     words = len(title.split())
     for label, text in rows:
-        shown = (
-            f'"{clip(text[1:-1], _ASKED_CHARS)}"' if label == "Asked" else clip(text, _ROW_CHARS)
-        )
-        words += len(shown.split())
-        is_second_guess = "inferred" in label and any("Decided" in other for other, _ in kept)
-        if words <= _GLANCE_WORDS or not is_second_guess:
-            kept.append((label, shown))
+        if label == "Asked":
+            text = f'"{clip(text[1:-1], _ASKED_CHARS)}"'
+        elif label == "Why":
+            text = clip(text, _WHY_CHARS)
+        words += len(text.split())
+        is_second = label.startswith("Decided") and any("Decided" in other for other, _ in kept)
+        if words <= _GLANCE_WORDS or not is_second:
+            kept.append((label, text))
     return kept
 
 
@@ -192,8 +194,10 @@ def _notes(decision: Node) -> list[str]:
 
 def _brief_reason(decision: Node) -> str:
     """A long sentence that was inferred to be the reason is more often about something else."""
-    is_brief = decision.grade == "confirmed" or len(decision.rationale) <= _REASON_CHARS
-    return decision.rationale.rstrip(" .") if is_brief else ""
+    if decision.latest.assistant in NOT_CONVERSATIONS:
+        return decision.rationale.rstrip(" .")
+    is_kept = decision.grade == "confirmed" or len(decision.rationale) <= _REASON_CHARS
+    return clip(decision.rationale.rstrip(" ."), _REASON_CHARS) if is_kept else ""
 
 
 def _with_reason(decision: Node, said: str) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from functools import partial
 from itertools import islice
 
-from tokenmizer_lsp.base.events import Edit
+from tokenmizer_lsp.base.events import NOT_CONVERSATIONS, Edit
 from tokenmizer_lsp.base.facts import IN_FORCE, Node
 from tokenmizer_lsp.prose.words import terms
 from tokenmizer_lsp.recall.cards import Card, EarlierFix, Subject
@@ -92,9 +92,11 @@ def _naming(lookup: Lookup, path: str) -> list[Node]:
     """The confirmed decisions that were recorded for the whole file, or whose words name it."""
 
     def names_it(node: Node) -> bool:
-        said = " ".join((node.label, node.rationale, *(each.quote for each in node.evidence)))
-        named = any(posixpath.basename(name) in said for name in lookup.names(path))
-        return named or not (node.edits or node.line)
+        if not node.line and any(e.assistant in NOT_CONVERSATIONS for e in node.evidence):
+            return True
+        names = "|".join(re.escape(posixpath.basename(name)) for name in lookup.names(path))
+        said = " ".join((node.label, *(each.quote for each in node.evidence)))
+        return node.pinned or bool(re.search(rf"(?<![\w.-])(?:{names})(?!\w)", said))
 
     def find() -> list[Node]:
         confirmed = (n for n in _recorded(lookup, path) if n.grade == "confirmed" or n.pinned)
@@ -131,8 +133,8 @@ def _carried_out(lookup: Lookup, told: Story, path: str, line: int) -> list[Node
     ranked = []
     for node in candidates:
         tied, shared = told.edit.id in node.edits, len(near & words_of(node.label))
-        bears = (tied and is_small) or shared >= (_LEAST_SHARED if tied else 2 * _LEAST_SHARED)
-        if bears or node.grade == "confirmed" or node.pinned:
+        is_sure = is_small or node.grade == "confirmed"
+        if (tied and is_sure) or shared >= _LEAST_SHARED * (1 if tied or is_sure else 2):
             ranked.append(((not tied, *sureness(node)[:2], -min(shared, 4)), node))
     best = (node for _, node in sorted(ranked, key=lambda pair: pair[0]))
     return list(islice(filter(partial(stands, lookup), best), _MAX_OF_A_CHANGE))

@@ -66,7 +66,9 @@ def title_of(lookup: Lookup, change: Change) -> str:
 
     def choose() -> str:
         own = "" if lookup.commits.is_routine(change.title) else change.title
-        if own and (change.grade == "confirmed" or any(own in c.subject for c in change.commits)):
+        if own and (
+            change.grade == "confirmed" or any(repeats(own, c.subject) for c in change.commits)
+        ):
             return own
         commits = _linked(lookup, change.edits[:_TITLE_EDITS])
         commit = min(commits, key=lambda each: (not each.here, each.at), default=None)
