@@ -78,7 +78,8 @@ def five_windows(scratch, given):
         editors = [stack.enter_context(Editor(root)) for _ in range(5)]
         eventually(lambda: not editors[0].command("status")["unread"])
         for editor in editors:
-            editor.command("resume")
+            editor.command("files")
+            editor.command("why", query="Why is it tested this way?")
         servers = [stack.enter_context(mcp_server(root)) for _ in range(5)]
         time.sleep(5)
         family = [psutil.Process(one.pid) for one in (*(e.process for e in editors), *servers)]

@@ -66,11 +66,30 @@ def test_the_memory_follows_a_move_and_the_old_path_is_free_again(shop, tmp_path
     assert (known(shop), known(moved)) == ({"hugo"}, expected)
 
 
-def test_another_project_at_the_path_does_not_get_the_memory_of_one_that_moved(shop, tmp_path):
-    expected = lived_in(shop)
-    moved = shop.rename(tmp_path / "store")
-    assert known(make_repository(shop, {"blog.md": "Hello"})) == set()
+@pytest.mark.parametrize("under_git", [True, False])
+def test_a_newcomer_does_not_get_the_memory_of_a_project_that_moved(tmp_path, under_git):
+    def start(name):
+        folder = tmp_path / "app"
+        make_repository(folder, {name: "Hello"}) if under_git else folder.mkdir()
+        return folder
+
+    expected = lived_in(first := start("cart.py"))
+    moved = first.rename(tmp_path / "store")
+    assert known(start("blog.md")) == set()
     assert known(moved) == expected
+
+
+def test_a_folder_outside_git_that_is_restored_keeps_its_memory(shop, tmp_path):
+    (shop / ".git").rename(tmp_path / "no git")
+    expected = lived_in(shop)
+    shutil.copytree(shop.rename(tmp_path / "backup"), shop)
+    assert known(shop) == expected
+
+
+def test_a_second_clone_that_was_never_opened_has_its_sessions_taken(shop, tmp_path):
+    second = clone(shop, tmp_path / "shop-2")
+    Claude(second).user(GZIP).write("fees.py", FEES)
+    assert (known(shop), list(statuses(shop, "file"))) == ({"gzip"}, ["fees.py"])
 
 
 @pytest.mark.parametrize(("keep", "name"), [(False, "shop"), (False, "other"), (True, "other")])

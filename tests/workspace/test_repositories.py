@@ -52,7 +52,7 @@ def test_worktrees_share_decisions_and_keep_their_own_work(shop, tmp_path):
     side.run("python3 check.py", key_error(tree), 1).compact("Refunds are under way.")
 
     here, there = ask(shop, "resume")["text"], ask(tree, "resume")["text"]
-    assert "gzip" in here.lower() and "gzip" in there.lower()
+    assert "gzip" in there.lower() and ask(shop, "why", query="gzip")["answers"]
     assert "expired" in here and "receipt" not in here and "KeyError" not in here
     assert "receipt" in there and "KeyError" in there and "expired" not in there
     assert nodes(shop, "decision")[0]["evidence"][0]["branch"] == "refunds"

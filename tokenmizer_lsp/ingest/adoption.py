@@ -18,7 +18,7 @@ from tokenmizer_lsp.store.merging import absorb
 from tokenmizer_lsp.store.sources import Claim, Offer, Source
 from tokenmizer_lsp.store.store import Store
 from tokenmizer_lsp.workspace import paths, recognition
-from tokenmizer_lsp.workspace.identity import Checkout, record_path, records_folder
+from tokenmizer_lsp.workspace.identity import Checkout, address_of, record_path, records_folder
 from tokenmizer_lsp.workspace.recognition import CheckoutRecord
 from tokenmizer_lsp.workspace.tree import Tree
 
@@ -120,8 +120,11 @@ class Adoption:
         others = {one.root: one for one in recorded if not self._has_moved_on(one, recorded)}
         for folder in skipped:
             found = os.path.isabs(folder) and living_checkout(os.path.realpath(folder))
-            if found and found.remote() and found.main_root not in others:
-                others[found.main_root] = recognition.describe(found)
+            if found and found.main_root not in others:
+                addresses = {found.remote(), address_of(found.main_root)} - {""}
+                if addresses & {here.remote, address_of(here.root)}:
+                    others[found.main_root] = recognition.describe(found)
+        recognition.ask_about(others.values(), examiner.lineage)
         findings = {}
         for root, other in others.items():
             if other.memory != self._store.folder.name and not places.belongs(root):
@@ -210,7 +213,7 @@ class Adoption:
             absorb(self._store, Path(locations.repository_folder(memory)), hand_over)
         if found := os.path.isdir(root) and living_checkout(root):
             described = recognition.describe(found)._replace(memory=own)
-            if found.root == root and found.repository_id != own:
+            if found.root == root and found.noted_id() != own:
                 recognition.write(record_path(found.main_root), described)
         known = sources.claims(self._store)
         sources.save_claims(self._store, known | taken if claim.adopted else taken | known)

@@ -164,7 +164,7 @@ class Places:
             # This also holds for two spellings of a path, where case is ignored.
             if os.path.samefile(other.main_root, self.checkout.main_root):
                 return True
-        return other.repository_id == self.checkout.repository_id
+        return other.noted_id() == self.checkout.repository_id
 
     def _is_still_ours(self, root: str) -> bool:
         """False for a former folder in which another project has been started since."""

@@ -38,12 +38,21 @@ class Checkout:
     @cached_property
     def repository_id(self) -> str:
         """The name of its memory, which stays the same through moves and across clones."""
-        noted = read_record(record_path(self.main_root))
-        if noted and (noted.get("birth"), noted.get("remote")) == (self.birth(), self.remote()):
-            return str(noted["memory"])
+        if noted := self.noted_id():
+            return noted
         from tokenmizer_lsp.workspace.recognition import recognise
 
         return recognise(self).memory
+
+    def noted_id(self) -> str:
+        """The id in its record. Empty if there is none, or if the folder may have been replaced."""
+        noted = read_record(record_path(self.main_root))
+        if not noted or (noted.get("birth"), noted.get("remote")) != (self.birth(), self.remote()):
+            return ""
+        is_plain = not self.git_folder and os.path.isdir(self.root)
+        return (
+            "" if is_plain and os.stat(self.root).st_ino != noted.get("inode") else noted["memory"]
+        )
 
     def path_id(self) -> str:
         """The id of a repository that is first met at this path."""

@@ -11,7 +11,7 @@ from tokenmizer_lsp.workspace.git import run_git
 from tokenmizer_lsp.workspace.identity import Checkout
 
 _REFLOG_BYTES = 200_000
-_MAX_ASKED = 200
+_MAX_REFLOG_ENTRIES = 200
 _MAX_MERGES = "2000"
 _REFLOG_ENTRY = re.compile(r"(?m)^[0-9a-f]+ ([0-9a-f]{40,64}) [^\t\n]*\t?(.*)$")
 _MERGED_BRANCH = re.compile(
@@ -25,6 +25,7 @@ class Lineage:
 
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout
+        self._subjects: dict[str, str | None] = {}
 
     @cached_property
     def _reflog(self) -> list[tuple[str, str]]:
@@ -36,7 +37,9 @@ class Lineage:
                 file.seek(max(0, os.fstat(file.fileno()).st_size - _REFLOG_BYTES))
                 return _REFLOG_ENTRY.findall(os.fsdecode(file.read()))
         except OSError:
-            listed = self._git("log", "--walk-reflogs", f"-{_MAX_ASKED}", "--format=%H %gs")
+            listed = self._git(
+                "log", "--walk-reflogs", f"-{_MAX_REFLOG_ENTRIES}", "--format=%H %gs"
+            )
             return [line.partition(" ")[::2] for line in reversed(listed.splitlines())]
 
     def head(self) -> str:
@@ -48,11 +51,14 @@ class Lineage:
 
     def subjects(self, commits: Iterable[str]) -> dict[str, str]:
         """The subject of each of these commits that this repository has. They may be shortened."""
-        asked = [one for one in commits if re.fullmatch("[0-9a-f]{7,64}", one)][-_MAX_ASKED:]
-        options = ("--no-walk", "--ignore-missing", "--format=%H %s")
-        listed = self._git("log", *options, *asked).splitlines() if asked else []
-        held = dict(line.partition(" ")[::2] for line in listed)
-        return {one: text for one in asked for full, text in held.items() if full.startswith(one)}
+        asked = [one for one in commits if re.fullmatch("[0-9a-f]{7,64}", one)]
+        if new := [one for one in asked if one not in self._subjects]:
+            options = ("--no-walk", "--ignore-missing", "--format=%H %s", "--stdin")
+            listed = self._git("log", *options, stdin="\n".join(new) + "\n").split("\n")
+            for one in new:
+                held = (line.partition(" ")[2] for line in listed if line.startswith(one))
+                self._subjects[one] = next(held, None)
+        return {one: text for one in asked if (text := self._subjects[one]) is not None}
 
     @cached_property
     def branches(self) -> set[str]:
@@ -63,6 +69,8 @@ class Lineage:
         told = "\n".join([merges, *(how for _, how in self._reflog)])
         return found | {"".join(groups) for groups in _MERGED_BRANCH.findall(told)}
 
-    def _git(self, command: str, *options: str) -> str:
+    def _git(self, command: str, *options: str, stdin: str = "") -> str:
         in_git = self._checkout.git_folder
-        return (run_git(self._checkout.root, command, *options) or "") if in_git else ""
+        return (
+            (run_git(self._checkout.root, command, *options, stdin=stdin) or "") if in_git else ""
+        )

@@ -9,6 +9,7 @@ import json
 import os
 import re
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
@@ -37,7 +38,8 @@ class CheckoutRecord(NamedTuple):
     remote: str = ""
     inode: int = 0
     witnesses: tuple[str, ...] = ()
-    """The inodes and times of its top-level entries. A rename keeps them, and a copy does not."""
+    """The inodes and times of it and its top entries. A rename keeps them, and a copy does not."""
+    names: tuple[str, ...] = ()
     head: str = ""
     made: tuple[str, ...] = ()
     since: float = 0
@@ -48,7 +50,9 @@ class CheckoutRecord(NamedTuple):
     def is_there(self) -> bool:
         if self.left_at or not os.path.isdir(self.root):
             return False
-        return checkout_at(self.root).birth() == self.birth or not self.birth
+        if self.birth:
+            return checkout_at(self.root).birth() == self.birth
+        return os.stat(self.root).st_ino == self.inode
 
 
 def checkout_at(root: str) -> Checkout:
@@ -58,11 +62,11 @@ def checkout_at(root: str) -> Checkout:
 
 def describe(checkout: Checkout) -> CheckoutRecord:
     root, lineage = checkout.main_root, Lineage(checkout)
-    inode, witnesses = 0, []
+    inode, witnesses, names = 0, [], []
     with suppress(OSError):
         inode = os.stat(root).st_ino
         names = sorted(set(os.listdir(root)) - {".git"})[:_MAX_WITNESSES]
-        for name in (*names, os.path.join(".git", "description")):
+        for name in (*names, "", os.path.join(".git", "description")):
             with suppress(OSError):
                 status = os.lstat(os.path.join(root, name))
                 witnesses.append(f"{status.st_ino}:{status.st_mtime_ns}")
@@ -72,6 +76,7 @@ def describe(checkout: Checkout) -> CheckoutRecord:
         remote=checkout.remote(),
         inode=inode,
         witnesses=tuple(witnesses),
+        names=tuple(name for name in names if not name.startswith(".")),
         head=lineage.head(),
         made=tuple(lineage.made()[-_MAX_COMMITS:]),
     )
@@ -100,6 +105,7 @@ def recognise(checkout: Checkout) -> CheckoutRecord:
     memory = checkout.path_id()
     is_taken = any(one and one.memory == memory for one in (last, *others))
     if is_taken or not os.path.isdir(locations.repository_folder(memory)):
+        ask_about(others, lineage)
         kin = (one.memory for one in others if kinship(one, here, lineage) == "firm")
         unused = f"{memory}-{path_digest(f'{here.birth} {here.inode} {here.remote}')[:6]}"
         memory = next(kin, unused if is_taken else memory)
@@ -110,7 +116,7 @@ def note(checkout: Checkout, memory: str) -> CheckoutRecord:
     """Bring the checkout's record up to date, if it still has this memory."""
     path = record_path(checkout.main_root)
     last, here = _read(path), describe(checkout)
-    is_unchanged = last and (last.birth, last.remote) == (here.birth, here.remote)
+    is_unchanged = bool(checkout.noted_id())
     if last and is_unchanged:
         here = here._replace(memory=last.memory, since=last.since)
     else:
@@ -121,7 +127,7 @@ def note(checkout: Checkout, memory: str) -> CheckoutRecord:
         lineage = Lineage(checkout)
         for other_path, other in records().items():
             if other_path == path:
-                if other.memory != here.memory and other.birth != here.birth:
+                if other.memory != here.memory and not _is_same_checkout(other, here):
                     _mark_as_left(path, other)
             elif other.memory != here.memory or other.left_at:
                 continue
@@ -137,6 +143,11 @@ def note(checkout: Checkout, memory: str) -> CheckoutRecord:
 def write(path: str, record: CheckoutRecord) -> None:
     locations.make_private(os.path.dirname(path))
     replace_file(path, json.dumps(record._asdict()).encode())
+
+
+def ask_about(others: Iterable[CheckoutRecord], lineage: Lineage) -> None:
+    """Have one call of git answer what `kinship` will ask about each checkout that is gone."""
+    lineage.subjects(c for one in others if not one.is_there() for c in (*one.made, one.head))
 
 
 def kinship(other: CheckoutRecord, here: CheckoutRecord, lineage: Lineage) -> Certainty:
@@ -168,6 +179,10 @@ def kinship(other: CheckoutRecord, here: CheckoutRecord, lineage: Lineage) -> Ce
     return "firm" if is_published or (is_copied_whole and other.remote == here.remote) else "likely"
 
 
+def _is_same_checkout(last: CheckoutRecord, here: CheckoutRecord) -> bool:
+    return last.birth == here.birth and bool(here.birth or last.inode == here.inode)
+
+
 def _is_same_folder(other: CheckoutRecord, here: CheckoutRecord) -> bool:
     # A deleted folder's inode is given out again, so something in it has to be the same too.
     return other.inode == here.inode and not set(other.witnesses).isdisjoint(here.witnesses)
@@ -175,10 +190,13 @@ def _is_same_folder(other: CheckoutRecord, here: CheckoutRecord) -> bool:
 
 def _is_still(last: CheckoutRecord, here: CheckoutRecord, lineage: Lineage) -> bool:
     """Whether the project at a path is the one that was last seen there."""
-    if last.birth == here.birth or not here.inode or _is_same_folder(last, here):
+    if _is_same_checkout(last, here) or not here.inode or _is_same_folder(last, here):
         return True
     if not (last.head or last.remote):
-        return not last.birth and last.inode == here.inode
+        # With no history to go by, a folder that was restored still has some of its files.
+        return not set(last.names).isdisjoint(here.names) or (
+            not last.birth and last.inode == here.inode
+        )
     if last.remote and here.remote and last.remote != here.remote:
         return bool(lineage.subjects(last.made))
     return bool((last.remote and here.remote) or lineage.subjects([*last.made, last.head]))
@@ -196,8 +214,21 @@ def _has_parted(
 
 def _since(here: CheckoutRecord, earlier: list[CheckoutRecord], memory: str) -> float:
     others = [one for one in earlier if one.memory != memory]
-    times = [one.left_at for one in others if not one.birth or one.birth != here.birth]
+    times = [
+        one.left_at or _last_use(one)
+        for one in others
+        if not _is_same_checkout(one, here) or one.left_at
+    ]
     return (here.birth / 1e9 or max(times)) if times else 0
+
+
+def _last_use(record: CheckoutRecord) -> float:
+    with (
+        suppress(OSError, ValueError),
+        os.scandir(locations.repository_folder(record.memory)) as files,
+    ):
+        return max(file.stat().st_mtime for file in files)
+    return 0
 
 
 def _read(path: str) -> CheckoutRecord | None:
