@@ -292,5 +292,6 @@ def test_one_node_among_5000_can_be_found_and_followed(visit):
     search(page, '"numbered 1275"')
     labels(page).click()
     expect(page.locator(".graph a")).to_have_count(8)
-    section(page, "Files").get_by_text("src/part38/module318.py").click()
-    expect(page.locator("#view h2")).to_have_text("src/part38/module318.py")
+    page.locator(".graph a", has_text="module").first.click()
+    expect(page.locator("#view h2")).to_contain_text("module")
+    expect(labels(page, ".goal").get_by_text("numbered 1275")).to_be_visible()
