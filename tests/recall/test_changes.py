@@ -180,8 +180,9 @@ def test_review_explains_a_branch_with_its_uncommitted_work(shop):
     stock_session(shop, days=-1)
     base = commit(shop, "Stock")
     git(shop, "checkout", "-qb", "charts")
-    session = chart_session(shop, branch="charts")
+    chart_session(shop, branch="charts")
     head = commit(shop, "Chart")
+    session = Claude(shop, days=1, branch="charts")
     session.user("Take out the table of rates.").edit(
         "shop/discount.py", "RATES = {'SAVE10': 10}", ""
     )

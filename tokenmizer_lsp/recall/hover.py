@@ -38,7 +38,11 @@ def card_at(lookup: Lookup, path: str, line: int, column: int | None, mode: str)
     if mode == "file" or (mode == "change" and line == 0):
         about_file = _closest_first(file_decisions(lookup, path), lookup.line_text(path, line))
     elif mode == "change":
-        about_file = filter(partial(stands, lookup), _naming(lookup, path))
+        # One that other edits carried out would only distract from this line's own story.
+        naming = (
+            node for node in _naming(lookup, path) if node.pinned or not (told and node.edits)
+        )
+        about_file = filter(partial(stands, lookup), naming)
     own = {node.id: node for node in (*noted, *decided)}
     others = [node for node in about_file if node.id not in own]
     return Card(
@@ -95,7 +99,7 @@ def _naming(lookup: Lookup, path: str) -> list[Node]:
         if not node.line and any(e.assistant in NOT_CONVERSATIONS for e in node.evidence):
             return True
         names = "|".join(re.escape(posixpath.basename(name)) for name in lookup.names(path))
-        said = " ".join((node.label, *(each.quote for each in node.evidence)))
+        said = " ".join((node.label, node.evidence[0].quote))
         return node.pinned or bool(re.search(rf"(?<![\w.-])(?:{names})(?!\w)", said))
 
     def find() -> list[Node]:

@@ -7,6 +7,7 @@ names. It is gone only when that leads nowhere.
 from __future__ import annotations
 
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -36,6 +37,9 @@ _LEAST_LEFT = 1 / 3
 """A few lines of any code are met again by chance, so less than this is not its survival."""
 _MOST = 0.5
 _MOSTLY_REMOVAL = 3
+_SUPPORTING = re.compile(
+    r"\.(?:md|rst|adoc)$|(?:^|/)(?:tests?/|__tests__/|test_)|[._](?:test|spec)\.\w+$|Tests?\.\w+$"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,14 +130,18 @@ class _Hearing:
 
     def decide(self, edits: Sequence[str]) -> Verdict:
         events = list(filter(None, map(self._lookup.graph.event, edits)))
-        written = list(self._written(events))
+        everything = list(self._written(events))
+        # Tests and documents outlive the code that they describe, and plans are deleted once done.
+        code = [each for each in everything if not _SUPPORTING.search(each.path)]
+        written = code or everything
         if written and not _survives(written):
             self._ask_git(written)
             for each in written:
                 self._follow(each)
         if written and _survives(written):
             return Verdict("present", _home(written))
-        return self._missing(written) if written and not _mostly_removes(events) else Verdict()
+        found = self._missing(written) if written and not _mostly_removes(events) else Verdict()
+        return found if code or found.code == "elsewhere" else Verdict()
 
     def _written(self, events: Sequence[Event]) -> Iterator[_Written]:
         lookup = self._lookup
