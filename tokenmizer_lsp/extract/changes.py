@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,15 +11,15 @@ from tokenmizer_lsp.base.changes import Change, ChangeEdit, CheckResult, Commit,
 from tokenmizer_lsp.base.events import Command, Event, stable_id
 from tokenmizer_lsp.base.facts import MAX_RATIONALE_CHARS
 from tokenmizer_lsp.checks.commits import commits_of
-from tokenmizer_lsp.extract.conversation import PROMPT, Conversation, group_means, paths_of
+from tokenmizer_lsp.extract.conversation import Conversation, group_means, paths_of
 from tokenmizer_lsp.extract.explanations import Explanations
 from tokenmizer_lsp.prose.labels import bare, capitalised, fitted, label_of
 from tokenmizer_lsp.prose.weights import Array, table
 
-LEAST_REQUEST, LEAST_REASON, LEAST_TITLE = 0.1, 0.4, 0.2
+LEAST_REQUEST, LEAST_REASON, LEAST_TITLE = 0.1, 0.38, 0.2
 """Below these chances, nothing is said."""
 MAX_TITLE_CHARS = 80
-MAX_REQUEST_CHARS = 200
+MAX_REQUEST_CHARS = 220
 
 
 def boundaries(explained: Explanations) -> Array:
@@ -146,24 +147,22 @@ def _commits(later: Sequence[Event], until_next_change: int) -> tuple[Commit, ..
 
 
 def _request(conversation: Conversation, chances: Array) -> Quote | None:
-    """The likeliest sentence. Of a prompt, also its neighbours for as long as there is room."""
-    first = last = best = int(chances.argmax())
-    if chances[best] < LEAST_REQUEST:
-        return None
+    """The likeliest sentence, with the likely ones of the same message for which there is room."""
     said, message = conversation.sentences, conversation.said_message
-    room = MAX_REQUEST_CHARS - len(said[best].plain)
-    while conversation.said_source[best] == PROMPT:
-        beside = [
-            at
-            for at in (first - 1, last + 1)
-            if 0 <= at < len(said) and message[at] == message[best] and len(said[at].plain) < room
-            and chances[at] > 0.15 * chances[best]
-        ]  # fmt: skip
-        if not beside:
-            break
-        added = max(beside, key=chances.item)
-        first, last, room = min(first, added), max(last, added), room - len(said[added].plain) - 1
-    text = " ".join(one.plain for one in said[first : last + 1])
+    totals = np.bincount(message, chances)[message]
+    best = int((chances + totals).argmax())
+    if totals[best] < LEAST_REQUEST:
+        return None
+    taken, room = [best], MAX_REQUEST_CHARS - len(said[best].plain)
+    others = np.flatnonzero((message == message[best]) & (chances > 0.15 * chances[best]))
+    for at in sorted(others.tolist(), key=chances.item, reverse=True)[:4]:
+        if at != best and len(said[at].plain) < room:
+            taken.append(at)
+            room -= len(said[at].plain) + 3
+    taken.sort()
+    text = said[taken[0]].plain + "".join(
+        (" " if at == previous + 1 else " … ") + said[at].plain for previous, at in pairwise(taken)
+    )
     return Quote(fitted(text, MAX_RATIONALE_CHARS), said[best].event.id, said[best].speaker)
 
 

@@ -76,7 +76,7 @@ class Conversation:
         ]
         written = [_written_terms(event) for event in self.edits]
         paths = [set(terms(" ".join(map(_short_path, paths_of(event))))) for event in self.edits]
-        vectors = self._vectors([*said, *around, *written, *paths])
+        vectors = self._vectors([*said, *around, *written, *paths], len(said))
         count = len(said)
         self.said_vectors, self.around_vectors, self.edit_vectors, self.path_vectors = np.split(
             vectors, [count, 2 * count, 2 * count + len(written)]
@@ -85,7 +85,7 @@ class Conversation:
         self.alike: Array = self.said_vectors @ self.said_vectors.T
         np.fill_diagonal(self.alike, 0)
 
-    def _vectors(self, texts: Sequence[set[str]]) -> Array:
+    def _vectors(self, texts: Sequence[set[str]], sentences: int) -> Array:
         """Unit vectors, less the columns of terms that only one text has."""
         flat = [term for text in texts for term in sorted(text)]
         numbers = {term: n for n, term in enumerate(dict.fromkeys(flat))}
@@ -97,8 +97,8 @@ class Conversation:
         weights = rarity.weights[known, 0] * np.log(2 + (len(texts) + 40) / (counts + 2))
         values = weights[columns]
         values /= np.sqrt(np.bincount(rows, values**2, len(texts)))[rows]
-        # A sentence's terms are counted twice: alone, and with its surroundings.
-        shared = counts > 2 if len(texts) > 400 else counts > 1
+        # The first texts are repeated in the next, with their surroundings.
+        shared = np.bincount(columns[rows >= sentences], minlength=len(numbers)) > 1
         vectors = np.zeros((len(texts), int(shared.sum())), np.float32)
         used = shared[columns]
         vectors[rows[used], (np.cumsum(shared) - 1)[columns[used]]] = values[used]
@@ -125,10 +125,13 @@ class Conversation:
              s.plain.endswith(":"), s.text.count("`"), bool(s.heading), s.plain.isascii())
             for s in self.sentences
         ]  # fmt: skip
-        kinds = self.turn_kinds[self.said_at["turn"]]
+        turns = self.said_at["turn"]
+        ends_turn = message == message[np.searchsorted(turns, turns, "right") - 1]
+        answering = (self.said_source == PROMPT) & (turns[:, None] + 1 == turns)
         return table(
             self.said_odds, self.said_source, forms, self.said_terms, sizes, place, sizes - place,
-            kinds,
+            self.turn_kinds[turns], self.turn_kinds[turns + 1], ends_turn,
+            (self.alike * answering).max(axis=1),
         )  # fmt: skip
 
     def context(self) -> Array:
@@ -139,17 +142,14 @@ class Conversation:
         squared = elsewhere**2
         turn_edits = np.bincount(self.edit_at["turn"], minlength=len(self.turns) + 1)
         edit_events = np.concatenate([[-999], self.edit_at["event"], [9999]])
-        last_of_turn = at["event"][np.searchsorted(at["turn"], at["turn"], "right") - 1]
         padded = np.pad(chances, ((2, 2), (0, 0)))
         return table(
             self.said_shape,
-            self.turn_kinds[at["turn"] + 1],
             turn_edits[at["turn"]],
             turn_edits[at["turn"] + 1],
             np.cumsum(turn_edits)[at["turn"]] - at["edits"],
             edit_events[at["edits"] + 1] - at["event"],
             at["event"] - edit_events[at["edits"]],
-            at["event"] == last_of_turn,
             padded[1:-3], padded[3:-1], padded[:-4] + padded[4:],
             group_means(chances, message),
             group_means(chances, at["turn"]),
@@ -161,6 +161,8 @@ class Conversation:
             np.triu(elsewhere).max(axis=1),
             *(elsewhere[:, source == one].max(axis=1, initial=0) for one in (PROMPT, COMMIT)),
             self.edit_alike.max(axis=0, initial=0),
+            (self.path_vectors @ self.said_vectors.T).max(axis=0, initial=0),
+            group_means(chances, np.cumsum([not one.place for one in self.sentences])),
             chances[:, DECISION] / chances[:, DECISION].max(),
             len(message),
             len(self.edits),

@@ -9,6 +9,7 @@ import numpy as np
 
 from tokenmizer_lsp.extract.conversation import (
     ANSWER,
+    COMMIT,
     DECISION,
     PROMPT,
     REASON,
@@ -21,7 +22,7 @@ from tokenmizer_lsp.prose.weights import Array, logistic, table
 
 Role = Literal["request", "why", "title"]
 
-CANDIDATES = {"request": 24, "why": 24, "title": 12}
+CANDIDATES = {"request": 32, "why": 24, "title": 12}
 """How many sentences are weighed for each edit."""
 
 
@@ -54,18 +55,39 @@ class Explanations:
         return np.asarray(near.astype(np.float32) @ conversation.alike)
 
     @cached_property
+    def report_alike(self) -> Array:
+        """How alike a sentence is to those that describe an edit, in its turn or its commit."""
+        conversation = self.conversation
+        is_near = (self.apart["turn"] == 0) | (
+            (conversation.said_source == COMMIT) & (self.apart["commits"] == 0)
+        )
+        describing = (conversation.edit_alike + self.local_alike) ** 2 * is_near
+        describing /= describing.sum(axis=1, keepdims=True) + 1e-3
+        return np.asarray(describing.astype(np.float32) @ conversation.alike)
+
+    @cached_property
     def _shared_measures(self) -> list[Array]:
         conversation = self.conversation
         alike, local, message = conversation.edit_alike, self.local_alike, conversation.said_message
         turn_alike = group_means(alike, conversation.edit_at["turn"])
         asked = np.cumsum(conversation.turn_kinds[:, 0])
+        fits = (alike, local, turn_alike, self.narration_alike, self.report_alike)
+        fit = local + self.report_alike
+        wanted = logistic(conversation.said_odds[:, REQUEST]) * (self.apart["event"] > 0)
+        by_user = conversation.said_source == PROMPT
         return [
             *self.apart.values(),
             self.following[:, None] - np.arange(len(message)),
             asked[conversation.edit_at["turn"]][:, None] - asked[conversation.said_at["turn"]],
-            *(m for one in (alike, local, turn_alike, self.narration_alike) for m in _scaled(one)),
-            *_scaled(group_means(local.T, message).T),
+            *(scaled for one in fits for scaled in _scaled(one)),
+            *_scaled(group_means(fit.T, message).T),
             conversation.path_vectors @ conversation.around_vectors.T,
+            # Whether other edits suit the sentence better, and other requests the edit.
+            fit / (fit.max(axis=0) + 1e-3),
+            np.cumsum(fit**2, axis=0) / ((fit**2).sum(axis=0) + 1e-3),
+            *_scaled(wanted * (0.05 + fit)),
+            np.cumsum((wanted * by_user)[:, ::-1], axis=1)[:, ::-1],
+            np.maximum.accumulate((wanted * fit)[:, ::-1], axis=1)[:, ::-1],
         ]
 
     def measures(self, edits: Array, sentences: Array) -> Array:
@@ -78,13 +100,19 @@ class Explanations:
             conversation.said_chances[sentences],
             conversation.turn_kinds[turns[edits]],
             np.bincount(turns)[turns[edits]],
+            group_means(conversation.said_odds, conversation.said_message)[sentences],
         )
 
     def candidates(self, role: Role) -> tuple[Array, Array, Array]:
         """The pairs that are worth weighing, by a rough score, and their measures."""
         conversation = self.conversation
         wording = logistic(conversation.said_odds)
-        fit = conversation.edit_alike + self.local_alike + 0.5 * self.narration_alike
+        fit = (
+            conversation.edit_alike
+            + self.local_alike
+            + self.report_alike
+            + self.narration_alike / 2
+        )
         turns = np.abs(self.apart["turn"])
         if role == "request":
             by_user = np.isin(conversation.said_source, (PROMPT, ANSWER))

@@ -139,8 +139,9 @@ OPENING = _cue(
 BECAUSE = _cue(
     "because",
     r"(?:,| —| -)? \(?(?:(?:because(?! of)|since(?! \d| then)|parce que) |(?=(?:because of|due to"
-    r"|so that|in order to|to (?:avoid|prevent|preserve|ensure|reduce))\b))"
-    r"|(?:,| —) (?=so (?!far|i\b|i'|we\b|we'))|[，,]?(?:因为|因為)",
+    r"|so that|in order to|to (?:avoid|prevent|preserve|ensure|reduce|match|keep))\b))"
+    r"|(?:,| —)? (?=so (?!far|on\b|m(?:uch|any)|i\b|we\b)\S+ \S+ \S)"
+    r"|, (?=(?:which (?:avoid|prevent|keep|mean)s|(?:avoid|prevent|eliminat|ensur)ing) )|[，,]?(?:因为|因為)",
     "Store cents, because floats drift", "Unchanged since 2020",
 )  # fmt: skip
 THEREFORE = _cue(

@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 
 from tokenmizer_lsp.prose.lines import source_of
 from tokenmizer_lsp.prose.sentences import Sentence
-from tokenmizer_lsp.prose.words import UNSPACED, stem
+from tokenmizer_lsp.prose.words import UNSPACED, stem, terms
 
 MAX_PROMPT_CHARS = 600
 
@@ -34,7 +34,8 @@ def prompt_features(text: str) -> set[str]:
     found = {*words, *map(" ".join, pairwise(("^", *words, "$"))), _length(words)}
     found.update(["^" + word for word in words[:4]])
     found.update((f"chars:{len(text).bit_length()}", f"rows:{text.count(chr(10)).bit_length()}"))
-    if len(words) <= 5:
+    found.add(f"content:{min(len(terms(text[:100])), 6)}")
+    if len(words) <= 3:
         # Pieces of words let a short reply be known despite a typing error.
         letters = f" {' '.join(words)} "
         found.update("~" + letters[at : at + 3] for at in range(len(letters) - 2))

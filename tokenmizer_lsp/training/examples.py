@@ -73,6 +73,8 @@ class Example:
     labels: Labels
     numbers: dict[tuple[str, str], set[int]] = field(default_factory=dict)
     """The numbered lines of a sentence, by its event and its text, and of an edit, by its event."""
+    has_context: bool = True
+    """False for a lone sentence, which teaches wording only."""
 
     def lines_of(self, sentence: Sentence) -> set[int]:
         return self.numbers.get((sentence.event.id, sentence.text), set())
@@ -133,7 +135,11 @@ def invented() -> Iterator[Example]:
                 "editing": [Prose(line), edit],
                 "report": [edit, Prose(line)],
             }
-            yield _made_up(f"invented-{number}", placed[stage], [line] * (kind == "decision"))
+            example = _made_up(f"invented-{number}", placed[stage], [line] * (kind == "decision"))
+            if stage == "prompt" and kind != "other":
+                example.labels.prompts[0] = "request" if kind == "decision" else kind
+            example.has_context = False
+            yield example
 
 
 def _made_up(name: str, bodies: Sequence[Body], decisions: Sequence[str]) -> Example:

@@ -9,7 +9,7 @@ from typing import Any
 
 import lightgbm
 import numpy as np
-from scipy.sparse import csr_matrix
+from scipy.sparse import csr_matrix, diags
 from sklearn.linear_model import LogisticRegression
 
 from tokenmizer_lsp.prose.weights import Array, Forest, Regression, scale
@@ -45,11 +45,13 @@ def regression(
         if len(set(wanted[used])) < 2:
             model.weights[0, column] = -10
             continue
+        # A feature that tells the classes apart by its counts is penalised less.
+        yes, no = (np.asarray((matrix[wanted == n] > 0).sum(axis=0))[0] for n in (1, 0))
+        leeway = 0.5 + np.abs(np.log((yes + 2) / (no * yes.sum() / no.sum() + 2)))
         fitted = LogisticRegression(
-            C=strength, solver="liblinear", dual=True, random_state=0, max_iter=2000
-        )
-        fitted.fit(matrix[used], wanted[used])
-        model.weights[:, column] = fitted.coef_[0]
+            C=strength, solver="liblinear", dual=True, tol=0.01, max_iter=5000, random_state=0
+        ).fit(matrix[used] @ diags(leeway), wanted[used])
+        model.weights[:, column] = fitted.coef_[0] * leeway
         model.weights[0, column] = fitted.intercept_[0]
     return model
 

@@ -12,8 +12,12 @@ import numpy as np
 
 from tokenmizer_lsp.extract.changes import boundaries, pieces_of_work
 from tokenmizer_lsp.extract.conversation import DECISION, REASON, STATEMENT, Conversation
-from tokenmizer_lsp.extract.decisions.facts import admitted_groups
-from tokenmizer_lsp.extract.decisions.restatements import Candidates, Group, group_measures
+from tokenmizer_lsp.extract.decisions.restatements import (
+    Candidates,
+    Group,
+    group_measures,
+    judged_groups,
+)
 from tokenmizer_lsp.extract.decisions.ties import edit_candidates, reason_candidates
 from tokenmizer_lsp.extract.explanations import Explanations, Role
 from tokenmizer_lsp.prose.weights import Array
@@ -70,8 +74,8 @@ class Lesson:
         return near
 
     @cached_property
-    def admitted(self) -> list[Group]:
-        return admitted_groups(self.conversation)
+    def groups(self) -> list[Group]:
+        return judged_groups(self.conversation)
 
     @property
     def has_changes(self) -> bool:
@@ -138,17 +142,17 @@ def _groups(lesson: Lesson) -> Rows:
 
 
 def _reasons(lesson: Lesson) -> Rows:
-    for group in lesson.admitted if lesson.example.owner else ():
+    for group in lesson.groups if lesson.example.owner else ():
         if stated := lesson.stated[group.lead]:
             why = {line for n in stated for line in lesson.example.labels.decisions[n].why}
-            sentences, measures = reason_candidates(lesson.conversation, group)
+            sentences, measures = reason_candidates(lesson.explained, group)
             yield measures, [bool(lesson.lines[at] & why) for at in sentences]
 
 
 def _carried_out(lesson: Lesson) -> Rows:
     if lesson.has_changes:
         pieces = pieces_of_work(lesson.explained)
-        for group in lesson.admitted:
+        for group in (group for group in lesson.groups if group.chance > 0.2):
             edits, measures = edit_candidates(lesson.explained, pieces, group)
             stated, near = lesson.stated[group.lead], lesson.decisions_near
             changes = [lesson.change_of[at] for at in edits]
@@ -171,6 +175,6 @@ STAGES = {
     "boundary": Stage(_boundaries, 80, 4),
     "same": Stage(_restatements, 80, 5),
     "group": Stage(_groups, 150, 3),
-    "because": Stage(_reasons, 100, 4),
+    "because": Stage(_reasons),
     "carried": Stage(_carried_out, 100, 4),
 }

@@ -41,7 +41,7 @@ class Trainer:
         every = (
             (Lesson(example, Conversation(stretch, self.weights[fold])), fold)
             for example, fold in zip(self.examples, self.folds, strict=True)
-            for stretch in example.stretches
+            for stretch in example.stretches * example.has_context
         )
         return [(lesson, fold) for lesson, fold in every if lesson.conversation.sentences]
 

@@ -49,8 +49,8 @@ def regressions(taught: Sequence[WordRows]) -> dict[str, Regression]:
         return fitting.regression(owners, texts, np.array(targets), strength)
 
     return {
-        "sentence": fitted([row for one in taught for row in one.sentences], 1),
-        "prompt": fitted([row for one in taught for row in one.prompts], 30),
+        "sentence": fitted([row for one in taught for row in one.sentences], 0.4),
+        "prompt": fitted([row for one in taught for row in one.prompts], 5),
         "rarity": _rarity([row for one in taught for row in one.terms]),
     }
 

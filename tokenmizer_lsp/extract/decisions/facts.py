@@ -22,7 +22,7 @@ from tokenmizer_lsp.prose.sentences import Sentence, plain
 from tokenmizer_lsp.prose.weights import Array
 from tokenmizer_lsp.prose.words import wording_key
 
-LEAST_DECISION, LEAST_REASON, LEAST_EDIT, LEAST_FILE = 0.4, 0.3, 0.4, 0.2
+LEAST_DECISION, LEAST_REASON, LEAST_EDIT, LEAST_FILE = 0.4, 0.33, 0.5, 0.2
 """Below these chances, nothing is said."""
 MAX_QUOTES = 4
 MAX_FILES = 5
@@ -60,7 +60,7 @@ def decision_facts(explained: Explanations, pieces: Array) -> Iterator[Fact]:
 def _fact(explained: Explanations, pieces: Array, group: Group) -> Fact | None:
     conversation = explained.conversation
     sentence = conversation.sentences[group.lead]
-    label = _label(conversation, group)
+    label = _explained(explained, group, _label(conversation, group))
     is_confirmed = group.standing > Standing.CHOSEN or any(
         conversation.said_source[at] == ANSWER
         and (at == group.lead or conversation.alike[at, group.lead] > 0.3)
@@ -78,7 +78,7 @@ def _fact(explained: Explanations, pieces: Array, group: Group) -> Fact | None:
         label.text,
         _evidence(sentence),
         confidence=round(max(group.chance, _CONFIDENCE.get(group.standing, 0)), 2),
-        rationale=fitted(_reason(conversation, group, label), MAX_RATIONALE_CHARS).rstrip(" .,:;"),
+        rationale=fitted(label.reason, MAX_RATIONALE_CHARS).rstrip(" .,:;"),
         files=_files(conversation, sentence, files, trusted=is_confirmed),
         rejected=rejected,
         rule=is_rule,
@@ -108,24 +108,30 @@ def _label(conversation: Conversation, group: Group) -> Label:
     return label
 
 
-def _reason(conversation: Conversation, group: Group, label: Label) -> str:
-    if label.reason and group.standing.is_settled:
-        return label.reason
-    sentences, measures = reason_candidates(conversation, group)
+def _explained(explained: Explanations, group: Group, label: Label) -> Label:
+    """With its reasons: that of its own sentence, and the likeliest others, two at most."""
+    conversation = explained.conversation
+    if group.standing.is_settled and label.reason:
+        return label
+    sentences, measures = reason_candidates(explained, group)
     chances = conversation.weights.forests["because"].chances(measures)
-    known = set(content(label.text))
-    for place in np.argsort(-chances, kind="stable")[:3]:
-        if chances[place] < LEAST_REASON:
-            break
-        at = sentences[place]
-        said = conversation.sentences[at].plain
-        reason = label.reason if at == group.lead else bare(said)
-        if at != group.lead and at in group.members:
-            reason = label_of(said).reason or reason
-        # One that only repeats the label explains nothing.
-        if len(set(content(reason)) - known) > 0.4 * len(content(reason)):
-            return reason
-    return label.reason
+    text, reasons = label.text, [label.reason] * bool(label.reason)
+    likely = np.argsort(-chances, kind="stable")[:3]
+    for at in sentences[likely[chances[likely] >= LEAST_REASON]].tolist():
+        said = conversation.sentences[at]
+        if at == group.lead:
+            choice, _, remark = text.partition(" — ")
+            if not label.reason and remark and len(content(choice)) > 3:
+                text, reasons = choice, [remark, *reasons]
+            continue
+        reason = (at in group.members and label_of(said.plain).reason) or bare(said.plain)
+        # One that only repeats what is known explains nothing.
+        new = set(content(reason)).difference(content(" ".join([text, *reasons])))
+        room = MAX_RATIONALE_CHARS - len("; ".join(reasons))
+        fits = not reasons or (len(reasons) < 2 and len(reason) < room + 20)
+        if fits and said.form != "row" and len(new) > 0.33 * len(content(reason)):
+            reasons.append(reason.rstrip(" .:"))
+    return Label(text, "; ".join(reasons))
 
 
 def _carried_out(

@@ -13,6 +13,8 @@ from tokenmizer_lsp.prose.weights import Array, table
 
 LEAST_CANDIDATE = 0.12
 MAX_CANDIDATES = 150
+CLARITY = 0.25
+"""How much it counts, in choosing who leads a group, that a sentence reads well alone."""
 SAME = 0.5
 """The chance from which a sentence joins the group of a better one."""
 
@@ -40,7 +42,10 @@ class Candidates:
         likely = chances[:, DECISION] >= LEAST_CANDIDATE
         self.standings = np.array(standings(conversation, likely.tolist()))
         settled = self.standings >= Standing.CHOSEN
-        worth = np.sqrt(chances[:, DECISION] * chances[:, STATEMENT]) + settled * self.standings
+        worth = (
+            chances[:, DECISION] ** (1 - CLARITY) * chances[:, STATEMENT] ** CLARITY
+            + settled * self.standings
+        )
         order = np.argsort(-worth, kind="stable")
         order = order[(self.standings > Standing.OPEN - likely)[order]]
         self.sentences: Array = order[: max(MAX_CANDIDATES, int(settled.sum()))]
@@ -51,9 +56,9 @@ class Candidates:
         alike = conversation.alike[np.ix_(chosen, chosen)]
         around = conversation.around_vectors[chosen] @ conversation.around_vectors[chosen].T
         # Two wordings of one thing are alike to the same other sentences, and to the same edits.
-        company = _unit(
-            conversation.alike[chosen] + np.eye(len(conversation.sentences))[chosen] * 0.5
-        )
+        company = conversation.alike[chosen]
+        company[np.arange(len(chosen)), chosen] = 0.5
+        company = _unit(company)
         company = company @ company.T
         edits = _unit(conversation.edit_alike.T[chosen] ** 2)
         one, other = np.nonzero(np.triu((company > 0.15) | (alike > 0.1), 1))
@@ -72,7 +77,7 @@ class Candidates:
             np.maximum(held, held.T)[one, other], np.minimum(held, held.T)[one, other],
             alike[one, other] / np.maximum(best[one], best[other]),
             alike[one, other] / np.minimum(best[one], best[other]),
-            second - first, (blocks[second] - blocks[first]) * (at[first] == at[second]),
+            second - first, (blocks[second] - blocks[first]) * (at["event"][first] == at["event"][second]),
             *(at[name][second] - at[name][first] for name in at.dtype.names or ()),
             *(
                 table(conversation.said_source, conversation.said_terms, conversation.said_chances,

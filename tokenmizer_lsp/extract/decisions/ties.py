@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from tokenmizer_lsp.extract.conversation import REASON, Conversation, group_means
+from tokenmizer_lsp.extract.conversation import REASON, group_means
 from tokenmizer_lsp.extract.decisions.restatements import Group
 from tokenmizer_lsp.extract.explanations import Explanations
+from tokenmizer_lsp.prose import cues
 from tokenmizer_lsp.prose.weights import Array, table
 
 MAX_REASONS = 30
@@ -14,8 +15,9 @@ MAX_EDITS = 60
 """How many sentences and edits are weighed for each decision."""
 
 
-def reason_candidates(conversation: Conversation, group: Group) -> tuple[Array, Array]:
+def reason_candidates(explained: Explanations, group: Group) -> tuple[Array, Array]:
     """The sentences that may give its reason, and their measures."""
+    conversation = explained.conversation
     own, lead, at = np.array(group.members), group.lead, conversation.said_at
     every = np.arange(len(at))
     steps = every - own[:, None]
@@ -26,7 +28,14 @@ def reason_candidates(conversation: Conversation, group: Group) -> tuple[Array, 
     best = np.argsort(-rough, kind="stable")[:MAX_REASONS]
     blocks = np.array([conversation.sentences[one].block for one in best])
     company = conversation.alike[best] @ alike.mean(axis=0)
+    of_edits = np.zeros(len(at))
+    if conversation.edits:
+        why = explained.chances("why")
+        concerned = (conversation.edit_alike[:, own].max(axis=1) + why[:, own].max(axis=1)) ** 3
+        of_edits = concerned @ why / (concerned.sum() + 1e-3)
+    clauses = [bool(cues.BECAUSE.search(conversation.sentences[one].plain)) for one in best]
     return best, table(
+        of_edits[best], clauses, np.isin(best, own), reason[best] / reason[own].max(),
         np.arange(len(best)), rough[best] / rough.sum(), nearest[best], best - lead,
         conversation.alike[lead, best], alike.max(axis=0)[best], alike.mean(axis=0)[best],
         company, company / (company.max() + 1e-3),
@@ -48,7 +57,7 @@ def edit_candidates(explained: Explanations, pieces: Array, group: Group) -> tup
     fits = table(
         conversation.edit_alike[:, own].max(axis=1),
         conversation.edit_alike[:, own].mean(axis=1),
-        explained.narration_alike[:, own].max(axis=1),
+        (explained.narration_alike + explained.report_alike)[:, own].max(axis=1),
         explained.chances("why")[:, own].max(axis=1),
         explained.chances("request")[:, own].max(axis=1),
         (turns == 0).any(axis=1),
