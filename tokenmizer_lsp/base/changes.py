@@ -12,6 +12,8 @@ class Quote(Record, frozen=True):
     text: str
     event: str
     speaker: Speaker
+    sure: bool = True
+    """False if it is only the likeliest of doubtful candidates. It is then not shown unasked."""
 
 
 class ChangeEdit(Record, frozen=True):
@@ -55,6 +57,8 @@ class Change(Record, frozen=True):
     checks: tuple[CheckResult, ...] = ()
     """The last result of each check that ran after its first edit and before the next change."""
     branch: str = ""
+    by_sub_agent: bool = False
+    """Its request is then looked up in the session's main thread."""
     grade: Grade = "inferred"
     """Confirmed when a model that read the session gave its title, request and reason."""
 

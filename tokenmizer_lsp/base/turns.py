@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 from tokenmizer_lsp.base.events import Event, Prompt, Rewind
 
@@ -23,8 +22,6 @@ class Turn:
     events: tuple[Event, ...]
     abandoned: bool = False
     """The user rewound past it: its edits happened, but its words no longer hold."""
-    memo: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
-    """For work that depends on this turn alone, which neighbouring windows would repeat."""
 
     @property
     def prompt(self) -> Prompt | None:

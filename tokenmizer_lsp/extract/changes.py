@@ -11,13 +11,16 @@ from tokenmizer_lsp.base.changes import Change, ChangeEdit, CheckResult, Commit,
 from tokenmizer_lsp.base.events import Command, Event, stable_id
 from tokenmizer_lsp.base.facts import MAX_RATIONALE_CHARS
 from tokenmizer_lsp.checks.commits import commits_of
-from tokenmizer_lsp.extract.conversation import Conversation, group_means, paths_of
+from tokenmizer_lsp.extract.conversation import PROMPT, PROSE, Conversation, group_means, paths_of
 from tokenmizer_lsp.extract.explanations import Explanations
 from tokenmizer_lsp.prose.labels import bare, capitalised, fitted, label_of
 from tokenmizer_lsp.prose.weights import Array, table
 
 LEAST_REQUEST, LEAST_REASON, LEAST_TITLE = 0.1, 0.38, 0.2
 """Below these chances, nothing is said."""
+SURE_REQUEST = 0.4
+PLAIN_REQUEST = 0.9
+"""A prompt that is this likely to be a request is taken for one without doubt."""
 MAX_TITLE_CHARS = 80
 MAX_REQUEST_CHARS = 220
 
@@ -59,14 +62,52 @@ def pieces_of_work(explained: Explanations) -> Array:
     if len(conversation.edits) < 2:
         return np.zeros(len(conversation.edits), int)
     starts = conversation.weights.forests["boundary"].chances(boundaries(explained)) > 0.5
+    starts |= _fresh_starts(conversation)[1:]
     starts |= np.diff(conversation.edit_at["turn"] >= conversation.first_turn)
     starts |= np.diff(conversation.edit_at["commits"]) > 0
     return np.concatenate([[0], np.cumsum(starts)])
 
 
+def _fresh_starts(conversation: Conversation) -> Array:
+    """The first edits of turns that plainly ask for something, and touch other files."""
+    turns = conversation.edit_at["turn"].tolist()
+    paths: dict[int, set[str]] = {}
+    for turn, event in zip(turns, conversation.edits, strict=True):
+        paths.setdefault(turn, set()).update(paths_of(event))
+    fresh = [
+        turns.index(turn)
+        for previous, turn in pairwise(paths)
+        if conversation.turn_kinds[turn, 0] > PLAIN_REQUEST and not paths[previous] & paths[turn]
+    ]
+    return np.isin(np.arange(len(turns)), fresh)
+
+
+def _plain_explanations(explained: Explanations) -> tuple[Array, Array]:
+    """The chances of requests and of reasons, raised where the order of events leaves no doubt.
+
+    That is a plain request of one sentence that opens the edit's turn, and a reason that is all
+    the assistant said just before the edit.
+    """
+    conversation = explained.conversation
+    message, turns = conversation.said_message, conversation.said_at["turn"]
+    is_alone = np.bincount(message)[message] == 1
+    asks = is_alone & (conversation.said_source == PROMPT)
+    asks &= conversation.turn_kinds[turns, 0] > PLAIN_REQUEST
+    explains = is_alone & (conversation.said_source == PROSE)
+    for at in np.flatnonzero(explains):
+        explains[at] = bool(label_of(conversation.sentences[at].plain).reason)
+    return (
+        np.maximum(
+            explained.chances("request"), SURE_REQUEST * asks * (explained.apart["turn"] == 0)
+        ),
+        np.maximum(explained.chances("why"), 0.8 * explains * (explained.apart["event"] == 1)),
+    )
+
+
 def changes_of(explained: Explanations, pieces: Array) -> list[Change]:
     conversation = explained.conversation
-    requests, reasons, titles = map(explained.chances, ("request", "why", "title"))
+    requests, reasons = _plain_explanations(explained)
+    titles = explained.chances("title")
     # An edit is explained by what suits its whole change as much as by what suits it alone.
     requests = (requests + group_means(requests, pieces)) / 2
     reasons = (reasons + group_means(reasons, pieces)) / 2
@@ -132,6 +173,7 @@ def _change(
     return Change(
         stable_id("change", first.id)[:12], title, first.assistant, first.session, first.at,
         events[-1].at, tuple(edits), request, reason, commits, tuple(checks.values()), first.branch,
+        bool(first.agent),
     )  # fmt: skip
 
 
@@ -163,7 +205,10 @@ def _request(conversation: Conversation, chances: Array) -> Quote | None:
     text = said[taken[0]].plain + "".join(
         (" " if at == previous + 1 else " … ") + said[at].plain for previous, at in pairwise(taken)
     )
-    return Quote(fitted(text, MAX_RATIONALE_CHARS), said[best].event.id, said[best].speaker)
+    is_sure = bool(chances[taken].sum() >= SURE_REQUEST - 1e-6)
+    return Quote(
+        fitted(text, MAX_RATIONALE_CHARS), said[best].event.id, said[best].speaker, is_sure
+    )
 
 
 def _reason(conversation: Conversation, chances: Array) -> Quote | None:

@@ -18,6 +18,8 @@ from tokenmizer_lsp.extract.conversation import (
     Conversation,
     group_means,
 )
+from tokenmizer_lsp.prose import cues
+from tokenmizer_lsp.prose.reader import PROMPT_KINDS
 from tokenmizer_lsp.prose.weights import Array, logistic, table
 
 Role = Literal["request", "why", "title"]
@@ -117,13 +119,16 @@ class Explanations:
         if role == "request":
             by_user = np.isin(conversation.said_source, (PROMPT, ANSWER))
             rough = (wording[:, REQUEST] + 0.15 * by_user) * (0.1 + fit) / (1 + 0.5 * turns)
-            rough *= self.apart["event"] > 0
+            rough *= (self.apart["event"] > 0) & ~self._only_assents
+            rough *= not conversation.turns[0].events[0].agent
         else:
             chances = conversation.said_chances
             own = chances[:, REASON] + 0.3 * chances[:, DECISION]
             own = own if role == "why" else wording[:, TITLE]
             rough = (own + 0.01) * (0.03 + fit) / (1 + turns + 0.03 * np.abs(self.apart["edits"]))
-        rough *= self._within_reach
+        rough *= self._within_reach & np.array(
+            [one.form != "row" for one in conversation.sentences]
+        )
         best = np.argsort(-rough, axis=1, kind="stable")[:, : CANDIDATES[role]]
         edits, ranks = np.nonzero(np.take_along_axis(rough, best, axis=1) > 0)
         sentences = best[edits, ranks]
@@ -131,13 +136,21 @@ class Explanations:
         return edits, sentences, table(self.measures(edits, sentences), ranks, share)
 
     @cached_property
+    def _only_assents(self) -> Array:
+        """The sentences of an approval or a chore, and answers that only say yes or no."""
+        conversation = self.conversation
+        kinds = conversation.turn_kinds[conversation.said_at["turn"]]
+        empty = kinds[:, [PROMPT_KINDS.index("approval"), PROMPT_KINDS.index("chore")]].sum(axis=1)
+        found = (conversation.said_source == PROMPT) & (empty > 0.8)
+        for at in np.flatnonzero(conversation.said_source == ANSWER):
+            found[at] = bool(cues.YES_OR_NO.search(conversation.sentences[at].text))
+        return np.asarray(found)
+
+    @cached_property
     def _within_reach(self) -> Array:
         """Nothing is sought across an erased or rewound prompt, which may have been the one."""
         conversation = self.conversation
-        lost = [
-            t.abandoned or bool(t.prompt and not t.prompt.text.strip(" ."))
-            for t in conversation.turns
-        ]
+        lost = [t.abandoned or bool(t.prompt and t.prompt.erased) for t in conversation.turns]
         era = np.cumsum(lost)
         return np.asarray(
             era[conversation.edit_at["turn"]][:, None] == era[conversation.said_at["turn"]]

@@ -51,8 +51,9 @@ def blocks(text: str, pasted: bool, filled: bool) -> Iterator[Block]:
 
 def _prose_depths(rows: list[str]) -> dict[int, int]:
     """The rows that are neither code nor quoted, each with how many lists it is in."""
-    if len(rows) == 1 and rows[0][:1].isalpha():
-        return {0: 0}
+    if not any(row.startswith((" ", "\t", ">", "```", "~~~")) for row in rows):
+        # Nothing is nested, and parsing would take longer than all that follows.
+        return {number: 0 for number, row in enumerate(rows) if row.strip()}
     depths: dict[int, int] = {}
     lists = quotes = 0
     for token in _parser().parse("\n".join(rows).replace("\r", " ").lstrip(" \t")):

@@ -102,6 +102,7 @@ CHANGES_COURSE = _cue(
     r"\b(?:instead|actually|switch\w*|after all|from now on|second thoughts?|no longer)\b|^no\b",
     "Actually, use tabs", "Use tabs",
 )  # fmt: skip
+YES_OR_NO = _cue("yes_or_no", r"^(?:yes|no|ok|skip)\W*(?:\(.*\))?$", "Yes (all)", "No cache")
 REFUSES = _cue(
     "refuses",
     rf"^(?:no|nope|nah)\b(?! problem| worries)|{_START}(?:leave|skip|forget|cancel) (?:it|that)\b",
@@ -141,7 +142,8 @@ BECAUSE = _cue(
     r"(?:,| —| -)? \(?(?:(?:because(?! of)|since(?! \d| then)|parce que) |(?=(?:because of|due to"
     r"|so that|in order to|to (?:avoid|prevent|preserve|ensure|reduce|match|keep))\b))"
     r"|(?:,| —)? (?=so (?!far|on\b|m(?:uch|any)|i\b|we\b)\S+ \S+ \S)"
-    r"|, (?=(?:which (?:avoid|prevent|keep|mean)s|(?:avoid|prevent|eliminat|ensur)ing) )|[，,]?(?:因为|因為)",
+    r"|, (?=(?:which (?:avoid|prevent|keep|mean)s|(?:avoid|prevent|eliminat|ensur)ing) )"
+    r"|[，,]?(?:因为|因為)",
     "Store cents, because floats drift", "Unchanged since 2020",
 )  # fmt: skip
 THEREFORE = _cue(

@@ -34,7 +34,7 @@ class Label(NamedTuple):
 def label_of(sentence: str) -> Label:
     """The sentence must be plain text."""
     text, reason = sentence.rstrip(" .:。："), ""
-    if found := cues.THEREFORE.search(text):
+    if found := cues.THEREFORE.regex.search(text, 12):
         text, reason = text[found.end() :], bare(text[: found.start()])
     text = bare(text)
     if found := cues.AND_NEXT.regex.search(text, 25):

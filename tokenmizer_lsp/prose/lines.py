@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-from itertools import groupby
 from typing import Literal, get_args
 
-from tokenmizer_lsp.base.events import Answer, Command, Event, Plan, Prompt
+from tokenmizer_lsp.base.events import Answer, Command, Event, Plan, Prompt, Prose
 from tokenmizer_lsp.base.turns import Turn
 from tokenmizer_lsp.checks.commits import commits_of
-from tokenmizer_lsp.prose.sentences import Sentence, plain, sentences, split
+from tokenmizer_lsp.prose.sentences import Sentence, plain, split
 
 Source = Literal["prompt", "prose", "plan", "answer", "commit"]
 SOURCES: tuple[Source, ...] = get_args(Source)
@@ -24,11 +23,12 @@ def source_of(sentence: Sentence) -> Source:
 
 def lines(turn: Turn) -> list[Sentence]:
     """An answer is one sentence: its `text` is the answer, and `plain` opens with the question."""
-    spoken = {key: list(run) for key, run in groupby(sentences(turn), lambda one: one.event.id)}
     found: list[Sentence] = []
     for event in turn.events:
         match body := event.body:
-            case Plan():
+            case Prompt():
+                found += split(body.text, event, "user")
+            case Prose() | Plan():
                 found += split(body.text, event, "assistant")
             case Answer():
                 shown = plain(f"{body.question} {body.answer}")
@@ -36,8 +36,6 @@ def lines(turn: Turn) -> list[Sentence]:
             case Command():
                 if message := commit_message(event):
                     found += split(message, event, "assistant", filled=True)
-            case _:
-                found += spoken.get(event.id, ())
     return found
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
-from tokenmizer_lsp.base.events import Event, Prompt, Prose, Speaker
-from tokenmizer_lsp.base.turns import Turn
+from tokenmizer_lsp.base.events import Event, Speaker
 from tokenmizer_lsp.prose.blocks import Form, blocks
 
 MAX_SENTENCE_CHARS = 900
@@ -61,19 +61,6 @@ class Sentence:
         return _QUOTATION.sub('""', text) if '"' in text or "“" in text else text
 
 
-def sentences(turn: Turn) -> list[Sentence]:
-    """What the user and the assistant said in a turn, in order."""
-    found: list[Sentence] | None = turn.memo.get("sentences")
-    if found is None:
-        found = turn.memo["sentences"] = []
-        for event in turn.events:
-            if isinstance(event.body, Prompt):
-                found += split(event.body.text, event, "user")
-            elif isinstance(event.body, Prose):
-                found += split(event.body.text, event, "assistant")
-    return found
-
-
 def plain(text: str) -> str:
     """The text on one line, without emphasis, code marks, link targets or pictographs."""
     if "](" in text:
@@ -89,10 +76,12 @@ def plain(text: str) -> str:
     return " ".join(text.split())
 
 
+@lru_cache(maxsize=1024)
 def split(text: str, event: Event, speaker: Speaker, *, filled: bool = False) -> list[Sentence]:
     """The sentences of any Markdown that an event holds, such as a plan or a commit message.
 
     `filled` text is known to be hard-wrapped, so a long line goes on whatever the next opens with.
+    Several extractors read one message, so the list is shared and must not be changed.
     """
     found: list[Sentence] = []
     heading = introduction = ""

@@ -108,7 +108,9 @@ def story_lines(
     *,
     brief: bool = True,
 ) -> list[str]:
-    rows = story_rows(story.title, story.request, story.reason, decisions)
+    has_more = story.title or story.reason or decisions
+    request = "" if brief and has_more and not story.request_is_sure else story.request
+    rows = story_rows(story.title, request, story.reason, decisions)
     if fixed:
         more = f", and {counted(len(fixed) - 1, 'other error')}" if len(fixed) > 1 else ""
         rows.append(("Fixed", clip(fixed[0].label, _ERROR_CHARS).rstrip(".") + more))

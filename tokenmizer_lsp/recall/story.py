@@ -41,6 +41,7 @@ class Story:
     request: str = ""
     reason: str = ""
     commit: str = ""
+    request_is_sure: bool = True
 
 
 def story_of(lookup: Lookup, edit: Event) -> Story:
@@ -53,7 +54,8 @@ def story_of(lookup: Lookup, edit: Event) -> Story:
         commit = min(commits, key=lambda each: not each.here, default=None)
         request, reason = (quote.text if quote else "" for quote in (own.request, own.reason))
         title = title_of(lookup, change)
-        return Story(edit, change, title, request, reason, commit.hash if commit else "")
+        is_sure = not own.request or own.request.sure
+        return Story(edit, change, title, request, reason, commit.hash if commit else "", is_sure)
 
     return lookup.kept(("story", edit.id, edit_of(edit).path), tell)
 

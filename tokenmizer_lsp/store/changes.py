@@ -5,11 +5,15 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from tokenmizer_lsp.base.changes import Change, Quote
 from tokenmizer_lsp.store.codec import CHANGES
 from tokenmizer_lsp.store.database import Database
+from tokenmizer_lsp.store.exchanges import last_exchanges
 from tokenmizer_lsp.store.keys import key_number
 
+_TURNS_SEARCHED = 6
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 
@@ -63,4 +67,17 @@ def changes_where(
     }
     given = {condition: value for condition, value in conditions.items() if value is not None}
     query = f"SELECT data FROM changes WHERE {' AND '.join(given) or 1} ORDER BY until DESC, id"
-    return (CHANGES.decode(data) for (data,) in database.db.execute(query, list(given.values())))
+    found = (CHANGES.decode(data) for (data,) in database.db.execute(query, list(given.values())))
+    return (_with_parents_request(database, one) if one.by_sub_agent else one for one in found)
+
+
+def _with_parents_request(database: Database, change: Change) -> Change:
+    """A sub-agent works on the last thing that was asked for in the main thread."""
+    earlier = last_exchanges(database, change.session, _TURNS_SEARCHED, until=change.at)
+    asked = [one for one in earlier if one.words]
+    asked = [one for one in asked if one.kind != "question"] or asked
+    if change.request or not asked:
+        return change
+    request = Quote(asked[-1].words, asked[-1].evidence.event, asked[-1].evidence.speaker)
+    edits = tuple(replace(edit, request=request) for edit in change.edits)
+    return replace(change, request=request, edits=edits)

@@ -19,9 +19,14 @@ def replace_exchange(database: Database, turn: int, exchange: Exchange | None) -
     )
 
 
-def last_exchanges(database: Database, session: str, limit: int) -> list[Exchange]:
+def last_exchanges(
+    database: Database, session: str, limit: int, until: float = float("inf")
+) -> list[Exchange]:
     query = (
         "SELECT e.data FROM threads t JOIN turns u ON u.thread = t.n JOIN exchanges e "
-        "ON e.turn = u.n WHERE t.session = ? AND t.agent = '' ORDER BY u.position DESC LIMIT ?"
+        "ON e.turn = u.n WHERE t.session = ? AND t.agent = '' AND u.at <= ? "
+        "ORDER BY u.position DESC LIMIT ?"
     )
-    return [EXCHANGES.decode(data) for data in reversed(database.column(query, session, limit))]
+    return [
+        EXCHANGES.decode(data) for data in reversed(database.column(query, session, until, limit))
+    ]

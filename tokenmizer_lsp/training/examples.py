@@ -9,6 +9,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -84,6 +85,7 @@ class Example:
         own = self.numbers.get((edit.id, ""), ())
         return any(first[0] <= number <= first[-1] for first in ends for number in own)
 
+    @cached_property
     def sentences(self) -> list[Sentence]:
         return [one for part in self.stretches for turn in part.turns for one in lines(turn)]
 
@@ -145,7 +147,7 @@ def invented() -> Iterator[Example]:
 def _made_up(name: str, bodies: Sequence[Body], decisions: Sequence[str]) -> Example:
     events = [Event(f"{name}-{n}", "chat", name, n, n, body) for n, body in enumerate(bodies)]
     example = Example(name, "", _cut(events), Labels([]))
-    said = example.sentences()
+    said = example.sentences
     example.numbers = {(one.event.id, one.text): {n} for n, one in enumerate(said)}
     for wanted in (set(terms(phrase)) for phrase in decisions):
         shares = [len(wanted & set(terms(one.plain))) / max(len(wanted), 1) for one in said]
@@ -186,7 +188,7 @@ def _align(example: Example, numbered: Sequence[Any]) -> None:
     letters = ["" if line.kind == "EDIT" else _letters(line.text) for line in numbered]
     whole, starts = "".join(letters), list(accumulate(map(len, letters), initial=0))
     position = 0
-    for sentence in example.sentences():
+    for sentence in example.sentences:
         is_answer = isinstance(sentence.event.body, Answer)
         own = _letters(sentence.plain if is_answer else sentence.text)
         is_short = len(own) < _SHORT_CHARS

@@ -15,7 +15,7 @@ from tokenmizer_lsp.base.events import stable_id
 from tokenmizer_lsp.base.turns import split_turns
 from tokenmizer_lsp.extract.chats.clause_model import KINDS, Kind
 from tokenmizer_lsp.extract.chats.word_classes import inflection, word_class
-from tokenmizer_lsp.prose.sentences import sentences
+from tokenmizer_lsp.prose.lines import lines
 
 DATA = Path(__file__).with_name("statements_data")
 FOLDS = 5
@@ -108,7 +108,7 @@ def ordinary_prose(transcripts: Iterable[Path]) -> list[str]:
     for path in transcripts:
         batches = reader_for(path).read(path, {}, lambda _: True)
         events = [event for batch in batches for event in batch.events if not event.agent]
-        found |= {each.plain for turn in split_turns(events) for each in sentences(turn)}
+        found |= {each.plain for turn in split_turns(events) for each in lines(turn)}
     return sorted(text for text in found if 2 < len(text.split()) < 30 and not _may_report(text))
 
 

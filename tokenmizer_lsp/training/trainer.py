@@ -7,7 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tokenmizer_lsp.base.turns import Stretch
 from tokenmizer_lsp.extract.conversation import Conversation
+from tokenmizer_lsp.prose.lines import lines
 from tokenmizer_lsp.prose.weights import Weights
 from tokenmizer_lsp.training import fitting
 from tokenmizer_lsp.training.examples import Example
@@ -15,6 +17,8 @@ from tokenmizer_lsp.training.stages import STAGES, Lesson
 from tokenmizer_lsp.training.wording import regressions, word_rows
 
 FOLDS = 5
+SHORT_TURN_SENTENCES = 12
+MAX_SHORT_TURNS = 8
 
 
 def folds_of(examples: Sequence[Example], count: int) -> list[int]:
@@ -41,7 +45,7 @@ class Trainer:
         every = (
             (Lesson(example, Conversation(stretch, self.weights[fold])), fold)
             for example, fold in zip(self.examples, self.folds, strict=True)
-            for stretch in example.stretches * example.has_context
+            for stretch in _stretches(example)
         )
         return [(lesson, fold) for lesson, fold in every if lesson.conversation.sentences]
 
@@ -55,6 +59,15 @@ class Trainer:
             used = (targets != fitting.UNLABELLED) & (folds != left_out)
             made = fitting.forest(measures[used], targets[used], stage.trees, stage.depth)
             weights.forests[name] = made
+
+
+def _stretches(example: Example) -> list[Stretch]:
+    """Its stretches, and its shortest turns alone, since a session is also read as it begins."""
+    if not example.owner:
+        return example.stretches * example.has_context
+    turns = [turn for stretch in example.stretches for turn in stretch.turns if turn.prompt]
+    short = [turn for turn in turns if len(lines(turn)) <= SHORT_TURN_SENTENCES]
+    return [*example.stretches, *(Stretch((), (turn,)) for turn in short[:MAX_SHORT_TURNS])]
 
 
 def train(examples: Sequence[Example]) -> Weights:

@@ -34,7 +34,7 @@ class WordRows(NamedTuple):
 
 
 def word_rows(example: Example) -> WordRows:
-    said = [sentence for sentence in example.sentences() if example.lines_of(sentence)]
+    said = [sentence for sentence in example.sentences if example.lines_of(sentence)]
     owner = example.owner
     return WordRows(
         [Row(owner, sentence_features(one), sentence_targets(example, one)) for one in said],

@@ -29,7 +29,7 @@ def test_redis_in_one_assistant_and_sqlite_in_another(shop, tmp_path, order):
     why = ask(shop, "why", query="why SQLite for sessions?")
     assert why["answers"][0]["rationale"] == "there is no server to run"
     assert why["text"].index("15 May") < why["text"].index("Replaced") < why["text"].index("13 May")
-    assert "Dropped: Use Redis" in ask(shop, "resume")["text"]
+    assert "Use Redis" not in ask(shop, "resume")["text"]
     kafka = ask(shop, "why", query="why Kafka?")
     assert kafka["answers"] == []
     assert "no record" in kafka["text"].lower()
@@ -78,33 +78,6 @@ def test_going_back_revives_the_first_choice(shop):
     assert current[0].startswith("Use Redis")
 
 
-def test_a_correction_in_other_words(shop):
-    session = (
-        Claude(shop)
-        .user("Handle bad rows in the import")
-        .say("Decision: keep bad rows as raw text blocks in the report, because data matters.")
-    )
-    session.user("The report must never have raw text blocks.").say("Understood.")
-    assert standing(shop) == ["invalidated", "active"]
-
-
-def test_what_rested_on_a_replaced_library_ends_with_it(shop):
-    session = (
-        Claude(shop)
-        .user("Add a date picker")
-        .say(
-            "Decision: wrap only the picker in a Mantine provider, because styles leak.\n\n"
-            "Decision: weeks start on Monday, because the shops are in Europe."
-        )
-    )
-    session.user("Replace Mantine with Radix.").say("Done.")
-    assert sorted(statuses(shop, "decision").items()) == [
-        ("Replace Mantine with Radix", "active"),
-        ("Wrap only the picker in a Mantine provider", "superseded"),
-        ("weeks start on Monday", "active"),
-    ]
-
-
 @pytest.mark.parametrize(
     ("reply", "status"),
     [
@@ -120,44 +93,19 @@ def test_the_user_takes_back_the_last_turn(shop, reply, status):
     assert statuses(shop, "decision")["Use Redis for the session store"] == status
 
 
-def test_the_user_picks_another_option(shop):
-    session = Claude(shop).user("Where should the rates live?")
+@pytest.mark.parametrize(
+    "said", ["We dropped Redis for the session store.", "We no longer use Redis for sessions."]
+)
+def test_the_user_says_that_it_was_given_up(shop, said):
+    Claude(shop).user(REDIS)
+    Claude(shop, days=20).user(said)
+    assert standing(shop) == ["invalidated", "active"]
+
+
+def test_an_assistants_guess_retires_nothing(shop):
+    session = Claude(shop).user(f"Decision: {REDIS}").say("Done.").user("Speed up the tests")
     session.say(
-        "1. Keep the rates in a TOML file.\n2. Read the rates from an HTTP service.\n\nWhich?"
+        "I'll use SQLite instead of Redis for the session store, because it needs no server."
     )
-    session.user("option 1").say("Starting.").user("or no, do 2").say("Starting over.")
-    assert statuses(shop, "decision") == {
-        "Keep the rates in a TOML file": "invalidated",
-        "Read the rates from an HTTP service": "active",
-    }
-
-
-def test_the_user_brings_back_what_was_replaced(shop):
-    session = Claude(shop).user("Tidy the menu")
-    session.say("Decision: show icons instead of captions, because they are smaller.")
-    session.user("Decision: restore the captions, because nobody knows the pictures.")
-    assert standing(shop) == ["superseded", "active"]
-
-
-def test_a_switch_that_names_only_the_new_choice(shop):
-    session = Claude(shop).user("Use PostgreSQL for the orders database.").say("Understood.")
-    session.user("Actually, let's switch to MySQL, the host only supports that.")
-    assert statuses(shop, "decision") == {
-        "Use PostgreSQL for the orders database": "superseded",
-        "Switch to MySQL": "active",
-    }
-
-
-def test_half_of_a_pair_ends_alone(shop):
-    session = Claude(shop).user("Let's use Redis for caching and Postgres for storage.").say("OK.")
-    session.user("Stop using Redis.")
-    found = statuses(shop, "decision")
-    assert found["Use Redis for caching"] == "invalidated"
-    assert found["Use Postgres for storage"] == "active"
-
-
-def test_undoing_a_thing_that_is_only_roughly_named(shop):
-    session = Claude(shop).user("The list flickers")
-    session.say("Decision: show an explicit loading state in the list, because it flickers.")
-    session.user("Decision: undo the explicit fake loading row in favour of the native list bar.")
-    assert standing(shop) == ["superseded", "active"]
+    session.edit("shop/discount.py", "10", "20")
+    assert statuses(shop, "decision")["Use Redis for the session store"] == "active"

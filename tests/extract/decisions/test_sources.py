@@ -70,7 +70,7 @@ def test_a_proposal_depends_on_the_reply(shop, reply, taken):
     session.say("I'd suggest using Argon2 for password hashing, because it is memory-hard.")
     assert nodes(shop, "decision") == []
     session.user(reply).say("Understood.")
-    assert list(statuses(shop, "decision")) == ["Use Argon2 for password hashing"] * taken
+    assert list(statuses(shop, "decision")) == ["Using Argon2 for password hashing"] * taken
 
 
 @pytest.mark.parametrize(
@@ -210,3 +210,36 @@ def test_a_rule_is_not_tied_to_the_edits_that_follow_it(shop):
 def test_a_reason_in_the_first_person(shop):
     work(Claude(shop).user("Use JSON files for the recipes, since I want them in version control."))
     assert only(shop)["rationale"] == "I want them in version control"
+
+
+@pytest.mark.parametrize(
+    ("said", "grade", "is_rule"),
+    [
+        ("Never add dependencies without asking.", "confirmed", True),
+        ("From now on use tabs for indentation.", "confirmed", True),
+        ("Decision: tabs for indentation.", "confirmed", False),
+        ("Use tabs for indentation.", "inferred", False),
+    ],
+)
+def test_grades_and_standing_rules(shop, said, grade, is_rule):
+    Claude(shop).user(said).say("Understood.").user("Add discount codes")
+    node = only(shop)
+    assert (node["grade"], node["rule"]) == (grade, is_rule)
+
+
+@pytest.mark.parametrize("remark", ["That makes sense.", "Good idea!", "I'm reading the cart now."])
+def test_praise_and_narration_are_no_reason(shop, remark):
+    Claude(shop).user("Use decimals for the tax rates.").say(remark)
+    assert only(shop)["rationale"] is None
+
+
+@pytest.mark.parametrize(
+    ("asked", "told"),
+    [
+        ("What is in the guide?", "GUIDE.md says:\n\n- Use Vitest instead of Jest for unit tests."),
+        ("What do you remember?", "We use Kafka instead of Redis for events, because it replays."),
+    ],
+)
+def test_reading_out_or_recalling_decides_nothing(shop, asked, told):
+    Claude(shop).user(asked).say(told)
+    assert nodes(shop, "decision") == []

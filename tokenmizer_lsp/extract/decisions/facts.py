@@ -24,6 +24,8 @@ from tokenmizer_lsp.prose.words import wording_key
 
 LEAST_DECISION, LEAST_REASON, LEAST_EDIT, LEAST_FILE = 0.4, 0.33, 0.5, 0.2
 """Below these chances, nothing is said."""
+LEAST_TERMS = 3
+"""A guess or a reason with fewer content words cannot be read alone."""
 MAX_QUOTES = 4
 MAX_FILES = 5
 MAX_RETRACTED = 3
@@ -66,7 +68,7 @@ def _fact(explained: Explanations, pieces: Array, group: Group) -> Fact | None:
         and (at == group.lead or conversation.alike[at, group.lead] > 0.3)
         for at in group.members
     )
-    if not content(label.text):
+    if len(content(label.text)) < (1 if group.standing.is_settled else LEAST_TERMS):
         return None
     is_rule = group.standing == Standing.RULE
     # A rule holds everywhere, so the edits that happen to follow it say nothing about it.
@@ -98,8 +100,11 @@ def _label(conversation: Conversation, group: Group) -> Label:
         text = f"{clip(question, MAX_LABEL_CHARS - len(chosen) - 1)} {chosen}"
         return Label(text, answer.reason or plain(body.detail))
     label = label_of(sentence.plain)
-    if sentence.plain.endswith(":") and len(label.text) < 100:
-        following = conversation.sentences[group.lead + 1 : group.lead + 6]
+    prompt = conversation.turns[conversation.said_at["turn"][group.lead]].prompt
+    if group.standing == Standing.PICKED and len(content(label.text)) < LEAST_TERMS and prompt:
+        return Label(f"{clip(plain(prompt.text), 80)} {label.text}", label.reason)
+    if sentence.plain.endswith(":") and len(label.text) < 70:
+        following = conversation.sentences[group.lead + 1 : group.lead + 4]
         items = [
             s.plain.rstrip(".") for s in following if s.lead_in == sentence.plain and not s.place
         ]
@@ -129,7 +134,13 @@ def _explained(explained: Explanations, group: Group, label: Label) -> Label:
         new = set(content(reason)).difference(content(" ".join([text, *reasons])))
         room = MAX_RATIONALE_CHARS - len("; ".join(reasons))
         fits = not reasons or (len(reasons) < 2 and len(reason) < room + 20)
-        if fits and said.form != "row" and len(new) > 0.33 * len(content(reason)):
+        if (
+            fits
+            and len(new) >= LEAST_TERMS
+            and said.form != "row"
+            and conversation.said_source[at] != ANSWER
+            and len(new) > 0.33 * len(content(reason))
+        ):
             reasons.append(reason.rstrip(" .:"))
     return Label(text, "; ".join(reasons))
 

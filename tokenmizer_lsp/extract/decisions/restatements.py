@@ -77,7 +77,8 @@ class Candidates:
             np.maximum(held, held.T)[one, other], np.minimum(held, held.T)[one, other],
             alike[one, other] / np.maximum(best[one], best[other]),
             alike[one, other] / np.minimum(best[one], best[other]),
-            second - first, (blocks[second] - blocks[first]) * (at["event"][first] == at["event"][second]),
+            second - first,
+            (blocks[second] - blocks[first]) * (at["event"][first] == at["event"][second]),
             *(at[name][second] - at[name][first] for name in at.dtype.names or ()),
             *(
                 table(conversation.said_source, conversation.said_terms, conversation.said_chances,

@@ -25,7 +25,7 @@ class Standing(IntEnum):
     ANSWERED = 2
     """The user answered a question asked through a tool, which may be about the next step only."""
     CHOSEN = 3
-    """The user plainly chose something, which may or may not last."""
+    """The user plainly chose something or accepted reasoned advice, which may or may not last."""
     PICKED = 4
     """The user picked it among the assistant's options."""
     DECLARED = 5
@@ -48,7 +48,7 @@ def standings(conversation: Conversation, wanted: list[bool]) -> list[Standing]:
         elif source == PROMPT:
             found += (_of_the_user(one, len(said) <= SHORT_PROMPT) for one in said)
         elif source == ANSWER:
-            found += [Standing.ANSWERED]
+            found += [Standing.OPEN if cues.YES_OR_NO.search(said[0].text) else Standing.ANSWERED]
         else:
             found += _of_a_message(conversation, turn, message, wanted)
     return found
@@ -82,7 +82,8 @@ def _of_the_user(sentence: Sentence, is_short: bool) -> Standing:
     text = sentence.unquoted
     if cues.DECLARES.search(text) and not sentence.is_question:
         return Standing.RULE if cues.FOR_GOOD.search(text) else Standing.DECLARED
-    if cues.SUPPOSES.search(text) or cues.RELAYS.search(text):
+    is_enquiry = sentence.is_question and not cues.OPENING.search(text)
+    if is_enquiry or cues.SUPPOSES.search(text) or cues.RELAYS.search(text):
         return Standing.NONE
     if not is_short or sentence.is_question or cues.FOR_NOW.search(text):
         return Standing.OPEN
@@ -104,7 +105,9 @@ def _of_a_message(
     asks = ends_turn and any(sentence.is_question for sentence in said[-3:])
     picked = _picked(reply_to(conversation, turn), said) if asks else None
     is_approved = conversation.turn_kinds[turn + 1, PROMPT_KINDS.index("approval")] > 0.5
+    is_approved = is_approved and not cues.REFUSES.search(reply_to(conversation, turn))
     is_taken_up = not ends_turn or is_approved or turn + 1 in conversation.edit_at["turn"]
+    is_accepted = ends_turn and is_approved and len(said) <= SHORT_PROMPT
     offers_options = picked or (
         asks and not is_taken_up and turn not in conversation.edit_at["turn"]
     )
@@ -114,12 +117,15 @@ def _of_a_message(
             yield Standing.PICKED
         elif cues.DECLARES.regex.match(text) and not sentence.is_question:
             yield Standing.DECLARED
-        elif not wanted[at] or sentence.is_question or (offers_options and sentence.number):
+        elif is_accepted and cues.ADVISES.search(text) and label_of(text).reason:
+            yield Standing.CHOSEN
+        elif not wanted[at] or sentence.is_question or sentence.form == "row":
             yield Standing.NONE
         else:
+            is_option = offers_options and sentence.number
             is_relayed = cues.RELAYS.search(text) or cues.RELAYS.search(sentence.lead_in)
             is_idea = cues.SUPPOSES.search(text) or (not is_taken_up and cues.ADVISES.search(text))
-            yield Standing.NONE if is_relayed or is_idea else Standing.OPEN
+            yield Standing.NONE if is_option or is_relayed or is_idea else Standing.OPEN
 
 
 def _picked(reply: str, said: list[Sentence]) -> Sentence | None:

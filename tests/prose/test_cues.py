@@ -1,9 +1,14 @@
 import pytest
 
-from tokenmizer_lsp.prose import value_cues, work_cues
+from tokenmizer_lsp.prose import cues, value_cues, work_cues
 from tokenmizer_lsp.prose.cues import Cue
 
-NAMED = [*vars(work_cues).values(), *vars(value_cues).values()]
+NAMED = [
+    *vars(cues).values(),
+    *cues.CONTRASTS,
+    *vars(work_cues).values(),
+    *vars(value_cues).values(),
+]
 CUES = [cue for cue in NAMED if isinstance(cue, Cue)] + [cue for _, cue in value_cues.FRAMES]
 
 
