@@ -2,9 +2,11 @@ import os
 import queue
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
+from tokenmizer_lsp.ingest import folder_events
 from tokenmizer_lsp.ingest.workspace_watch import WorkspaceWatcher
 from tokenmizer_lsp.workspace import renames
 from tokenmizer_lsp.workspace.tree import Tree
@@ -171,6 +173,15 @@ def test_a_file_moved_into_a_folder_just_made_is_followed(root, watched):
     (root / "a.py").rename(root / "new/deep/a.py")
     watched("new/deep/a.py")
     assert renames.recorded(root.parent / "data") == [("a.py", "new/deep/a.py")]
+
+
+def test_the_watcher_of_other_systems_reports_the_same(root, monkeypatch, request):
+    monkeypatch.setattr(folder_events, "sys", SimpleNamespace(platform="darwin"))
+    watched = request.getfixturevalue("watched")
+    write(root, "node_modules/x/c.js")
+    (root / "pkg").rename(root / "lib")
+    assert not [name for name in watched("lib") if "node_modules/" in name]
+    assert renames.recorded(root.parent / "data") == [("pkg", "lib")]
 
 
 def test_a_missing_root_cannot_be_watched(tmp_path):
