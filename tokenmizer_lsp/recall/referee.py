@@ -7,7 +7,6 @@ names. It is gone only when that leads nowhere.
 from __future__ import annotations
 
 import posixpath
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -20,6 +19,7 @@ from tokenmizer_lsp.base.changes import Change
 from tokenmizer_lsp.base.display import day, one_line
 from tokenmizer_lsp.base.events import Edit, Event, edits_in
 from tokenmizer_lsp.base.facts import CodeState, Node
+from tokenmizer_lsp.checks.coverage import is_test_file
 from tokenmizer_lsp.prose.words import terms
 from tokenmizer_lsp.recall.error_places import place_of
 from tokenmizer_lsp.recall.lookup import Lookup, Place, edit_of, split_lines
@@ -37,9 +37,7 @@ _LEAST_LEFT = 1 / 3
 """A few lines of any code are met again by chance, so less than this is not its survival."""
 _MOST = 0.5
 _MOSTLY_REMOVAL = 3
-_SUPPORTING = re.compile(
-    r"\.(?:md|rst|adoc)$|(?:^|/)(?:tests?/|__tests__/|test_)|[._](?:test|spec)\.\w+$|Tests?\.\w+$"
-)
+_DOCUMENTS = (".md", ".mdx", ".rst", ".adoc")
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,7 +130,8 @@ class _Hearing:
         events = list(filter(None, map(self._lookup.graph.event, edits)))
         everything = list(self._written(events))
         # Tests and documents outlive the code that they describe, and plans are deleted once done.
-        code = [each for each in everything if not _SUPPORTING.search(each.path)]
+        tests = [each for each in everything if is_test_file(each.path)]
+        code = [e for e in everything if not (is_test_file(e.path) or e.path.endswith(_DOCUMENTS))]
         written = code or everything
         if written and not _survives(written):
             self._ask_git(written)
@@ -140,7 +139,10 @@ class _Hearing:
                 self._follow(each)
         if written and _survives(written):
             return Verdict("present", _home(written))
-        found = self._missing(written) if written and not _mostly_removes(events) else Verdict()
+        # Code whose tests still stand was more likely rewritten than taken out.
+        if not written or _mostly_removes(events) or (tests and _survives(tests)):
+            return Verdict()
+        found = self._missing(written)
         return found if code or found.code == "elsewhere" else Verdict()
 
     def _written(self, events: Sequence[Event]) -> Iterator[_Written]:
@@ -274,7 +276,9 @@ class _Hearing:
             # Work that rewrote its own first draft may well have kept to the decision.
             return Verdict()
         if change or any(commit.here for commit in adding):
-            return Verdict("gone", change=change)
+            # Code that many small edits have worn down may still do what it did.
+            is_doubtful = not change and _share_left(written) > _LEAST_LEFT / 2
+            return Verdict() if is_doubtful else Verdict("gone", change=change)
         other_branch = lookup.branch and first.branch not in ("", "HEAD", lookup.branch)
         if adding or other_branch:
             branch = first.branch if other_branch else ""
@@ -305,8 +309,11 @@ def _mostly_removes(events: Sequence[Event]) -> bool:
 
 def _survives(written: Sequence[_Written]) -> bool:
     """Enough of it all is left, or most of what its most relevant edit wrote."""
-    left, whole = ([weight(e.found) for e in written], [weight(e.keys) for e in written])
-    return left[0] > _MOST * whole[0] or sum(left) >= _LEAST_LEFT * sum(whole)
+    return _share_left(written[:1]) > _MOST or _share_left(written) >= _LEAST_LEFT
+
+
+def _share_left(written: Sequence[_Written]) -> float:
+    return sum(weight(each.found) for each in written) / sum(weight(each.keys) for each in written)
 
 
 def _home(written: Sequence[_Written]) -> list[Place]:
