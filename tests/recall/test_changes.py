@@ -107,6 +107,8 @@ def test_a_decision_lives_on_its_lines_until_they_are_removed(shop):
     story = ask(shop, "why", query="Did we try lazy-loading the chart?")["text"]
     assert "Render charts on the server" in story.partition("In order:")[2]
     assert ask(shop, "file", uri="chart.py")["decisions"] == []
+    assert "chart library" not in ask(shop, "resume")["text"]
+    assert "chart library" in ask(shop, "why", query=removal)["text"]
 
 
 @pytest.mark.parametrize("in_git", [True, False])

@@ -19,7 +19,7 @@ from tokenmizer_lsp.base.changes import Change
 from tokenmizer_lsp.base.display import day, one_line
 from tokenmizer_lsp.base.events import Edit, Event, edits_in
 from tokenmizer_lsp.base.facts import CodeState, Node
-from tokenmizer_lsp.checks.coverage import is_test_file
+from tokenmizer_lsp.checks.coverage import is_prose_file, is_test_file
 from tokenmizer_lsp.prose.words import terms
 from tokenmizer_lsp.recall.error_places import place_of
 from tokenmizer_lsp.recall.lookup import Lookup, Place, edit_of, split_lines
@@ -37,7 +37,6 @@ _LEAST_LEFT = 1 / 3
 """A few lines of any code are met again by chance, so less than this is not its survival."""
 _MOST = 0.5
 _MOSTLY_REMOVAL = 3
-_DOCUMENTS = (".md", ".mdx", ".rst", ".adoc")
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,7 +130,7 @@ class _Hearing:
         everything = list(self._written(events))
         # Tests and documents outlive the code that they describe, and plans are deleted once done.
         tests = [each for each in everything if is_test_file(each.path)]
-        code = [e for e in everything if not (is_test_file(e.path) or e.path.endswith(_DOCUMENTS))]
+        code = [e for e in everything if not (is_test_file(e.path) or is_prose_file(e.path))]
         written = code or everything
         if written and not _survives(written):
             self._ask_git(written)

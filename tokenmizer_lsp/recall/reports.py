@@ -10,7 +10,6 @@ from tokenmizer_lsp.base.changes import Change
 from tokenmizer_lsp.base.display import (
     WEEKDAYS,
     assistant_name,
-    clip,
     counted,
     day,
     markdown_code,
@@ -25,7 +24,10 @@ from tokenmizer_lsp.recall.review import Lines, Part
 from tokenmizer_lsp.recall.story import commits_of, decisions_of, name_of, repeats
 from tokenmizer_lsp.workspace.revisions import Span
 
-_MAX_DECISIONS = 4
+_MAX_TOLD = 3
+_MAX_DECISIONS = 3
+_MAX_COMMAND_CHARS = 40
+_JOINED_GAP_LINES = 3
 _MAX_FILES = 6
 _MAX_RANGES = 3
 _MAX_COMMITS = 3
@@ -42,19 +44,14 @@ def review_text(
     scope = " and ".join([*commits, *([] if span.head else ["the uncommitted work"])])
     counts = f"{counted(len(parts), 'change')} in {counted(len(span.diffs), 'file')}"
     blocks = ["## What changed, and why", f"{counts}, from {scope} since {span.base[:7]}."]
-    by_name: dict[str, list[Part]] = {}
+    by_commit: dict[str, list[Part]] = {}
     for part in parts:
-        by_name.setdefault(name_of(lookup, part.change), []).append(part)
+        printed = (commit.subject for commit in part.change.commits)
+        key = next(printed, "") or _ids(lookup, part.change, span.commits)[0]
+        by_commit.setdefault(key, []).append(part)
     told: set[Row] = set()
-    for name, alike in by_name.items():
-        rows = dict.fromkeys(row for part in alike for row in _rows(lookup, part.change))
-        items = [f"- **{row[0]}:** {style.text(row[1])}" for row in rows if row not in told]
-        told.update(rows)
-        items += _checks(alike[-1].change)
-        if lines := sorted(each for part in alike for each in part.lines):
-            items.append(f"- **Files:** {_places(lines, _MAX_FILES)}")
-        source = _source(lookup, alike[-1].change, span.commits)
-        blocks += [f"### {style.text(name)}", source, "\n".join(items)]
+    for together in by_commit.values():
+        blocks += _section(lookup, span, together, told)
     sessions, paths = {part.change.session for part in parts}, {diff.path for diff in span.diffs}
     failing = [
         "- "
@@ -73,9 +70,30 @@ def review_text(
     return "\n\n".join(filter(None, blocks))
 
 
+def _section(lookup: Lookup, span: Span, parts: Sequence[Part], told: set[Row]) -> list[str]:
+    """The changes of one commit, told by the largest. Rows that are `told` are not repeated."""
+    style = Style(lookup.newest_at, markdown=True)
+    largest = sorted(parts, key=lambda part: -sum(e.end - e.start + 1 for e in part.lines))
+    chief = largest[0].change
+    items: list[str] = []
+    for part in largest[: _MAX_TOLD if len(parts) <= _MAX_TOLD else 2]:
+        name = name_of(lookup, part.change)
+        rows = [row for row in _rows(lookup, part.change) if row not in told]
+        told.update(rows)
+        is_another = name != name_of(lookup, chief)
+        items += [f"- **Also:** {style.text(name)}"] * is_another
+        items += [f"{'  ' * is_another}- **{label}:** {style.text(text)}" for label, text in rows]
+    items += _checks(parts[-1].change)
+    if lines := sorted(each for part in parts for each in part.lines):
+        items.append(f"- **Files:** {_places(lines, _MAX_FILES)}")
+    title = style.text(name_of(lookup, chief))
+    return [f"### {title}", _source(lookup, chief, span.commits), "\n".join(items)]
+
+
 def log_text(lookup: Lookup, changes: Sequence[Change]) -> str:
     """A list for each day, newest first. Changes that share a name are one item."""
     style, blocks = Style(lookup.newest_at, markdown=True), []
+    told: set[str] = set()
     for date, of_day in groupby(changes, key=lambda change: day(change.until, lookup.newest_at)):
         by_name: dict[str, list[Change]] = {}
         for change in of_day:
@@ -86,10 +104,10 @@ def log_text(lookup: Lookup, changes: Sequence[Change]) -> str:
             where = markdown_code(files[0]) if len(files) == 1 else counted(len(files), "file")
             ids = _ids(lookup, alike[0])[:1]
             items.append(f"- {style.text(name)} ({', '.join([where, *ids])})")
-            decided = {n.id: n for each in alike for n in decisions_of(lookup, each)}.values()
-            sure = [node for node in decided if node.grade == "confirmed" and stands(lookup, node)]
-            rows = story_rows(name, "", "", sure[:2])
-            items += [f"  - {label}: {style.text(text)}" for label, text in rows]
+            for node in (node for each in alike for node in decisions_of(lookup, each)):
+                if node.grade == "confirmed" and node.id not in told and stands(lookup, node):
+                    told.add(node.id)
+                    items.append(f"  - Decided: {style.text(node.label)}")
         weekday = WEEKDAYS[time.localtime(alike[0].until).tm_wday]
         blocks += [f"## {weekday} {date}", "\n".join(items)]
     return "\n\n".join(blocks)
@@ -114,12 +132,16 @@ def _rows(lookup: Lookup, change: Change) -> list[Row]:
     rejected = dict.fromkeys(other for node in standing for other in node.rejected)
     if others := [other for other in rejected if not repeats(other, said)]:
         rows.append(("Turned down", "; ".join(others[:_MAX_DECISIONS])))
-    undone = [node for node in decisions if node not in standing][:_MAX_DECISIONS]
+    undone = [n for n in decisions if n not in standing and _is_undone(lookup, n)][:_MAX_DECISIONS]
     return rows + [("Since undone", _undone(lookup, node)) for node in undone]
 
 
 def _is_unmerged(lookup: Lookup, decision: Node) -> bool:
     return decision.current and verdict(lookup, decision).code == "elsewhere"
+
+
+def _is_undone(lookup: Lookup, decision: Node) -> bool:
+    return decision.grade == "confirmed" or bool(verdict(lookup, decision).note(0))
 
 
 def _undone(lookup: Lookup, decision: Node) -> str:
@@ -141,10 +163,12 @@ def _ids(lookup: Lookup, change: Change, within: frozenset[str] | None = None) -
 
 
 def _checks(change: Change) -> list[str]:
-    results = {
-        markdown_code(clip(each.check.command or each.check.tool, 60)): each.passed
-        for each in change.checks
-    }
+    results: dict[str, bool] = {}
+    for each in change.checks:
+        command = each.check.command
+        name = command if 0 < len(command) <= _MAX_COMMAND_CHARS else each.check.tool
+        name = markdown_code(one_line(name))
+        results[name] = each.passed and results.get(name, True)
     said = [f"{name} {'passed' if passed else 'failed'}" for name, passed in results.items()]
     return [f"- **Checks:** {', '.join(said[-_MAX_COMMITS:])}"] if said else []
 
@@ -153,7 +177,11 @@ def _places(lines: Iterable[Lines], most: int, *, markdown: bool = True) -> str:
     """`a.py:1-20,34`, for each of the files with the most lines."""
     by_path: dict[str, list[Lines]] = {}
     for each in lines:
-        by_path.setdefault(each.path, []).append(each)
+        own = by_path.setdefault(each.path, [])
+        if own and each.start - own[-1].end <= _JOINED_GAP_LINES:
+            own[-1] = own[-1]._replace(end=max(each.end, own[-1].end))
+        else:
+            own.append(each)
     largest = sorted(by_path.values(), key=lambda own: -sum(e.end - e.start for e in own))
     shown = []
     for own in largest[:most]:

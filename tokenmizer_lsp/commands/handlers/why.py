@@ -5,15 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from tokenmizer_lsp.base.display import clip, counted, day
+from tokenmizer_lsp.base.display import clip, counted, day, one_line
 from tokenmizer_lsp.base.errors import BadArgument
 from tokenmizer_lsp.commands.handlers.code import why_between, why_here
 from tokenmizer_lsp.commands.handlers.recall import NOTHING_YET
 from tokenmizer_lsp.commands.memory import GIT_PATIENCE_S, Memory
 from tokenmizer_lsp.commands.table import Result
-from tokenmizer_lsp.recall import answers, reports, review
+from tokenmizer_lsp.recall import answers, referee, reports, review
 from tokenmizer_lsp.recall.question import read_question
 from tokenmizer_lsp.recall.why import answer
+from tokenmizer_lsp.workspace.commits import GitCommit
 from tokenmizer_lsp.workspace.revisions import find_commit, span_of_commit
 
 _LINES = re.compile(r"(.+?):(\d{1,9})(?:-(\d{1,9})|:\d+)?")
@@ -64,19 +65,29 @@ def _about_id(memory: Memory, query: str) -> Result | None:
             "answers": [memory.as_json(node)]
         }
     if commit := find_commit(memory.tree, query):
-        parts, unexplained = review.explain(lookup, span_of_commit(memory.tree, commit))
-        head = f"{commit.hash[:7]} {commit.subject} ({day(commit.at, lookup.newest_at)})"
-        if not parts:
-            return _told(memory, [f"No record of the work behind {head}."], [])
-        if left := len({each.path for each in unexplained}):
-            head += f"\nNo session explains some of the lines in {counted(left, 'file')}."
-        return _told(memory, [head], parts)
+        return _about_commit(memory, commit)
     if is_hash and (changes := review.printing(lookup, [query.lower()])):
         head = f"{query} is not in this repository, but a session made it."
         return _told(memory, [head], [review.Part(change) for change in reversed(changes)])
     if is_hash and len(query) < 12 and (query.isalpha() or query.isdigit()):
         return None
     raise BadArgument(f"why: there is no commit, change or node {clip(query, 80)!r}")
+
+
+def _about_commit(memory: Memory, commit: GitCommit) -> Result:
+    lookup, span = memory.lookup(), span_of_commit(memory.tree, commit)
+    parts, unexplained = review.explain(lookup, span)
+    head = f"{commit.hash[:7]} {commit.subject} ({day(commit.at, lookup.newest_at)})"
+    if not parts:
+        head = f"No record of the work behind {head}."
+    elif left := len({each.path for each in unexplained}):
+        head += f"\nNo session explains some of the lines in {counted(left, 'file')}."
+    paths = [diff.path for diff in span.diffs]
+    for node in memory.store.nodes(["decision"], files=paths) if paths else ():
+        found = referee.verdict(lookup, node, GIT_PATIENCE_S)
+        if found.code == "gone" and found.commit and found.commit.hash == commit.hash:
+            head += f"\nIt removed the code of: {one_line(node.label)} [{node.id}]"
+    return _told(memory, [head], parts)
 
 
 def _told(memory: Memory, opening: list[str], parts: Sequence[review.Part]) -> Result:
