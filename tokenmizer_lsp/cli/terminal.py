@@ -12,7 +12,10 @@ _TABLES = ("blame", "search", "sessions")
 _BOLD, _DIM, _YELLOW, _CYAN, _RED = "1", "2", "33", "36", "31"
 _PAINTS = (
     (_YELLOW, r"(?<![\w/.-])(?=[a-f]*\d)(?:[0-9a-f]{7}|[0-9a-f]{12,16})(?![\w/-]|\.\w)"),
-    (_CYAN, r"(?:Asked|Why|Decided|Fixed|Files|Checks|Turned down|Instead of|In)(?=:| \(\w+\):)"),
+    (
+        _CYAN,
+        r"(?:Asked|Why|Decided|Fixed|Files|Passed|Also|Turned down|Instead of|In)(?=:| \(\w+\):)",
+    ),
     (_RED, r"no longer in the code|not in this checkout|Since undone|Replaced(?=:)|Withdrawn(?=:)"),
     (_DIM, r"\binferred\b"),
     (_BOLD, r"^[^\s-].*?(?= · )"),

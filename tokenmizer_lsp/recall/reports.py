@@ -28,6 +28,8 @@ _MAX_TOLD = 3
 _MAX_DECISIONS = 3
 _MAX_COMMAND_CHARS = 40
 _JOINED_GAP_LINES = 3
+_MAX_INFERRED = 2
+_MAX_CHECKS = 3
 _MAX_FILES = 6
 _MAX_RANGES = 3
 _MAX_COMMITS = 3
@@ -127,7 +129,9 @@ def _rows(lookup: Lookup, change: Change) -> list[Row]:
     decisions = decisions_of(lookup, change)
     standing = [node for node in decisions if stands(lookup, node) or _is_unmerged(lookup, node)]
     request, reason = (each.text if each else "" for each in (change.request, change.reason))
-    rows = story_rows(name_of(lookup, change), request, reason, standing[:_MAX_DECISIONS])
+    confirmed = sum(node.grade == "confirmed" for node in standing)
+    shown = standing[: max(confirmed, _MAX_INFERRED)]
+    rows = story_rows(name_of(lookup, change), request, reason, shown)
     said = " ".join(text for _, text in rows)
     rejected = dict.fromkeys(other for node in standing for other in node.rejected)
     if others := [other for other in rejected if not repeats(other, said)]:
@@ -163,14 +167,12 @@ def _ids(lookup: Lookup, change: Change, within: frozenset[str] | None = None) -
 
 
 def _checks(change: Change) -> list[str]:
-    results: dict[str, bool] = {}
-    for each in change.checks:
-        command = each.check.command
-        name = command if 0 < len(command) <= _MAX_COMMAND_CHARS else each.check.tool
-        name = markdown_code(one_line(name))
-        results[name] = each.passed and results.get(name, True)
-    said = [f"{name} {'passed' if passed else 'failed'}" for name, passed in results.items()]
-    return [f"- **Checks:** {', '.join(said[-_MAX_COMMITS:])}"] if said else []
+    """Those that passed. A later change may have mended the others, or else they still fail."""
+    failed = {each.check.tool for each in change.checks if not each.passed}
+    passed = (each.check for each in change.checks if each.check.tool not in failed)
+    names = (c.command if 0 < len(c.command) <= _MAX_COMMAND_CHARS else c.tool for c in passed)
+    said = [markdown_code(one_line(name)) for name in dict.fromkeys(names)]
+    return [f"- **Passed:** {', '.join(said[-_MAX_CHECKS:])}"] if said else []
 
 
 def _places(lines: Iterable[Lines], most: int, *, markdown: bool = True) -> str:

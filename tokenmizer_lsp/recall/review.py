@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tokenmizer_lsp.base.changes import Change
 from tokenmizer_lsp.base.events import Event
 from tokenmizer_lsp.recall.lookup import Lookup, edit_of, writers_of
-from tokenmizer_lsp.recall.story import CLOCK_SLACK_S, commits_of_edit
+from tokenmizer_lsp.recall.story import CLOCK_SLACK_S, commits_of, commits_of_edit
 from tokenmizer_lsp.workspace.anchors import essences
 from tokenmizer_lsp.workspace.diffs import DiffHunk, FileDiff
 from tokenmizer_lsp.workspace.line_keys import keys_of, unpacked_removals, weight, written_keys
@@ -112,6 +112,8 @@ def _edits_within(lookup: Lookup, span: Span, diff: FileDiff) -> list[Event]:
         if event.at > span.base_at:
             return event.at <= span.head_at + CLOCK_SLACK_S
         linked = commits_of_edit(lookup, event, edit_of(event))
+        if not linked and (change := lookup.change_of(event.id)):
+            linked = commits_of(lookup, change)
         before = [each for each in linked if each.here and each.at < span.base_at + 1]
         return all(each.hash in span.commits for each in before)
 
