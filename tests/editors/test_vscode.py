@@ -103,7 +103,7 @@ def record(window, text, because="", place=None):
     window.answer("Why?", because)
     if place:
         window.choice(place).click()
-    expect(window.message("Remembered")).to_be_visible()
+    expect(window.message("Recorded:")).to_be_visible()
 
 
 def forget(window, label):
@@ -219,6 +219,27 @@ def test_a_decision_is_recorded_pinned_replaced_and_forgotten(window):
     forget(window, "Totals exclude tax")
 
 
+def test_recording_says_what_it_replaced_and_both_can_be_kept(window):
+    record(window, "Use Stripe for refunds")
+    window.tidy()
+    record(window, "Use Adyen instead of Stripe for refunds")
+    expect(window.row("Use Stripe")).to_have_count(0)
+    window.press("Keep Both", in_message="It replaces “Use Stripe for refunds”")
+    expect(window.row("Use Stripe")).to_be_visible()
+    forget(window, "Use Adyen")
+    forget(window, "Use Stripe")
+
+
+def test_a_former_folder_is_adopted_in_one_step(scene, window):
+    former = scene.home / "old" / "shop"
+    Claude(former, days=-30).user("Round the totals").write("shop/totals.py", "ROUND = 2\n")
+    eventually(lambda: call(str(scene.shop), "status", {})["adoptable"])
+    window.run("TokenMizer: Adopt a Former Folder…")
+    window.choice(str(former)).click()
+    expect(window.row("Round the totals", "Sessions")).to_be_visible()
+    forget(window, "Round the totals")
+
+
 def test_an_imported_chats_task_is_resolved_from_the_view(scene, window):
     chat = scene.shop.parent / "chat.json"
     said = {"user": "Look over the invoices", "assistant": "TODO: paginate the invoice list"}
@@ -239,7 +260,7 @@ def test_an_imported_chats_task_is_resolved_from_the_view(scene, window):
 def test_remembered_text_never_becomes_a_link_or_an_icon(window):
     window.open("check.py")
     record(window, HOSTILE, place="This file")
-    links = window.message("Remembered").locator(".notification-list-item-message a")
+    links = window.message("Recorded:").locator(".notification-list-item-message a")
     expect(links).to_have_count(0)
     hover = window.hover("assert", holding=HOSTILE)
     expect(hover.locator("[data-href*=newUntitledFile], .codicon-bug")).to_have_count(0)

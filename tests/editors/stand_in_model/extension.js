@@ -26,10 +26,10 @@ exports.activate = () => {
   vscode.lm.registerLanguageModelChatProvider("stand-in", {
     provideLanguageModelChatInformation: () => [MODEL],
     provideTokenCount: async () => 1,
-    async provideLanguageModelChatResponse(_, messages, __, progress, token) {
+    async provideLanguageModelChatResponse(_, messages, __, progress) {
       const texts = messages.map(({ content }) => content.map(({ value }) => value).join(""));
       appendFileSync(`${process.env.HOME}/model-requests.jsonl`, JSON.stringify(texts) + "\n");
-      if (++calls > 2) return new Promise((resolve) => token.onCancellationRequested(() => resolve()));
+      if (++calls > 2) return new Promise(() => {});
       progress.report(new vscode.LanguageModelTextPart(answer(texts[0], { wrong: calls === 1 })));
     },
   });

@@ -14,7 +14,7 @@ vim.api.nvim_set_hl(0, 'TokenmizerNote', { link = 'NonText', default = true })
 local timer = assert(vim.uv.new_timer())
 local toggled ---@type boolean? Overrides the option `line_note`.
 local known = {} ---@type table<integer, { tick: integer, blame: table? }>
-local annotated = {} ---@type table<integer, boolean>
+local annotated = {} ---@type table<integer, { wrap: boolean }>
 
 local function note_wanted()
   return toggled or (toggled == nil and config.get().line_note)
@@ -109,7 +109,7 @@ end
 function M.toggle_file(call)
   local buffer = vim.api.nvim_get_current_buf()
   if annotated[buffer] then
-    annotated[buffer] = nil
+    vim.wo[0][0].wrap, annotated[buffer] = annotated[buffer].wrap, nil
     vim.api.nvim_buf_clear_namespace(buffer, MARGIN, 0, -1)
     return M.moved()
   end
@@ -117,7 +117,11 @@ function M.toggle_file(call)
     if #blame.ranges == 0 then
       return vim.notify('tokenmizer: no line of this file is known to have been written by an assistant')
     end
-    annotated[buffer], known[buffer] = true, nil
+    if vim.api.nvim_get_current_buf() == buffer then
+      -- A wrapped line would run on under the annotations.
+      annotated[buffer], known[buffer] = { wrap = vim.wo.wrap }, nil
+      vim.wo[0][0].wrap = false
+    end
     M.moved()
   end)
 end

@@ -204,6 +204,7 @@ function M.map_quickfix()
     { 'K', 'conversation', on_rows(function(call, ids) story.turn(call, ids[1]) end) },
     { 'D', 'forget', on_rows(function(call, ids) M.forget(call.ask, { id = ids[1] }) end) },
   })
+  vim.wo[0][0].wrap, vim.wo[0][0].number = false, false
   vim.cmd([[
     syntax match Title /^▾.*/
     syntax match DiagnosticOk /^  confirmed/
@@ -224,7 +225,7 @@ function M.tidy(call)
     local title = 'Decisions: c confirm · r retire · u undo · K conversation · D forget'
     vim.fn.setqflist({}, ' ', { title = title, items = items_of(call, result), quickfixtextfunc = row_texts })
     listings[vim.fn.getqflist({ id = 0 }).id] = { call = call, argument = argument }
-    vim.cmd('botright copen')
+    vim.cmd('botright copen ' .. math.floor(vim.o.lines / 2))
     M.map_quickfix()
     -- The window gets a new buffer, or new syntax, whenever it is filled again.
     local group = vim.api.nvim_create_augroup('tokenmizer.quickfix', {})

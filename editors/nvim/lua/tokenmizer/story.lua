@@ -172,7 +172,9 @@ local function show_change(call, changes, number, tab)
     { 'q', 'close', function() vim.cmd('diffoff! | tabclose') end },
   }
   vim.api.nvim_win_set_buf(tab.story, ui.scratch(lines, 'tokenmizer'))
+  vim.api.nvim_buf_set_name(vim.api.nvim_win_get_buf(tab.story), ('tokenmizer://%d/change'):format(vim.api.nvim_win_get_buf(tab.story)))
   ui.for_reading(tab.story)
+  vim.api.nvim_win_set_height(tab.story, math.min(vim.api.nvim_win_text_height(tab.story, {}).all + 1, STORY_ROWS))
   vim.fn.matchaddpos('Title', { 1 }, 10, -1, { window = tab.story })
   vim.wo[tab.story][0].statusline = (' Change %d of %d%%=%s'):format(number, #changes, ui.map(vim.api.nvim_win_get_buf(tab.story), keys))
   return places[1] and show_diff(call, tab, change, places[1])

@@ -20,7 +20,7 @@ function M.greet(ask, root)
         vim.notify(('tokenmizer: read %s. K tells why a line is there; :help tokenmizer'):format(text.counted(status.sessions, 'session')))
       end
       if former and first_time(root .. '\n' .. former.folder) then
-        vim.notify(('tokenmizer: %s in %s may belong here; see :Tokenmizer adopt'):format(text.counted(former.sessions, 'session'), former.folder))
+        vim.notify(('tokenmizer: work done in %s may belong here; see :Tokenmizer adopt'):format(former.folder))
       end
     end)
   end)
@@ -33,7 +33,7 @@ function M.adopt(call)
   end
   call.ask('adopt', {}, function(result)
     ui.select(result.adoptable, 'Adopt the sessions of', function(one)
-      return ('%s (%s; %s)'):format(one.folder, text.counted(one.sessions, 'session'), one.why)
+      return ('%s (%s; %s)'):format(one.folder, one.sessions > 0 and text.counted(one.sessions, 'session') or 'a memory', one.why)
     end, function(one)
       call.ask('adopt', { folder = one.folder }, ui.tell)
     end, result.text)

@@ -23,10 +23,17 @@ export async function remember({ server }: Context, target: Target = {}): Promis
   if (!choice) return;
   const decision = { text, because: because.trim() || undefined, replaces: old?.id };
   const said = await server.ask("remember", { ...decision, ...choice.place }, workspace);
-  // The server's words name whatever the new decision replaced.
-  const { showInformationMessage, showWarningMessage } = vscode.window;
-  const show = said.replaces.length && !old ? showWarningMessage : showInformationMessage;
-  void show(messageText(said.text));
+  const recorded = `Recorded: ${said.label}`;
+  const ids = said.replaces.filter((id) => id !== old?.id);
+  if (!ids.length) return void vscode.window.showInformationMessage(messageText(recorded));
+  const names = ids.map(async (id) => {
+    const [node] = (await server.ask("why", { query: id }, workspace)).answers;
+    return `“${node?.label ?? id}”${node?.files[0] ? ` in ${node.files[0]}` : ""}`;
+  });
+  const message = `${recorded}. It replaces ${(await Promise.all(names)).join(", ")}.`;
+  if (await vscode.window.showWarningMessage(messageText(message), "Keep Both")) {
+    await server.ask("confirm", { ids }, workspace);
+  }
 }
 
 function places({ document, selection }: vscode.TextEditor) {
@@ -80,8 +87,10 @@ export async function undo({ server }: Context, given?: object): Promise<void> {
 
 export async function reinstate({ server }: Context, { node, workspace }: Target): Promise<void> {
   if (!node) return;
-  const { text } = await server.ask("retire", { ids: [node.id], undo: true }, workspace);
-  void vscode.window.showInformationMessage(messageText(text));
+  const ids = [node.id];
+  // Confirming is what brings back a decision that another one replaced.
+  const { changed } = await server.ask("retire", { ids, undo: true }, workspace);
+  if (!changed.length) await server.ask("confirm", { ids }, workspace);
 }
 
 export async function forget({ server, story }: Context, target: Target): Promise<void> {

@@ -124,7 +124,8 @@ class Reading {
     const { User, Assistant } = vscode.LanguageModelChatMessage;
     const messages = [User(prompt)];
     for (let mended = false; ; mended = true) {
-      const answer = await this.reply(messages);
+      if (this.token.isCancellationRequested) throw new Error("Cancelled");
+      const answer = await this.unlessCancelled(this.reply(messages));
       try {
         return await this.server.ask("annotate", { id, answer }, this.workspace);
       } catch (error) {
@@ -141,7 +142,14 @@ class Reading {
     const response = await this.model.sendRequest(messages, options, this.token);
     let text = "";
     for await (const part of response.text) text += part;
-    if (this.token.isCancellationRequested) throw new vscode.CancellationError();
     return text;
+  }
+
+  /** A model may go on after it was told to stop. */
+  private unlessCancelled<T>(work: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const listener = this.token.onCancellationRequested(() => reject(new Error("Cancelled")));
+      work.then(resolve, reject).finally(() => listener.dispose());
+    });
   }
 }

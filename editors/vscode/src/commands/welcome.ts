@@ -34,9 +34,9 @@ export function welcome(server: Server, saved: vscode.Memento, refresh: () => vo
     }
     const [first, ...others] = folders;
     if (first && (await firstTime(`offered ${workspace} ${first.folder}`))) {
-      const more = others.length ? `, and others in ${counted(others.length, "more folder")},` : "";
+      const more = others.length ? ` and ${counted(others.length, "other folder")}` : "";
       offer(
-        `${counted(first.sessions, "session")} in ${first.folder}${more} may belong to this project.`,
+        `Work done in ${first.folder}${more} may belong to this project.`,
         others.length ? "Choose…" : "Adopt",
         "adopt",
         { workspace, path: others.length ? undefined : first.folder },
@@ -68,10 +68,10 @@ export async function adopt({ server }: Context, target: Target = {}): Promise<v
   const offered = async () => (await server.ask("status", {}, workspace)).adoptable ?? [];
   let folder = target.path;
   if (!folder) {
-    const items = (await offered()).map(({ folder, sessions }) => ({
+    const items = (await offered()).map(({ folder, sessions, why }) => ({
       folder,
       label: pickText(folder.split(/[\\/]/).at(-1) || folder),
-      description: counted(sessions, "session"),
+      description: pickText(`${sessions ? counted(sessions, "session") : "a memory"} · ${why}`),
       detail: pickText(folder),
     }));
     if (!items.length) {

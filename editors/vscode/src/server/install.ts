@@ -39,14 +39,15 @@ export class OwnServer {
   async install(report: (step: string) => void, signal: AbortSignal): Promise<void> {
     mkdirSync(this.storage, { recursive: true, mode: 0o700 });
     const run = (program: string, ...words: string[]) => this.run(program, words, signal);
-    const runs = (program: string) => run(program, "-c", IS_NEW_ENOUGH).then(Boolean, () => false);
+    const runs = (program: string, code = IS_NEW_ENOUGH) =>
+      run(program, "-c", code).then(Boolean, () => false);
     const advise = (advice: string) => (error: Error) => {
       throw new Error(`${error.message.replace(/\.$/, "")}. ${advice}`);
     };
     const [uv, python] = [locateProgram("uv"), this.program("python")];
 
     // A working environment is kept, so an update that fails leaves the old server in place.
-    if (!existsSync(this.receipt) || !(await runs(python))) {
+    if (!(await runs(python, uv ? "pass" : "import pip"))) {
       report("making its environment");
       rmSync(this.folder, { recursive: true, force: true });
       if (uv) {

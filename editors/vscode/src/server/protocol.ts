@@ -78,6 +78,7 @@ export interface Unread {
 
 export interface Adoptable {
   folder: string;
+  why: string;
   sessions: number;
 }
 

@@ -19,6 +19,8 @@ const KINDS = [
 ] as const;
 
 const GROUP_ICONS = { area: "folder", file: "file", change: "git-commit" };
+/** The view is narrow, so a path shows its end first. */
+const PATH_ENDS = { area: /^(.*)\/([^/]+\/[^/]+)$/, file: /^(.*)\/(.+)$/ };
 /** Groups start open when this few decisions are left. */
 const FEW = 25;
 
@@ -89,7 +91,7 @@ export class DecisionsView implements vscode.Disposable {
     this.tree.describe([count, only, query && `with “${query}”`].filter(Boolean).join(" "));
     if (!group || groups.length < 2) return this.page(workspace, filter);
     return groups.map(({ key, label, count }) => {
-      const [, folder, name] = (group === "file" && label.match(/^(.*)\/(.+)$/)) || [];
+      const [, folder, name] = (group !== "change" && label.match(PATH_ENDS[group])) || [];
       return row(name ?? label, {
         id: `${group} ${key} ${total <= FEW}`,
         description: [count, folder].filter(Boolean).join(" · "),

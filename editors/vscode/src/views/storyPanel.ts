@@ -53,10 +53,14 @@ export class StoryPanel implements vscode.Disposable {
     } else {
       const { Active, Beside } = vscode.ViewColumn;
       const viewColumn = vscode.window.tabGroups.activeTabGroup.activeTab ? Beside : Active;
+      const splits = viewColumn === Beside && vscode.window.tabGroups.all.length === 1;
       const place = { viewColumn, preserveFocus: true };
       this.adopt(
         vscode.window.createWebviewPanel(VIEW_TYPE, "", place, { enableFindWidget: true }),
       );
+      // A diff needs more room than its story does.
+      const layout = { orientation: 0, groups: [{ size: 0.62 }, { size: 0.38 }] };
+      if (splits) void vscode.commands.executeCommand("vscode.setEditorLayout", layout);
     }
     this.fill(address, page);
   }
