@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import logging
 import os
-import select
+import selectors
 import sys
 import threading
 from collections.abc import Callable
@@ -94,15 +94,16 @@ class _Inotify:
         os.close(self._stopping)
 
     def _run(self) -> None:
-        waiting = select.poll()
+        waiting = selectors.DefaultSelector()
         for descriptor in (self._inotify.fileno(), self._stopped):
-            waiting.register(descriptor, select.POLLIN)
-        while self._stopped not in dict(waiting.poll()):
+            waiting.register(descriptor, selectors.EVENT_READ)
+        while all(key.fd != self._stopped for key, _ in waiting.select()):
             events = self._inotify.read(0)
             # The two halves of a move come one after the other, but not always in one read.
             if events and events[-1].mask & self._flags.MOVED_FROM:
                 events += self._inotify.read(_PAIRING_MS)
             self._translate(events)
+        waiting.close()
         self._inotify.close()
         os.close(self._stopped)
 

@@ -103,7 +103,8 @@ def _peer_is_suspended(connection: socket.socket) -> bool:
 
 
 def _unix_socket(path: str) -> socket.socket:
-    assert sys.platform != "win32"
+    if sys.platform == "win32":
+        raise OSError("Python has no Unix sockets on Windows")
     folder = os.lstat(os.path.dirname(path))
     if not stat.S_ISDIR(folder.st_mode) or folder.st_uid != os.getuid() or folder.st_mode & 0o077:
         raise PermissionError(f"others can reach the folder of {path}")
