@@ -187,7 +187,8 @@ def _earlier_request(work: Work) -> Iterator[Item]:
         if _is_brief(request) or 2 * len(set(request.edited)) <= len(set(asked.edited)):
             return
     if not work.replacements.held_in(request.opening.words, request.opening.evidence):
-        suffix = " (done)" * (request.outcome == "done")
+        # With no state beside it, an old request would read as an order.
+        suffix = "" if section is sections.GOAL else f" ({request.outcome})"
         yield _said(section, request.opening.words, (worth, 90), (worth - 12, 160), suffix=suffix)
 
 
