@@ -230,7 +230,7 @@ def _result(turn: Turn, closing: Sequence[Sentence], outcome: Outcome) -> str:
 
 
 def _known_failure(closing: Sequence[Sentence]) -> str:
-    told = (each.plain for each in closing if each.form != "heading" and not each.is_question)
+    told = (each.plain for each in closing if each.form in ("prose", "item"))
     return clip(next(filter(cues.THERE_BEFORE.search, told), ""), GIST_CHARS)
 
 

@@ -195,7 +195,7 @@ OFFER = Cue(
 THERE_BEFORE = Cue(
     "there before",
     r"(?i)^(?!.*\b(?:fixed|resolved)\b)(?=.*\b(?:fail|error|time[sd]? ?out|broken))"
-    r".*\b(?:pre-?existing|flak[ye]|unrelated|known (?:issue|failure))",
+    r".*\b(?:pre-?existing|flak[ye]|unrelated to|known (?:issue|failure))",
     hit="That is a pre-existing failure", miss="I fixed the flaky test that failed",
 )
 SUPPOSING = Cue(
