@@ -273,6 +273,16 @@ def test_remembered_text_and_file_names_stay_text(shop):
         assert "<a " not in html
 
 
+@pytest.mark.parametrize(
+    ("name", "argument"), [("review", {}), ("why", {"query": "chart library"})]
+)
+def test_an_answer_pasted_into_a_session_is_not_read_back(shop, name, argument):
+    chart_session(shop)
+    before = nodes(shop, "decision")
+    Claude(shop, days=1).user("What happened here?").say(ask(shop, name, **argument)["text"])
+    assert nodes(shop, "decision") == before
+
+
 def test_a_damaged_cache_of_commits_is_made_again(shop, home):
     chart_session(shop)
     made = commit(shop, "Chart")

@@ -8,9 +8,12 @@ _OPENING_TAG = re.compile(
     r"^ {0,8}<([a-zA-Z][\w-]{2,40})(?:\s[^<>]{0,200})?>|<(tokenmizer-memory)", re.M
 )
 _MAX_TAGS = 200
+_REVIEW_HEADING = "## What changed, and why\n"
 _DAY = r"\d{1,2} (?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?: \d{4})?"
 _ECHO_OPENING = re.compile(rf" · [^·]{{1,40}}, {_DAY}\b|^\W{{0,4}}Written by [^,]{{1,30}}, {_DAY}")
-_ECHO_LINE = re.compile(rf"[.,)] {_DAY}(?: \([a-z ,]{{1,30}}\))?\W{{0,3}}$")
+_ECHO_LINE = re.compile(
+    rf"[.,)] {_DAY}(?:, inferred)?(?: \([a-z ,]{{1,30}}\))?\W{{0,3}}$|\) \[[0-9a-f]{{12}}\]$"
+)
 _RESUME_FIELD = re.compile(
     r"[-*\s]{0,6}(Goal|Last request|Next|Failing|Rules|Decided|Dropped|Files)\*{0,2}:"
 )
@@ -43,6 +46,9 @@ Line = tuple[int, str]
 def without_tagged(text: str) -> str:
     """The text with whatever a tag wraps blanked out, so that offsets still hold. Plans stay."""
     position = 0
+    # A review of ours runs over many paragraphs, and only its heading marks it.
+    if (review := text.find(_REVIEW_HEADING)) >= 0:
+        text = text[:review] + "\n" * (len(text) - review)
     for _ in range(_MAX_TAGS if "<" in text else 0):
         if not (tag := _OPENING_TAG.search(text, position)):
             break
