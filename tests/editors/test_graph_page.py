@@ -248,6 +248,16 @@ def test_a_date_range_holds_all_that_came_up_in_it(visit):
     expect(page.get_by_text("The range ends before it starts.")).to_be_visible()
 
 
+def test_a_files_history_gives_the_reason_for_that_files_edit(visit):
+    reasons = {"reason": "Totals drift", "fileReasons": [["a/cart.py", "The sum is a float"]]}
+    changes = [change("c", "Count in cart.py cents", ["a/cart.py", "a/tax.py"], **reasons)]
+    page = visit(to_page(graph_document([], []), changes, "shop"))
+    expect(page.locator(".row q")).to_have_text("Totals drift")
+    search(page, "cart.py")
+    labels(page).first.click()
+    expect(page.locator(".row q")).to_have_text("The sum is a float")
+
+
 def test_hostile_text_stays_text_everywhere(visit):
     changes = [
         change(f"c{n}", text, [text, "__proto__"], reason=text, decisions=[f"d{n}"], branch=text)

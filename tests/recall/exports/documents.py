@@ -58,6 +58,7 @@ def change(change_id, title, files, *, at=START, **fields):
         "session": "0199c0de",
         "event": f"event-{change_id}",
         "files": files,
+        "fileReasons": [],
         "commits": [],
         "decisions": [],
         **fields,

@@ -30,9 +30,17 @@ def export(memory: Memory, *, format: str = "json") -> Result:
 
 
 def _for_page(memory: Memory, change: Change) -> dict[str, Any]:
-    public, commits = memory.change_json(change), commits_of(memory.lookup(), change)
+    public, lookup = memory.change_json(change), memory.lookup()
+    reasons = {
+        lookup.locate(path) or path: edit.reason.text
+        for edit in reversed(change.edits)
+        for path in edit.paths
+        if edit.reason
+    }
+    commits = commits_of(lookup, change)
     return public | {
         "branch": change.branch,
+        "fileReasons": [(path, reasons[path]) for path in public["files"] if path in reasons],
         "commits": [{"hash": commit.hash, "subject": commit.subject} for commit in commits],
         "decisions": [decision["id"] for decision in public["decisions"]],
     }

@@ -23,7 +23,8 @@ _SCRIPTS = ("memory.js", "elements.js", "activity.js", "views.js", "panel.js", "
 def to_page(document: Document, changes: Sequence[dict[str, Any]], project: str) -> str:
     """Remembered text is only in a JSON block, and the policy admits only our own script.
 
-    A change is in its public form, but with its decisions' ids and its commits' subjects.
+    A change is in its public form, but with its decisions' ids, its commits' subjects, and the
+    reason given for each file's edit.
     """
     style = _source("page.css")
     script = '"use strict";\n' + "\n".join(map(_source, _SCRIPTS))

@@ -57,8 +57,13 @@ function badges(item) {
 
 const kindName = (item) => (item.rule ? "rule" : item.type);
 
-function row(item, when = dayFormat.format(item.first), brief = false) {
-  const said = item.reason ?? (item.request !== item.label && item.request);
+function row(
+  item,
+  when = dayFormat.format(item.type === "file" ? item.last : item.first),
+  brief = false,
+) {
+  const forFile = new Map(item.fileReasons).get(place.file);
+  const said = forFile ?? item.reason ?? (item.request !== item.label && item.request);
   const why = said ? element("q", said) : item.rationale;
   const files = item.files.length > 1 ? counted(item.files.length, "file") : item.files[0];
   const more =

@@ -9,6 +9,13 @@ const assistants = new Map(Object.entries(memory.assistants));
 const WORK = ["change", "decision", "goal", "task", "error"];
 
 const items = [...memory.changes, ...memory.nodes];
+// A file that only a decision or a change names has no node, but is found like any other.
+const named = grouped(items, (item) => item.files);
+for (const [path, about] of named) {
+  if (about.some((item) => item.type === "file")) continue;
+  const [{ at }] = about;
+  items.push({ id: path, type: "file", label: path, files: [path], at, evidence: [] });
+}
 const itemsById = new Map(items.map((item) => [item.id, item]));
 
 const padded = (number, width = 2) => String(number).padStart(width, "0");
@@ -18,12 +25,12 @@ const dayOf = (date) =>
 const dateOf = (day) => new Date(`${day}T12:00`);
 
 for (const change of memory.changes) {
-  Object.assign(change, { type: "change", label: change.title, evidence: [], rejected: [] });
+  Object.assign(change, { type: "change", label: change.title, evidence: [] });
 }
-const changesOfFile = grouped(memory.changes, (change) => change.files);
 for (const item of items) {
   // A file's own evidence is only its first and latest mentions.
-  const changes = (item.type === "file" && changesOfFile.get(item.label)) || [];
+  const about = (item.type === "file" && named.get(item.label)) || [];
+  const changes = about.filter((other) => other.type === "change");
   const times = [item, ...item.evidence, ...changes]
     .flatMap((each) => [each.at, each.until, each.updatedAt])
     .filter(Boolean);

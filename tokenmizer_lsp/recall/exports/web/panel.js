@@ -105,7 +105,7 @@ function details(item) {
     item.type === "change" && element("p.muted", sourceLine(item), " ", turnButton(item.event)),
     field("Asked", item.request && element("q", item.request)),
     field("Why", item.reason ? element("q", item.reason) : item.rationale),
-    field("Instead of", item.rejected.join(", ")),
+    field("Instead of", item.rejected?.join(", ")),
     section("Commits", item.commits ?? [], commit),
     section("How it changed", chain, briefRow, Infinity),
     section("Evidence", item.evidence, quotation, 3),

@@ -1,7 +1,6 @@
 // The lists. Each view gives the main column, and what the panel holds while no item is open.
 
 const PAGE_SIZE = 200;
-const REVERSED = "The range ends before it starts.";
 const FILTERS = ["area", "file", "q", "from", "to", "kind", "only", "assistant"];
 
 const heading = (text) => withProperties(element("h2", text), { tabIndex: -1 });
@@ -131,6 +130,11 @@ function dayEntry({ item, day, date, under }, index, entries) {
   ];
 }
 
+function whyEmpty(filtered) {
+  if (place.from > place.to) return "The range ends before it starts.";
+  return filtered ? "Nothing matches." : "No change or decision is on record here.";
+}
+
 function historyView() {
   const terms = termsOf(place.q ?? "");
   const isWanted = (item) =>
@@ -162,7 +166,7 @@ function historyView() {
     !terms.length && activity(found.filter(isWanted)),
     filterBar(inRange, terms.length > 0),
     element("div.list", entries.slice(0, shown).map(terms.length ? (item) => row(item) : dayEntry)),
-    !entries.length && element("p", place.from > place.to ? REVERSED : "Nothing matches."),
+    !entries.length && element("p", whyEmpty(filtered)),
     !entries.length && inRange.length && link("a", { ...place, kind: "all" }, "Show every kind"),
     left > 0 && element("p", more, element("span.muted", ` ${left.toLocaleString()} not shown`)),
   ];
