@@ -1,4 +1,5 @@
 import json
+import re
 
 from tests.editors.shop_story import make_shop
 from tests.support.memory import ask
@@ -36,3 +37,17 @@ def test_no_format_holds_a_forgotten_decision_or_the_checkouts_path(home):
     assert all("Ship on Fridays" in text and str(home) not in text for text in exports())
     ask(shop, "forget", id=decision["id"])
     assert not any("Ship on Fridays" in text for text in exports())
+
+
+def test_the_page_leaves_out_changes_to_files_that_were_excluded_later(home):
+    shop = make_repository(home / "shop", {"cart.py": "TAX = 20\n", "pay/rates.py": "RATE = 9\n"})
+    Claude(shop).user("Set the tax to twenty").write("cart.py", "TAX = 20\n")
+    Claude(shop, days=1).user("Raise the hourly rate").write("pay/rates.py", "RATE = 9\n")
+
+    def changes():
+        data = re.search('application/json">(.*?)<', ask(shop, "export", format="html")["text"])
+        return [(each["request"], each["files"]) for each in json.loads(data[1])["changes"]]
+
+    assert len(changes()) == 2
+    (shop / ".tokenmizer.toml").write_text('excludePaths = ["pay/"]\n')
+    assert changes() == [("Set the tax to twenty", ["cart.py"])]

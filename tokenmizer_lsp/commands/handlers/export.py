@@ -24,7 +24,9 @@ def export(memory: Memory, *, format: str = "json") -> Result:
         case "mermaid":
             return {"text": to_mermaid(document)}
         case "html":
-            changes = [_for_page(memory, change) for change in memory.store.changes()]
+            # A change to excluded files alone has no files to show, and is left out.
+            shown = filter(memory.lookup().files_of, memory.store.changes())
+            changes = [_for_page(memory, change) for change in shown]
             return {"text": to_page(document, changes, memory.checkout.name)}
     return dict(document)
 

@@ -97,8 +97,8 @@ function filterBar(inRange, searching) {
     assistants.size > 1 && select("Assistant", "assistant", [["", "Any"], ...assistants]),
     !searching &&
       select("Order", "order", [
-        ["", "Newest first"],
-        ["oldest", "Oldest first"],
+        ["", "Newest"],
+        ["oldest", "Oldest"],
       ]),
   );
 }
