@@ -257,9 +257,15 @@ class _Hearing:
         for each in written:
             names = lookup.names(each.path)
             origins = {form: key for key, forms in each.lost.items() for form in forms}
-            for touch in each.touches:
-                if touch.key in origins and touch.path in names and touch.successor <= 0:
-                    (added if touch.added else removed)[touch.commit] += weight([touch.key])
+            homes = {*names, *_destinations(each, names)}
+            kept = {(touch.commit, touch.key) for touch in each.touches if touch.added}
+            for touch in (touch for touch in each.touches if touch.key in origins):
+                if touch.added and touch.path in names:
+                    added[touch.commit] += weight([touch.key])
+                # A line that a commit moved or reworded was removed by a later one, if at all.
+                is_lost = not touch.successor and (touch.commit, touch.key) not in kept
+                if is_lost and touch.path in homes:
+                    removed[touch.commit] += weight([touch.key])
             for event, taken in self._later_removals(each):
                 if change := lookup.change_of(event.id):
                     undone[change.id] += weight(k for k in origins.keys() & taken if not taken[k])
