@@ -154,7 +154,7 @@ def test_every_decision_can_be_reached_and_open_work_stays_in_sight(scene, windo
     expect(window.row("KeyError", "Open Work")).to_be_in_viewport()
     expect(window.row("", "Sessions").first).to_be_in_viewport()
 
-    for grouping, first in (("Change", SPENDING), ("File", "disputes.py"), ("None", "Lock the")):
+    for grouping, first in (("Change", SPENDING), ("File", "disputes.py"), ("None", "Normalise")):
         window.run("TokenMizer: Group Decisions By…")
         window.choice(grouping).first.click()
         expect(window.row("", "Decisions").first).to_contain_text(first)
