@@ -26,6 +26,7 @@ pytestmark = pytest.mark.xdist_group("vscode")
 
 MANIFEST = json.loads((EXTENSION / "package.json").read_text(encoding="utf-8"))
 SQLITE = "SQLite instead of Redis"
+CENTS = "Integer cents instead of floats"
 HOSTILE = "Run [this](command:workbench.action.files.newUntitledFile) <b>now</b> $(bug)"
 
 
@@ -131,9 +132,6 @@ def test_the_view_the_status_bar_and_the_problems_panel_show_what_is_current(win
     window.run("Problems: Focus on Problems View")
     problem = window.at(".markers-panel .monaco-list-row", "KeyError: 'save10'")
     expect(problem).to_contain_text(re.compile(r"tokenmizer.*Ln 5"))
-    window.open("shop/store.py")
-    expect(window.at(".codelens-decoration", "decision")).to_be_visible()
-    window.hover("execute", holding=SQLITE)
     problem.dblclick()
     expect(window.tab).to_contain_text("discount.py")
     window.run("View: Toggle Panel Visibility")
@@ -141,7 +139,7 @@ def test_the_view_the_status_bar_and_the_problems_panel_show_what_is_current(win
 
 def test_a_hover_tells_the_lines_story_and_links_to_the_turn(window):
     window.open("shop/store.py")
-    hover = window.hover("execute", holding='for "Move the cart store to SQLite"')
+    hover = window.hover("execute", holding="Move the cart store to SQLite")
     hover.locator("a").first.click()
     expect(window.webview().locator("body")).to_contain_text("there is no migration step")
 
@@ -159,15 +157,15 @@ def test_why_this_line_opens_its_turn_and_not_the_one_shown_before(window):
 
 
 def test_the_lens_and_the_explorer_badge_name_a_files_decisions(window):
-    window.open("shop/store.py")
+    window.open("shop/discount.py")
     window.at(".codelens-decoration a", "decision").click()
-    window.choice(SQLITE).hover()
-    window.choice(SQLITE).get_by_label("Open the Conversation Turn").click()
-    expect(window.webview().locator("body")).to_contain_text("Simplify the deployment")
+    window.choice(CENTS).hover()
+    window.choice(CENTS).get_by_label("Open the Conversation Turn").click()
+    expect(window.webview().locator("body")).to_contain_text("Add discount codes")
     window.run("File: Focus on Files Explorer")
-    window.open("shop/store.py")
-    badged = window.row("store.py").locator(".monaco-icon-label")
-    expect(badged).to_have_attribute("aria-label", re.compile(f"Decided: .*{SQLITE}"))
+    window.open("shop/discount.py")
+    badged = window.row("discount.py").locator(".monaco-icon-label")
+    expect(badged).to_have_attribute("aria-label", re.compile(f"Decided: .*{CENTS}"))
 
 
 def test_why_searches_as_you_type_and_jumps_to_the_code(window):
@@ -175,11 +173,11 @@ def test_why_searches_as_you_type_and_jumps_to_the_code(window):
     expect(window.choice(SQLITE)).to_be_visible()
     window.input.fill("why Kafka?")
     expect(window.choice("No record")).to_be_visible()
-    window.input.fill("why did we drop Redis?")
-    expect(window.choice("").first).to_contain_text(SQLITE)
+    window.input.fill("why integer cents?")
+    expect(window.choice("").first).to_contain_text(CENTS)
     screenshot(window.page, "vscode-why")
     window.input.press("Enter")
-    expect(window.tab).to_contain_text("store.py")
+    expect(window.tab).to_contain_text("discount.py")
 
 
 def test_resume_shows_and_copies_a_tier_with_another_servers_error(scene, window):
@@ -205,7 +203,7 @@ def test_resume_shows_and_copies_a_tier_with_another_servers_error(scene, window
 def test_a_decision_is_recorded_pinned_replaced_and_forgotten(window):
     window.open("shop/cart.py")
     record(window, "Totals exclude tax", "tax differs by country", "This file")
-    window.hover("total_cents", holding="tax differs by country")
+    window.hover("import", holding="tax differs by country")
     row = window.row("Totals exclude tax")
     row.click(button="right")
     window.menu("Pin")
@@ -262,7 +260,7 @@ def test_remembered_text_never_becomes_a_link_or_an_icon(window):
     record(window, HOSTILE, place="This file")
     links = window.message("Recorded:").locator(".notification-list-item-message a")
     expect(links).to_have_count(0)
-    hover = window.hover("assert", holding=HOSTILE)
+    hover = window.hover("import", holding=HOSTILE)
     expect(hover.locator("[data-href*=newUntitledFile], .codicon-bug")).to_have_count(0)
     window.run("TokenMizer: Decisions for This File")
     expect(window.choice("<b>now</b>")).to_contain_text("(bug)")
@@ -277,10 +275,10 @@ def test_the_graph_opens_in_the_editors_theme_and_leads_to_the_code(window):
     window.run("TokenMizer: Show Graph")
     graph = window.webview()
     expect(graph.locator("html")).to_have_attribute("data-theme", "dark")
-    graph.locator("#panel .row", has_text=SQLITE).click()
+    graph.locator("#panel .row", has_text=CENTS).click()
     screenshot(window.page, "vscode-graph")
-    graph.locator("button.link", has_text="shop/store.py").click()
-    expect(window.tab).to_contain_text("store.py")
+    graph.locator("button.link", has_text="shop/discount.py").first.click()
+    expect(window.tab).to_contain_text("discount.py")
 
 
 def test_a_checkpoint_is_taken_listed_and_shows_what_changed(window):
@@ -330,8 +328,8 @@ def test_only_chosen_settings_override_the_servers_files_and_never_the_program(s
     window.run("TokenMizer: Restart Server")
     window.run("TokenMizer: Status")
     expect(window.tab).to_contain_text("Status")
-    window.open("shop/store.py")
-    window.hover("execute", holding=SQLITE)
+    window.open("shop/cart.py")
+    window.hover("price_cents", holding=CENTS)
     window.page.wait_for_timeout(2000)
     expect(lens).to_have_count(0)
     (scene.shop / ".vscode").mkdir()
