@@ -97,10 +97,8 @@ def _plain_explanations(explained: Explanations) -> tuple[Array, Array]:
     for at in np.flatnonzero(explains):
         explains[at] = bool(label_of(conversation.sentences[at].plain).reason)
     return (
-        np.maximum(
-            explained.chances("request"), SURE_REQUEST * asks * (explained.apart["turn"] == 0)
-        ),
-        np.maximum(explained.chances("why"), 0.8 * explains * (explained.apart["event"] == 1)),
+        np.maximum(explained.chances("request"), 0.7 * asks * (explained.apart["turn"] == 0)),
+        np.maximum(explained.chances("why"), 0.7 * explains * (explained.apart["event"] == 1)),
     )
 
 
@@ -205,7 +203,7 @@ def _request(conversation: Conversation, chances: Array) -> Quote | None:
     text = said[taken[0]].plain + "".join(
         (" " if at == previous + 1 else " … ") + said[at].plain for previous, at in pairwise(taken)
     )
-    is_sure = bool(chances[taken].sum() >= SURE_REQUEST - 1e-6)
+    is_sure = bool(chances[taken].sum() >= SURE_REQUEST)
     return Quote(
         fitted(text, MAX_RATIONALE_CHARS), said[best].event.id, said[best].speaker, is_sure
     )

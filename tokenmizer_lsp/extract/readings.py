@@ -192,7 +192,8 @@ def _changes(
                     _id(opening), one.title, opening.assistant, opening.session, opening.at,
                     one.edits[-1].at, edits, request, reason,
                     tuple(dict.fromkeys(filter(None, commits))),
-                    guessed[own[-1]].checks if own else (), opening.branch, "confirmed",
+                    guessed[own[-1]].checks if own else (), opening.branch,
+                    bool(opening.agent), "confirmed",
                 )
             )  # fmt: skip
     return found

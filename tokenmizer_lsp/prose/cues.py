@@ -44,13 +44,19 @@ CHOOSES = _cue(
     "chooses",
     rf"{_START}(?:let'?s |(?:i|we)(?:'ll| will| should) )?(?:(?:use|go with|stick (?:with|to)"
     r"|switch|standardi[sz]e on) .*\b(?:for|instead|rather than|because|since|from .+ to)\b"
-    r"|switch (?:over )?to \w+(?:,|$)"
+    r"|switch (?:over )?to [a-z]\w+(?:,|$)"
     r"|(?:replace|swap) \S+(?: \S+)? (?:with|for) \S+(?: \S+)?$|stop using "
     r"|(?:keep|store|return) .+(?: instead of| rather than|, because) )"
     rf"|{_START}(?:i|we)(?:'ve| have|'re| are)? (?:decided|chose|opted|settled on|went with|dropped"
     r"|ditched|abandoned|got rid of|stopped using|no longer us|(?:switched|moved|migrated) "
     r"(?:off|away|.*from)|replaced .+ with)",
     "We dropped Redis for the counters", "Use your judgement",
+)  # fmt: skip
+COMMITS_TO = _cue(
+    "commits_to",
+    r"(?:^|, so )(?:i|we)(?:'ll|'m|'re| will) (?:(?:keep|stor|us)\w* .+ (?:instead of|rather than)"
+    r"|switch\w* .*from .+ to )|^we'll (?:use|go with) .+ for ",
+    "I'll keep cents instead of floats", "I'll keep looking",
 )  # fmt: skip
 ERRAND = _cue(
     "errand",

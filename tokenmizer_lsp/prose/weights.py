@@ -53,8 +53,10 @@ class Regression:
         rows = np.fromiter(chain.from_iterable((0, *text) for text in texts), np.intp)
         starts = np.cumsum(counts + 1) - counts - 1
         bias = self.weights[0]
-        odds: Array = (np.add.reduceat(self.weights[rows], starts) - bias) * scale(counts)[:, None]
-        return odds + bias
+        odds: Array = (
+            bias + (np.add.reduceat(self.weights[rows], starts) - bias) * scale(counts)[:, None]
+        )
+        return odds
 
 
 def scale(counts: Array) -> Array:

@@ -204,7 +204,7 @@ def _align(example: Example, numbered: Sequence[Any]) -> None:
     turns = [turn for stretch in example.stretches for turn in stretch.turns]
     ours = [(e.id, e.body.path) for turn in turns for e in turn.events if isinstance(e.body, Edit)]
     theirs = [(n, line.text) for n, line in enumerate(numbered) if line.kind == "EDIT"]
-    names = ([re.split(r"[/\\]", path)[-1] for _, path in side] for side in (ours, theirs))
-    for one, other, size in SequenceMatcher(None, *names, autojunk=False).get_matching_blocks():
+    own_names, names = ([re.split(r"[/\\]", p)[-1] for _, p in side] for side in (ours, theirs))
+    for one, other, size in SequenceMatcher(None, own_names, names, False).get_matching_blocks():
         for step in range(size):
             example.numbers[ours[one + step][0], ""] = {theirs[other + step][0]}

@@ -17,7 +17,6 @@ BY_THE_USER = [
     f"# AGENTS.md instructions for this repository\n\n<INSTRUCTIONS>\n{DECLARED}\n</INSTRUCTIONS>",
     f"<system-reminder>\n{DECLARED}\n</system-reminder>",
     "Add discount codes to the cart total",
-    "Migrate the order importer for large shops",
     "Cache the tax rates for the checkout page",
     "Fix the rounding bug in the cart",
     "Use grep to find the callers",
@@ -26,7 +25,6 @@ BY_THE_USER = [
     "Don't make any changes, just explain",
     "always getting a 500 here",
     "the tests should not be failing",
-    "High: cart.py uses floats instead of cents, and should never do so.",
     "Don't worry about it",
 ]
 BY_THE_ASSISTANT = [

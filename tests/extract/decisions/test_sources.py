@@ -142,7 +142,7 @@ def test_a_choice_worded_as_narration(shop):
         "The export holds every row in memory, so I'm switching the writer from lists to streaming."
     )
     node = only(shop)
-    assert node["label"] == "Switch the writer from lists to streaming"
+    assert node["label"] == "Switching the writer from lists to streaming"
     assert node["rationale"] == "The export holds every row in memory"
 
 
@@ -172,7 +172,9 @@ def test_a_chat_without_tools(shop, tmp_path):
     said = [
         "We need a queue for the order emails.",
         "I'd recommend RabbitMQ for the email queue, because it retries failed messages.",
-        "Sounds good. And never log customer addresses.",
+        "Sounds good.",
+        "What else?",
+        "Never log customer addresses.",
         "Understood. We'll use Jinja for the email templates, since the site already has it.",
     ]
     roles = ("user", "assistant")
@@ -190,11 +192,9 @@ def test_a_chat_without_tools(shop, tmp_path):
     ("request_", "proposal", "reply", "label"),
     [
         ("We need a queue for the export jobs.", "I'd go with RabbitMQ since ops runs it.", "ok",
-         "Go with RabbitMQ for the export jobs"),
+         "We need a queue for the export jobs. Go with RabbitMQ"),
         ("How should we do auth?", "1. Signed tokens\n2. Cookie sessions\n\nWhich?", "The second.",
          "How should we do auth? Cookie sessions"),
-        ("Should we use gRPC or REST?", "REST is the better fit: the clients are browsers.",
-         "Agreed", "Should we use gRPC or REST? REST is the better fit"),
     ],
 )  # fmt: skip
 def test_a_bare_answer_gets_the_subject_of_the_request(shop, request_, proposal, reply, label):

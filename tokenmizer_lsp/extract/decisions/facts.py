@@ -26,6 +26,8 @@ LEAST_DECISION, LEAST_REASON, LEAST_EDIT, LEAST_FILE = 0.4, 0.33, 0.5, 0.2
 """Below these chances, nothing is said."""
 LEAST_TERMS = 3
 """A guess or a reason with fewer content words cannot be read alone."""
+LEAST_ALIKE = 0.3
+"""A restatement that is less like the lead than this is not cited, and confirms nothing."""
 MAX_QUOTES = 4
 MAX_FILES = 5
 MAX_RETRACTED = 3
@@ -65,15 +67,16 @@ def _fact(explained: Explanations, pieces: Array, group: Group) -> Fact | None:
     label = _explained(explained, group, _label(conversation, group))
     is_confirmed = group.standing > Standing.CHOSEN or any(
         conversation.said_source[at] == ANSWER
-        and (at == group.lead or conversation.alike[at, group.lead] > 0.3)
+        and (at == group.lead or conversation.alike[at, group.lead] > LEAST_ALIKE)
         for at in group.members
     )
     if len(content(label.text)) < (1 if group.standing.is_settled else LEAST_TERMS):
         return None
+    is_firm = group.standing.is_settled and (is_confirmed or sentence.speaker == "user")
     is_rule = group.standing == Standing.RULE
     # A rule holds everywhere, so the edits that happen to follow it say nothing about it.
-    edits, files = ((), ()) if is_rule else _carried_out(explained, pieces, group)
-    choice, rejected = sides_of(label.text, sentence.plain, firm=group.standing.is_settled)
+    edits, files = ((), []) if is_rule else _carried_out(explained, pieces, group)
+    choice, rejected = sides_of(label.text, sentence.plain, firm=is_firm)
     return Fact(
         "decision",
         wording_key(label.text),
@@ -101,7 +104,10 @@ def _label(conversation: Conversation, group: Group) -> Label:
         return Label(text, answer.reason or plain(body.detail))
     label = label_of(sentence.plain)
     prompt = conversation.turns[conversation.said_at["turn"][group.lead]].prompt
-    if group.standing == Standing.PICKED and len(content(label.text)) < LEAST_TERMS and prompt:
+    was_offered = (
+        group.standing in (Standing.CHOSEN, Standing.PICKED) and sentence.speaker != "user"
+    )
+    if was_offered and len(label.text.split()) <= LEAST_TERMS and prompt:
         return Label(f"{clip(plain(prompt.text), 80)} {label.text}", label.reason)
     if sentence.plain.endswith(":") and len(label.text) < 70:
         following = conversation.sentences[group.lead + 1 : group.lead + 4]
@@ -181,8 +187,12 @@ def _files(
 
 def _restatements(conversation: Conversation, group: Group, fact: Fact) -> Iterator[Fact]:
     cited = {fact.evidence.event}
-    for sentence in (conversation.sentences[at] for at in group.members):
-        if sentence.event.id not in cited and len(cited) < MAX_QUOTES:
+    for at in group.members:
+        sentence, is_close = (
+            conversation.sentences[at],
+            conversation.alike[at, group.lead] > LEAST_ALIKE,
+        )
+        if is_close and sentence.event.id not in cited and len(cited) < MAX_QUOTES:
             cited.add(sentence.event.id)
             yield Fact("decision", fact.key, fact.label, _evidence(sentence), fact.status, 0)
 

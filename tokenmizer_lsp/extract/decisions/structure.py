@@ -25,7 +25,7 @@ class Standing(IntEnum):
     ANSWERED = 2
     """The user answered a question asked through a tool, which may be about the next step only."""
     CHOSEN = 3
-    """The user plainly chose something or accepted reasoned advice, which may or may not last."""
+    """Somebody plainly chose something, which may or may not last."""
     PICKED = 4
     """The user picked it among the assistant's options."""
     DECLARED = 5
@@ -117,7 +117,7 @@ def _of_a_message(
             yield Standing.PICKED
         elif cues.DECLARES.regex.match(text) and not sentence.is_question:
             yield Standing.DECLARED
-        elif is_accepted and cues.ADVISES.search(text) and label_of(text).reason:
+        elif _is_reasoned_choice(sentence, is_accepted, is_short=len(said) <= 2):
             yield Standing.CHOSEN
         elif not wanted[at] or sentence.is_question or sentence.form == "row":
             yield Standing.NONE
@@ -126,6 +126,16 @@ def _of_a_message(
             is_relayed = cues.RELAYS.search(text) or cues.RELAYS.search(sentence.lead_in)
             is_idea = cues.SUPPOSES.search(text) or (not is_taken_up and cues.ADVISES.search(text))
             yield Standing.NONE if is_option or is_relayed or is_idea else Standing.OPEN
+
+
+def _is_reasoned_choice(sentence: Sentence, is_accepted: bool, *, is_short: bool) -> bool:
+    """Whether the assistant says what it chooses and why: as its act, or as accepted advice."""
+    is_advice = is_accepted and cues.ADVISES.regex.match(sentence.plain)
+    is_act = is_short and cues.COMMITS_TO.search(sentence.plain)
+    if sentence.is_question or not (is_advice or is_act):
+        return False
+    label = label_of(sentence.plain)
+    return bool(label.reason) and not cues.ERRAND.search(label.text)
 
 
 def _picked(reply: str, said: list[Sentence]) -> Sentence | None:
