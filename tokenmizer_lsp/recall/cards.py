@@ -139,7 +139,7 @@ def story_rows(title: str, request: str, reason: str, decisions: Sequence[Node])
     for node in decisions:
         if node.grade == "confirmed" or not repeats(f"{node.label} {node.rationale}", said):
             label = "Decided" + (f" ({notes})" if (notes := ", ".join(_notes(node))) else "")
-            decided.append((label, _with_reason(node, said)))
+            decided.append((label, _with_reason(node, f"{said} {reason}")))
             said += f" {decided[-1][1]}"
     if reason and not repeats(reason, said):
         rows.append(("Why", reason))
