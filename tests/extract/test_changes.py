@@ -41,7 +41,7 @@ def test_the_request_is_found_back_through_an_approval(shop, reply):
 
 def test_the_reason_said_before_an_edit_and_the_commit_after_it(shop):
     session = Claude(shop).user("Add a warning for items that are nearly out of stock")
-    reason = "Stock is counted overnight, so I'm warning a few items early."
+    reason = "Stock is counted overnight, so the warning comes a few items early."
     write(session.say(reason), shop, "stock.py", STOCK)
     session.run(
         "git commit -am 'feat: warn of low stock'", "[main 4be1c09] feat: warn of low stock"

@@ -2,27 +2,36 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+from msgspec.structs import replace
 
 from tokenmizer_lsp.base.changes import Change, ChangeEdit, CheckResult, Commit, Quote
-from tokenmizer_lsp.base.events import Command, Event, stable_id
+from tokenmizer_lsp.base.events import Command, Event, edits_in, stable_id
 from tokenmizer_lsp.base.facts import MAX_RATIONALE_CHARS
 from tokenmizer_lsp.checks.commits import commits_of
 from tokenmizer_lsp.extract.conversation import PROMPT, PROSE, Conversation, group_means, paths_of
 from tokenmizer_lsp.extract.explanations import Explanations
+from tokenmizer_lsp.prose import cues
 from tokenmizer_lsp.prose.labels import bare, capitalised, fitted, label_of
 from tokenmizer_lsp.prose.weights import Array, table
+from tokenmizer_lsp.prose.words import terms
 
-LEAST_REQUEST, LEAST_REASON, LEAST_TITLE = 0.1, 0.38, 0.2
+LEAST_REQUEST, LEAST_REASON, LEAST_TITLE = 0.1, 0.4, 0.2
 """Below these chances, nothing is said."""
 SURE_REQUEST = 0.4
 PLAIN_REQUEST = 0.9
 """A prompt that is this likely to be a request is taken for one without doubt."""
 MAX_TITLE_CHARS = 80
 MAX_REQUEST_CHARS = 220
+RARE = 5.3
+"""The rarity of a term that one sentence in two hundred has."""
+
+# A command or a skill that opens a prompt says how to work, and what follows it says on what.
+_INVOCATION = re.compile(r"(?:[/$][a-z][\w:-]{2,60} +)+(?=\S+ \S+ \S)")
 
 
 def boundaries(explained: Explanations) -> Array:
@@ -95,7 +104,7 @@ def _plain_explanations(explained: Explanations) -> tuple[Array, Array]:
     asks &= conversation.turn_kinds[turns, 0] > PLAIN_REQUEST
     explains = is_alone & (conversation.said_source == PROSE)
     for at in np.flatnonzero(explains):
-        explains[at] = bool(label_of(conversation.sentences[at].plain).reason)
+        explains[at] = bool(cues.EXPLAINS.search(conversation.sentences[at].plain))
     return (
         np.maximum(explained.chances("request"), 0.7 * asks * (explained.apart["turn"] == 0)),
         np.maximum(explained.chances("why"), 0.7 * explains * (explained.apart["event"] == 1)),
@@ -114,15 +123,6 @@ def changes_of(explained: Explanations, pieces: Array) -> list[Change]:
     changes = []
     for piece in np.unique(pieces[conversation.edit_at["turn"] >= conversation.first_turn]):
         own = np.flatnonzero(pieces == piece)
-        edits = [
-            ChangeEdit(
-                conversation.edits[at].id,
-                paths_of(conversation.edits[at]),
-                _request(conversation, requests[at]),
-                _reason(conversation, reasons[at]),
-            )
-            for at in own
-        ]
         request = _request(conversation, requests[own].mean(axis=0))
         commits = _commits(
             events[positions[own[-1]] :], positions[own[-1] + 1] - positions[own[-1]]
@@ -132,11 +132,19 @@ def changes_of(explained: Explanations, pieces: Array) -> list[Change]:
             conversation.edit_at["commits"] == conversation.edit_at["commits"][own[0]]
         ).sum()
         subject = commits[0].subject if commits and 2 * len(own) > shares_commit else ""
+        title = _title(conversation, subject, titles[own].mean(axis=0))
+        edits = []
+        for at in own:
+            event, reason = conversation.edits[at], _reason(conversation, reasons[at])
+            asked = _request(conversation, requests[at])
+            if asked and not _is_on_topic(conversation, asked, event, title, reason):
+                asked = replace(asked, sure=False)
+            edits.append(ChangeEdit(event.id, paths_of(event), asked, reason))
         changes.append(
             _change(
                 [conversation.edits[at] for at in own],
                 edits,
-                _title(conversation, subject, titles[own].mean(axis=0)),
+                title,
                 request,
                 _reason(conversation, reasons[own].mean(axis=0)),
                 commits,
@@ -203,10 +211,23 @@ def _request(conversation: Conversation, chances: Array) -> Quote | None:
     text = said[taken[0]].plain + "".join(
         (" " if at == previous + 1 else " … ") + said[at].plain for previous, at in pairwise(taken)
     )
+    if invoked := _INVOCATION.match(text):
+        text = text[invoked.end() :].strip('"')
     is_sure = bool(chances[taken].sum() >= SURE_REQUEST)
     return Quote(
         fitted(text, MAX_RATIONALE_CHARS), said[best].event.id, said[best].speaker, is_sure
     )
+
+
+def _is_on_topic(
+    conversation: Conversation, request: Quote, edit: Event, title: str, reason: Quote | None
+) -> bool:
+    """Whether a request names anything of the work. "Move on to the next one" does not."""
+    written = [f"{one.path} {' '.join(one.words)}" for one in edits_in(edit)]
+    about = terms(" ".join([title, reason.text if reason else "", *written]))
+    rarity = conversation.weights.regressions["rarity"]
+    shared = set(terms(request.text)).intersection(about)
+    return any(rarity.weights[rarity.rows.get(term, 0), 0] > RARE for term in shared)
 
 
 def _reason(conversation: Conversation, chances: Array) -> Quote | None:

@@ -22,6 +22,7 @@ _MARKER = re.compile(
     r"\s*(?:#{1,6}\s+|(?:[-*+•]|(\d{1,2}|[a-dA-D](?=\)))[.)])\s+(?:\[[ xX]\]\s+)?)"
 )
 _BOLD_LINE = re.compile(r"(?:\d{1,2}[.)] )?\*\*[^*]{1,120}\*\*:?")
+_FIELD = re.compile(r"[A-Z][\w-]{1,20}: ")
 _LATE_FENCE = re.compile(r"^([^`\n]{1,2000}) (```\w*)$", re.MULTILINE)
 
 
@@ -81,7 +82,7 @@ def _joined(text: str, lines: list[Line], depths: dict[int, int], filled: bool) 
         form: Form = "row" if body.startswith("|") else "item" if marker else "prose"
         if (marker and body.startswith("#")) or _BOLD_LINE.fullmatch(body):
             form = "heading"
-        if not (wrapped and form == "prose"):
+        if not (wrapped and form == "prose") or (filled and _FIELD.match(body)):
             if start >= 0:
                 yield Block(*held, text[start:end])
             depth = max(depths[offset], 1) if form == "item" else 0

@@ -67,7 +67,7 @@ ERRAND = _cue(
 )  # fmt: skip
 FOR_GOOD = _cue(
     "for_good",
-    r"\b(?:from (?:now|here) on|going forward|in (?:the )?future,|as a rule)\b|^(?:new )?rule:"
+    rf"\bfrom (?:now|here) on\b|{_START}(?:going forward|in (?:the )?future,|as a rule|rule:)"
     rf"|{_START}(?:(?:we|you) (?:should |must )?|remember to )?"
     r"(?:always|never|do(?:n'?t| not) ever) (?!mind\b|\w+(?:ing|[^e]ed|[^s]s) )\w+ ",
     "Never log addresses", "always getting a 500 here",
@@ -147,10 +147,18 @@ BECAUSE = _cue(
     "because",
     r"(?:,| —| -)? \(?(?:(?:because(?! of)|since(?! \d| then)|parce que) |(?=(?:because of|due to"
     r"|so that|in order to|to (?:avoid|prevent|preserve|ensure|reduce|match|keep))\b))"
-    r"|(?:,| —)? (?=so (?!far|on\b|m(?:uch|any)|i\b|we\b)\S+ \S+ \S)"
+    r"|(?<![,—]) (?=so (?!far|on\b|m(?:uch|any)|i\b|we\b)\S+ \S+ \S)"
     r"|, (?=(?:which (?:avoid|prevent|keep|mean)s|(?:avoid|prevent|eliminat|ensur)ing) )"
     r"|[，,]?(?:因为|因為)",
     "Store cents, because floats drift", "Unchanged since 2020",
+)  # fmt: skip
+EXPLAINS = _cue(
+    "explains", r"^(?!.*\b(?:i|let me)\b).*\b(?:because|, so (?:that|it|the|they|we)) ",
+    "Codes come in lower case, so they are raised", "It failed, so I'm looking",
+)  # fmt: skip
+VERDICT = _cue(
+    "verdict", r"^(?:not )?(?:rejected|accepted|chosen|deferred|adopted|skipped)\b",
+    "Rejected as too slow", "Reject empty carts",
 )  # fmt: skip
 THEREFORE = _cue(
     "therefore",
@@ -162,12 +170,6 @@ AND_NEXT = _cue(
     r"(?:,(?: and| then| and then)?|;| and then) (?=(?:i|we)(?:'m|'ll| will| am) |let me )"
     r"|,? (?:and )?then (?:re-?run|run|verif)",
     "Treat it as free, and I'm updating the tests", "Treat it as free and fast",
-)  # fmt: skip
-POINTS_BACK = _cue(
-    "points_back",
-    r"^(?:it|it's|this|that|that's|these|those|they|both)\b"
-    r"|^(?:do not |don't |never )?\S+ (?:it|them|those|these|(?:this|that)(?: one)?$)\b",
-    "Move it there", "Move the item",
 )  # fmt: skip
 RULES_OUT = _cue(
     "rules_out",

@@ -22,7 +22,7 @@ from tokenmizer_lsp.prose.sentences import Sentence, plain
 from tokenmizer_lsp.prose.weights import Array
 from tokenmizer_lsp.prose.words import wording_key
 
-LEAST_DECISION, LEAST_REASON, LEAST_EDIT, LEAST_FILE = 0.4, 0.33, 0.5, 0.2
+LEAST_DECISION, LEAST_REASON, LEAST_EDIT, LEAST_FILE = 0.4, 0.4, 0.5, 0.2
 """Below these chances, nothing is said."""
 LEAST_TERMS = 3
 """A guess or a reason with fewer content words cannot be read alone."""
@@ -104,6 +104,10 @@ def _label(conversation: Conversation, group: Group) -> Label:
         return Label(text, answer.reason or plain(body.detail))
     label = label_of(sentence.plain)
     prompt = conversation.turns[conversation.said_at["turn"][group.lead]].prompt
+    if cues.VERDICT.search(label.text) and (subject := sentence.lead_in or sentence.heading):
+        return Label(
+            fitted(f"{bare(subject).rstrip(':')}: {label.text}", MAX_LABEL_CHARS), label.reason
+        )
     was_offered = (
         group.standing in (Standing.CHOSEN, Standing.PICKED) and sentence.speaker != "user"
     )
@@ -138,6 +142,7 @@ def _explained(explained: Explanations, group: Group, label: Label) -> Label:
         reason = (at in group.members and label_of(said.plain).reason) or bare(said.plain)
         # One that only repeats what is known explains nothing.
         new = set(content(reason)).difference(content(" ".join([text, *reasons])))
+        new = set() if set(content(text)) <= set(content(reason)) else new
         room = MAX_RATIONALE_CHARS - len("; ".join(reasons))
         fits = not reasons or (len(reasons) < 2 and len(reason) < room + 20)
         if (
