@@ -227,5 +227,5 @@ def vscode_window(home, folder, variables=None, *, trusted=False):
             )
             page = context.new_page()
             page.set_default_timeout(WAIT_MS)
-            page.goto(f"http://{ADDRESS}/?folder={quote(str(folder))}")
+            page.goto(f"http://{ADDRESS}/?folder={quote(str(folder))}", timeout=3 * WAIT_MS)
             yield Window(page)
