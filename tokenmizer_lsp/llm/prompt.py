@@ -24,10 +24,13 @@ taken up, had an alternative, and will still matter next month: a design, librar
 limit or behaviour, or something ruled out. Leave out: requests and fixes that involved no choice, \
 findings and diagnoses, routine steps, items of a list of what was done, advice not taken, orders \
 for the moment, debugging aids, rewording of documents, and how the assistant went about its work. \
-Give each decision once. A stretch usually has 2 to 10, and may have none.
+Also leave out the details of a fix or of a review's findings, layout and styling, what goes into \
+a document, and whatever the code makes obvious. Give each decision once, and the parts of one \
+design as one decision. Each will be shown as fact, so leave out any that you doubt. A stretch \
+usually has 1 to 6, and may have none.
 - statement: the choice and what it is for, in at most 16 words that make sense alone. Keep to \
 the language and the key words of the line `best`.
-- kind: "rule" if the developer laid it down for all future work, else "design".
+- kind: "rule" only if the developer laid it down for all future tasks, else "design".
 - core: true if a newcomer would be misled without it, false if it is minor.
 - best: the one line that states it most clearly when read alone.
 - also: the other lines that state this same choice (proposal, plan, summary, commit).
