@@ -54,3 +54,10 @@ def test_narration_is_no_reason(shop):
     session = Claude(shop).user("Add a warning for items that are nearly out of stock")
     write(session.say("Let me look at the file."), shop, "stock.py", STOCK).say("Done.")
     assert not origin(shop, "stock.py")["reason"]
+
+
+def test_a_line_in_a_worktree_inside_the_checkout_has_its_story(shop):
+    (shop / ".worktrees/stock").mkdir(parents=True)
+    session = Claude(shop).user("Add a warning for items that are nearly out of stock")
+    write(session, shop, ".worktrees/stock/stock.py", STOCK)
+    assert "nearly out of stock" in origin(shop, ".worktrees/stock/stock.py")["request"]

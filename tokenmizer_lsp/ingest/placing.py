@@ -13,8 +13,6 @@ from tokenmizer_lsp.store.sources import Claim, Source
 from tokenmizer_lsp.workspace import paths
 from tokenmizer_lsp.workspace.identity import Checkout, git_checkout, is_inside_project
 
-# Assistants make worktrees inside the checkout, and remove them when they are done.
-_INNER_WORKTREES = re.compile(r"((?:.*/)?\.(?:\w+/(?:[^/]+/){0,3}?)?worktrees)/(.+)")
 _MAX_ENDING_PARTS = 20
 
 
@@ -67,7 +65,7 @@ class Place:
 
     def _inner_worktree(self, path: str) -> list[str]:
         """The root of the worktree inside a checkout that holds this path, if there is one."""
-        found = "worktrees" in path and _INNER_WORKTREES.fullmatch(path.replace("\\", "/"))
+        found = "worktrees" in path and paths.INNER_WORKTREES.fullmatch(path.replace("\\", "/"))
         if not found:
             return []
         if self._branch and f"{found[2]}/".startswith(f"{self._branch}/"):

@@ -16,6 +16,7 @@ from tokenmizer_lsp.workspace.authorship import Authorship
 from tokenmizer_lsp.workspace.commits import Commits
 from tokenmizer_lsp.workspace.line_tracking import Marks
 from tokenmizer_lsp.workspace.live import LiveDiagnostics
+from tokenmizer_lsp.workspace.paths import INNER_WORKTREES
 from tokenmizer_lsp.workspace.tree import Tree
 
 MAX_EDITS_PER_FILE = 400
@@ -77,8 +78,10 @@ class Lookup:
         """Newest first. Each one's body is its Edit of this file."""
 
         def find() -> list[Event]:
-            hidden = self.hides(path)
-            return [] if hidden else self.graph.edits(self.names(path), MAX_EDITS_PER_FILE)
+            # A file in an inner worktree is remembered under its name in that worktree.
+            inner = INNER_WORKTREES.fullmatch(path)
+            own = (inner and inner[2].partition("/")[2]) or path
+            return [] if self.hides(own) else self.graph.edits(self.names(own), MAX_EDITS_PER_FILE)
 
         return self.kept(("edits", path), find)
 

@@ -12,6 +12,9 @@ from functools import lru_cache
 from tokenmizer_lsp.base.uris import from_uri as from_uri
 from tokenmizer_lsp.base.uris import is_absolute as is_absolute
 
+INNER_WORKTREES = re.compile(r"((?:.*/)?\.(?:\w+/(?:[^/]+/){0,3}?)?worktrees)/(.+)")
+"""Where assistants make worktrees inside a checkout, and the rest of a path in one."""
+
 # C:/x, /c:/x (from a URI), /c/x (Git Bash), /mnt/c/x (WSL) and /cygdrive/c/x.
 _DRIVE = re.compile(r"/?([A-Za-z]):(?=/|$)")
 _MOUNTED_DRIVE = re.compile(r"(?:/mnt|/cygdrive)?/([A-Za-z])(?=/|$)")
