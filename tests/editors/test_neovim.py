@@ -97,7 +97,7 @@ def test_remembered_text_holds_no_terminal_escape(shop):
 
 @pytest.mark.parametrize("holding", ["runtimepath", "vim.lsp.start"])
 def test_the_manuals_snippets_work_as_written(shop, home, monkeypatch, holding):
-    manual = (PROJECT / "docs/neovim.md").read_text(encoding="utf-8")
+    manual = (PROJECT / "docs/editors.md").read_text(encoding="utf-8")
     [snippet] = [one for one in re.findall(r"```lua\n(.*?)```", manual, re.S) if holding in one]
     shutil.copytree(PLUGIN, home / "src/tokenmizer-lsp/editors/nvim")
     server = Installation(home)

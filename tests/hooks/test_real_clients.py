@@ -1,4 +1,4 @@
-"""Fresh copies of the real clients against a scripted model. See docs/assistants.md."""
+"""Fresh copies of the real clients against a scripted model. See docs/architecture.md."""
 
 import os
 import subprocess

@@ -86,7 +86,7 @@ def test_a_long_or_multi_line_question_only_matches_exactly(tmp_path):
 
 @pytest.fixture
 def embeddings(monkeypatch):
-    """Names a Hugging Face home that holds the model, as docs/model.md describes."""
+    """Names a Hugging Face home that holds the model, as docs/architecture.md describes."""
     if not (folder := os.environ.get("TOKENMIZER_TEST_EMBEDDINGS")):
         pytest.skip("TOKENMIZER_TEST_EMBEDDINGS is not set")
     environment = {"HF_HOME": folder, "HF_HUB_OFFLINE": "1"}
