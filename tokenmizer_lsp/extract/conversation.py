@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
-from itertools import groupby
+from functools import cached_property, lru_cache
+from itertools import chain, groupby
 from typing import get_args
 
 import numpy as np
@@ -21,7 +21,11 @@ from tokenmizer_lsp.prose.weights import Array, Weights, logistic, table
 from tokenmizer_lsp.prose.words import terms
 
 MAX_SENTENCES = 1500
-"""Of a stretch with more, the least promising are left out, since all pairs are compared."""
+MAX_PAIRS = 300_000
+"""Each sentence is compared with every other and with every edit. Beyond this many sentences, or
+pairs of a sentence and an edit, the least promising sentences are left out."""
+MAX_TERMS = 5000
+"""Of more terms than this, texts are compared on those that most of them share."""
 
 PROMPT, PROSE, PLAN, ANSWER, COMMIT = range(len(SOURCES))
 DECISION, STATEMENT, REASON, REQUEST, OPEN, TITLE = range(len(Scores._fields))
@@ -43,7 +47,8 @@ class Conversation:
         places = self._places()
         self.all_sentences = [s for turn in self.turns if not turn.abandoned for s in lines(turn)]
         self.all_odds = sentence_odds(self.all_sentences, weights)
-        self.kept = np.sort(np.argsort(-self.all_odds.max(axis=1), kind="stable")[:MAX_SENTENCES])
+        most = min(MAX_SENTENCES, MAX_PAIRS // max(len(self.edits), 1))
+        self.kept = np.sort(np.argsort(-self.all_odds.max(axis=1), kind="stable")[:most])
         self.sentences: list[Sentence] = [self.all_sentences[at] for at in self.kept]
         self.said_odds: Array = self.all_odds[self.kept]
         self.said_at: Array = np.array([places[s.event.id] for s in self.sentences], PLACE)
@@ -69,13 +74,13 @@ class Conversation:
 
     def _compare(self) -> None:
         """The cosines between all sentences and edits, over their terms weighed by rarity."""
-        said = [set(terms(one.plain)) for one in self.sentences]
+        said = [_terms(one.plain) for one in self.sentences]
         around = [
-            own.union(terms(f"{one.heading} {one.lead_in}"))
+            sorted({*own, *_terms(one.heading), *_terms(one.lead_in)})
             for own, one in zip(said, self.sentences, strict=True)
         ]
-        written = [_written_terms(event) for event in self.edits]
-        paths = [set(terms(" ".join(map(_short_path, paths_of(event))))) for event in self.edits]
+        paths = [_terms(" ".join(map(_short_path, paths_of(event)))) for event in self.edits]
+        written = list(map(_written_terms, self.edits, paths))
         vectors = self._vectors([*said, *around, *written, *paths], len(said))
         count = len(said)
         self.said_vectors, self.around_vectors, self.edit_vectors, self.path_vectors = np.split(
@@ -85,9 +90,9 @@ class Conversation:
         self.alike: Array = self.said_vectors @ self.said_vectors.T
         np.fill_diagonal(self.alike, 0)
 
-    def _vectors(self, texts: Sequence[set[str]], sentences: int) -> Array:
+    def _vectors(self, texts: Sequence[list[str]], sentences: int) -> Array:
         """Unit vectors, less the columns of terms that only one text has."""
-        flat = [term for text in texts for term in sorted(text)]
+        flat = list(chain.from_iterable(texts))
         numbers = {term: n for n, term in enumerate(dict.fromkeys(flat))}
         columns = np.fromiter(map(numbers.__getitem__, flat), np.intp, len(flat))
         rows = np.repeat(np.arange(len(texts)), [len(text) for text in texts])
@@ -98,7 +103,9 @@ class Conversation:
         values = weights[columns]
         values /= np.sqrt(np.bincount(rows, values**2, len(texts)))[rows]
         # The first texts are repeated in the next, with their surroundings.
-        shared = np.bincount(columns[rows >= sentences], minlength=len(numbers)) > 1
+        holders = np.bincount(columns[rows >= sentences], minlength=len(numbers))
+        shared = holders > 1
+        shared[np.argsort(-holders, kind="stable")[MAX_TERMS:]] = False
         vectors = np.zeros((len(texts), int(shared.sum())), np.float32)
         used = shared[columns]
         vectors[rows[used], (np.cumsum(shared) - 1)[columns[used]]] = values[used]
@@ -198,17 +205,23 @@ def paths_of(event: Event) -> tuple[str, ...]:
 
 def group_means(values: Array, groups: Array) -> Array:
     """For each row, the mean of its group's rows. Groups are numbered in rising order."""
-    _, starts, numbers, sizes = np.unique(
-        groups, return_index=True, return_inverse=True, return_counts=True
-    )
-    return np.asarray((np.add.reduceat(values, starts) / sizes[:, None])[numbers])
+    sizes = np.bincount(groups)
+    sizes = sizes[sizes > 0]
+    sums = np.add.reduceat(values, sizes.cumsum() - sizes)
+    return np.repeat(sums / sizes[:, None], sizes, axis=0)
 
 
-def _written_terms(event: Event) -> set[str]:
-    found = set(terms(" ".join(map(_short_path, paths_of(event)))))
+@lru_cache(maxsize=2048)
+def _terms(text: str) -> list[str]:
+    """Sorted, so that sums over them are the same in every process."""
+    return sorted(set(terms(text)))
+
+
+def _written_terms(event: Event, of_paths: list[str]) -> list[str]:
+    found = set(of_paths)
     for edit in edits_in(event):
         found.update(edit.words, terms(" ".join(edit.names)))
-    return found
+    return sorted(found)
 
 
 def _short_path(path: str) -> str:

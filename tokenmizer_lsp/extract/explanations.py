@@ -68,7 +68,8 @@ class Explanations:
         return np.asarray(describing.astype(np.float32) @ conversation.alike)
 
     @cached_property
-    def _shared_measures(self) -> list[Array]:
+    def _shared_measures(self) -> Array:
+        """For each edit and sentence, a row of the measures that depend on both."""
         conversation = self.conversation
         alike, local, message = conversation.edit_alike, self.local_alike, conversation.said_message
         turn_alike = group_means(alike, conversation.edit_at["turn"])
@@ -77,7 +78,7 @@ class Explanations:
         fit = local + self.report_alike
         wanted = logistic(conversation.said_odds[:, REQUEST]) * (self.apart["event"] > 0)
         by_user = conversation.said_source == PROMPT
-        return [
+        matrices = [
             *self.apart.values(),
             self.following[:, None] - np.arange(len(message)),
             asked[conversation.edit_at["turn"]][:, None] - asked[conversation.said_at["turn"]],
@@ -91,18 +92,23 @@ class Explanations:
             np.cumsum((wanted * by_user)[:, ::-1], axis=1)[:, ::-1],
             np.maximum.accumulate((wanted * fit)[:, ::-1], axis=1)[:, ::-1],
         ]
+        return np.stack(matrices, dtype=np.float32).transpose(1, 2, 0)
+
+    @cached_property
+    def _message_odds(self) -> Array:
+        return group_means(self.conversation.said_odds, self.conversation.said_message)
 
     def measures(self, edits: Array, sentences: Array) -> Array:
         """A row for each pair of an edit and a sentence."""
         conversation = self.conversation
         turns = conversation.edit_at["turn"]
         return table(
-            *(matrix[edits, sentences] for matrix in self._shared_measures),
+            self._shared_measures[edits, sentences],
             conversation.said_shape[sentences],
             conversation.said_chances[sentences],
             conversation.turn_kinds[turns[edits]],
             np.bincount(turns)[turns[edits]],
-            group_means(conversation.said_odds, conversation.said_message)[sentences],
+            self._message_odds[sentences],
         )
 
     def candidates(self, role: Role) -> tuple[Array, Array, Array]:

@@ -77,7 +77,6 @@ class ReadAhead:
 
 
 def main() -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from tokenmizer_lsp.store.foreseen import foresee
 
     gc.set_threshold(50_000)

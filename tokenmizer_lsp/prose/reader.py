@@ -11,7 +11,7 @@ import numpy as np
 from tokenmizer_lsp.base.facts import PromptKind
 from tokenmizer_lsp.prose.features import prompt_features, sentence_features
 from tokenmizer_lsp.prose.sentences import Sentence
-from tokenmizer_lsp.prose.weights import Array, Weights, logistic, shipped
+from tokenmizer_lsp.prose.weights import Array, Regression, Weights, logistic, shipped
 
 PROMPT_KINDS: tuple[PromptKind, ...] = get_args(PromptKind)
 
@@ -33,13 +33,24 @@ class Scores(NamedTuple):
 def sentence_odds(sentences: Sequence[Sentence], weights: Weights) -> Array:
     """A row for each sentence, of the log-odds of each field of `Scores`."""
     model = weights.regressions["sentence"]
-    return model.odds([model.known(sentence_features(one)) for one in sentences])
+    return model.odds([_sentence_rows(one, model) for one in sentences])
+
+
+@lru_cache(maxsize=2048)
+def _sentence_rows(sentence: Sentence, model: Regression) -> list[int]:
+    """Kept, since each line that is appended to a session has its whole stretch read again."""
+    return model.known(sentence_features(sentence))
+
+
+@lru_cache(maxsize=64)
+def _prompt_rows(text: str, model: Regression) -> list[int]:
+    return model.known(prompt_features(text))
 
 
 def prompt_chances(texts: Sequence[str], weights: Weights) -> Array:
     """A row for each prompt, of the chance of each of `PROMPT_KINDS`."""
     model = weights.regressions["prompt"]
-    chances = logistic(model.odds([model.known(prompt_features(text)) for text in texts]))
+    chances = logistic(model.odds([_prompt_rows(text, model) for text in texts]))
     shares: Array = chances / np.sum(chances, axis=1, keepdims=True)
     return shares
 

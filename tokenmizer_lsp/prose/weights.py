@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -10,20 +9,17 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-# The matrices are small, and idle BLAS threads would spin beside the user's work.
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
 
 WEIGHTS_PATH = Path(__file__).with_name("weights.npz")
-_ROWS_AT_ONCE = 256
+_ROWS_AT_ONCE = 128
 
 
 def logistic(odds: Array) -> Array:
-    chances: Array = 1 / (1 + np.exp(-np.clip(odds, -30, 30)))
+    chances: Array = 1 / (1 + np.exp(-odds.clip(-30, 30)))
     return chances
 
 
@@ -31,10 +27,12 @@ def table(*columns: ArrayLike) -> Array:
     """Measures side by side. Each is one value, a column, or several columns."""
     arrays = [np.asarray(column, np.float32) for column in columns]
     count = next(len(array) for array in arrays if array.ndim)
-    return np.column_stack([a if a.ndim else np.full(count, a, np.float32) for a in arrays])
+    # Stacked as rows, so that each measure lies together, which is how a forest reads them.
+    rows = [a.T if a.ndim == 2 else a[None] if a.ndim else a.repeat(count)[None] for a in arrays]
+    return np.concatenate(rows).T
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Regression:
     """Several logistic regressions over one vocabulary. Row 0 of `weights` is their biases."""
 
@@ -47,15 +45,17 @@ class Regression:
 
     def odds(self, texts: Sequence[Sequence[int]]) -> Array:
         """The log-odds of each text, given as its known features. Long texts are scaled down."""
-        if not texts:
-            return self.weights[:0]
+        steps = range(0, len(texts), _ROWS_AT_ONCE)
+        odds = [self._odds(texts[at : at + _ROWS_AT_ONCE]) for at in steps]
+        return np.concatenate(odds) if odds else self.weights[:0]
+
+    def _odds(self, texts: Sequence[Sequence[int]]) -> Array:
         counts = np.array([len(text) for text in texts], np.intp)
         rows = np.fromiter(chain.from_iterable((0, *text) for text in texts), np.intp)
         starts = np.cumsum(counts + 1) - counts - 1
         bias = self.weights[0]
-        odds: Array = (
-            bias + (np.add.reduceat(self.weights[rows], starts) - bias) * scale(counts)[:, None]
-        )
+        sums = np.add.reduceat(self.weights.take(rows, axis=0), starts)
+        odds: Array = bias + (sums - bias) * scale(counts)[:, None]
         return odds
 
 
@@ -78,15 +78,15 @@ class Forest:
         return logistic(np.concatenate(odds)) if odds else np.zeros(0)
 
     def _odds(self, measures: Array) -> Array:
+        """Asking every node is quicker than following paths, since whole rows are compared."""
         trees, inner = self.columns.shape
-        rows = np.arange(len(measures))[:, None] * measures.shape[1]
-        firsts = np.arange(trees) * inner
-        at: Array = np.zeros(trees, np.intp)
-        for _ in range(inner.bit_length()):
-            nodes = at + firsts
-            values = measures.take(rows + self.columns.take(nodes))
-            at = 2 * at + 1 + (values > self.thresholds.take(nodes))
-        odds: Array = self.leaves.take(at + np.arange(trees) * (inner + 1) - inner).sum(axis=1)
+        goes_right = measures.T.take(self.columns.T, axis=0) > self.thresholds.T[:, :, None]
+        # From the bottom up, the leaf that each node of a level leads to, by tree and row.
+        reached = np.arange(inner + 1, dtype=np.min_scalar_type(inner))[:, None, None]
+        while nodes := len(reached) // 2:
+            left, right = reached[::2], reached[1::2]
+            reached = left + (right - left) * goes_right[nodes - 1 : 2 * nodes - 1].view(np.uint8)
+        odds: Array = self.leaves.take(reached[0].T + np.arange(trees) * (inner + 1)).sum(axis=1)
         return odds
 
 

@@ -50,7 +50,7 @@ class Candidates:
         order = order[(self.standings > Standing.OPEN - likely)[order]]
         self.sentences: Array = order[: max(MAX_CANDIDATES, int(settled.sum()))]
 
-    def pairs(self) -> tuple[Array, Array, Array]:
+    def pairs(self, among: Array | bool = True) -> tuple[Array, Array, Array]:
         """The pairs that have anything in common, as places in `sentences`, and their measures."""
         conversation, chosen = self.conversation, self.sentences
         alike = conversation.alike[np.ix_(chosen, chosen)]
@@ -61,7 +61,7 @@ class Candidates:
         company = _unit(company)
         company = company @ company.T
         edits = _unit(conversation.edit_alike.T[chosen] ** 2)
-        one, other = np.nonzero(np.triu((company > 0.15) | (alike > 0.1), 1))
+        one, other = np.nonzero(np.triu(((company > 0.15) | (alike > 0.1)) & among, 1))
         first, second = (
             np.minimum(chosen[one], chosen[other]),
             np.maximum(chosen[one], chosen[other]),
@@ -71,6 +71,10 @@ class Candidates:
         held = vectors**2 @ present.T
         at, said = conversation.said_at, conversation.sentences
         blocks, best = np.array([s.block for s in said]), alike.max(axis=1, initial=0) + 1e-3
+        own = table(
+            conversation.said_source, conversation.said_terms, conversation.said_chances,
+            [s.depth for s in said], [s.place for s in said],
+        )  # fmt: skip
         measures = table(
             alike[one, other], around[one, other], company[one, other],
             (edits @ edits.T)[one, other], (present @ present.T)[one, other],
@@ -80,18 +84,14 @@ class Candidates:
             second - first,
             (blocks[second] - blocks[first]) * (at["event"][first] == at["event"][second]),
             *(at[name][second] - at[name][first] for name in at.dtype.names or ()),
-            *(
-                table(conversation.said_source, conversation.said_terms, conversation.said_chances,
-                      [s.depth for s in said], [s.place for s in said])[side]
-                for side in (first, second)
-            ),
+            own[first], own[second],
         )  # fmt: skip
         return one, other, measures
 
     def groups(self) -> list[Group]:
         if not len(self.sentences):
             return []
-        one, other, measures = self.pairs()
+        one, other, measures = self.pairs(self._may_join())
         same = np.zeros((len(self.sentences),) * 2)
         same[one, other] = self.conversation.weights.forests["same"].chances(measures)
         same += same.T
@@ -100,8 +100,6 @@ class Candidates:
         for place, sentence in enumerate(self.sentences.tolist()):
             standing = Standing(self.standings[sentence])
             rivalry = same[place, leads]
-            if standing.is_settled:
-                rivalry = rivalry * [self._may_join(sentence, group) for group in groups]
             if leads and rivalry.max() >= SAME:
                 groups[rivalry.argmax()].members.append(sentence)
             else:
@@ -109,11 +107,18 @@ class Candidates:
                 leads.append(place)
         return groups
 
-    def _may_join(self, sentence: int, group: Group) -> bool:
-        """Two plain statements are two decisions, unless one speaker repeats the other's."""
-        at, source = self.conversation.said_at["turn"], self.conversation.said_source
-        is_echo = at[sentence] == at[group.lead] and source[sentence] != source[group.lead]
-        return bool(is_echo and self.conversation.alike[sentence, group.lead] > 0.4)
+    def _may_join(self) -> Array:
+        """For each candidate, the later ones that may join it.
+
+        Two plain statements are two decisions, unless one speaker repeats the other's.
+        """
+        conversation, chosen = self.conversation, self.sentences
+        turns, sources = conversation.said_at["turn"][chosen], conversation.said_source[chosen]
+        is_echo = (turns[:, None] == turns) & (sources[:, None] != sources)
+        is_echo &= conversation.alike[np.ix_(chosen, chosen)] > 0.4
+        return np.asarray(
+            is_echo | [not Standing(one).is_settled for one in self.standings[chosen]]
+        )
 
 
 def group_measures(conversation: Conversation, groups: list[Group]) -> Array:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
 
 from tokenmizer_lsp.extract.conversation import REASON, group_means
@@ -33,14 +35,15 @@ def reason_candidates(explained: Explanations, group: Group) -> tuple[Array, Arr
         why = explained.chances("why")
         concerned = (conversation.edit_alike[:, own].max(axis=1) + why[:, own].max(axis=1)) ** 3
         of_edits = concerned @ why / (concerned.sum() + 1e-3)
-    clauses = [bool(cues.BECAUSE.search(conversation.sentences[one].plain)) for one in best]
+    clauses = [_gives_reason(conversation.sentences[one].plain) for one in best]
     return best, table(
-        of_edits[best], clauses, np.isin(best, own), reason[best] / reason[own].max(),
+        of_edits[best], clauses, (best == own[:, None]).any(axis=0),
+        reason[best] / reason[own].max(),
         np.arange(len(best)), rough[best] / rough.sum(), nearest[best], best - lead,
         conversation.alike[lead, best], alike.max(axis=0)[best], alike.mean(axis=0)[best],
         company, company / (company.max() + 1e-3),
         conversation.around_vectors[best] @ conversation.around_vectors[lead],
-        np.isin(at["event"][best], at["event"][own]),
+        (at["event"][best] == at["event"][own, None]).any(axis=0),
         (at[best] == at[lead]) & (blocks == conversation.sentences[lead].block),
         *(at[name][best] - at[name][lead] for name in ("turn", "event", "edits")),
         at["turn"][best] - at["turn"][own].min(),
@@ -50,6 +53,11 @@ def reason_candidates(explained: Explanations, group: Group) -> tuple[Array, Arr
     )  # fmt: skip
 
 
+@lru_cache(maxsize=1024)
+def _gives_reason(text: str) -> bool:
+    return bool(cues.BECAUSE.search(text))
+
+
 def edit_candidates(explained: Explanations, pieces: Array, group: Group) -> tuple[Array, Array]:
     """The edits that may have carried it out, and their measures."""
     conversation, own = explained.conversation, np.array(group.members)
@@ -57,7 +65,7 @@ def edit_candidates(explained: Explanations, pieces: Array, group: Group) -> tup
     fits = table(
         conversation.edit_alike[:, own].max(axis=1),
         conversation.edit_alike[:, own].mean(axis=1),
-        (explained.narration_alike + explained.report_alike)[:, own].max(axis=1),
+        (explained.narration_alike[:, own] + explained.report_alike[:, own]).max(axis=1),
         explained.chances("why")[:, own].max(axis=1),
         explained.chances("request")[:, own].max(axis=1),
         (turns == 0).any(axis=1),
