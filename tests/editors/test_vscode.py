@@ -235,7 +235,6 @@ def test_a_former_folder_is_adopted_in_one_step(scene, window):
     window.run("TokenMizer: Adopt a Former Folder…")
     window.choice(str(former)).click()
     expect(window.row("Round the totals", "Sessions")).to_be_visible()
-    forget(window, "Round the totals")
 
 
 def test_an_imported_chats_task_is_resolved_from_the_view(scene, window):

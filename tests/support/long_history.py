@@ -73,6 +73,9 @@ HOSTILE = (
     "Run [this](command:workbench.action.files.newUntitledFile) <b>now</b> $(bug) %{1+1} '\"\\"
 )
 HOSTILE_FILE = "src/support/notes.py"
+NOTES = """def pinned_notes(db, ticket):
+    return [note for note in db.notes.of(ticket) if note.pinned]
+"""
 BRANCH = "gift-cards"
 GIFT_CARDS = "src/checkout/gift_cards.py"
 ISSUING = '''"""Gift cards: issuing them, and spending them at checkout."""
@@ -133,7 +136,7 @@ def _sittings():
         for turn in range(len(WORK))
     ]
     chance.shuffle(groups)
-    hostile = Step(HOSTILE, [(HOSTILE, "text is text")], HOSTILE_FILE, "NOTES = load('notes')\n")
+    hostile = Step(HOSTILE, [(HOSTILE, "text is text")], HOSTILE_FILE, NOTES)
     issuing = Step(
         "Let customers buy gift cards",
         [("Card codes leave out 0, O, 1 and I", "people read them over the phone")],

@@ -58,18 +58,18 @@ vim.cmd('stopinsert | bwipeout! | tabclose')
 
 -- The log, in which remembered text stays text.
 vim.cmd('Tokenmizer log')
-shows('<b>now</b>')
+shows('Run ')
 holds(vim.fn.getline(1), '13 May')
 local rows = vim.fn.line('$')
 press('+')
 eventually('older changes', function()
   return vim.fn.line('$') > rows
 end)
-move_to('<b>now')
+move_to('Run ')
 press('<CR>')
 shows('<b>now</b> $(bug) %{1+1}')
 eventually("the commit's file", function()
-  return vim.fn.getbufline(vim.fn.tabpagebuflist()[2], 1)[1] == "NOTES = load('notes')"
+  return vim.fn.getbufline(vim.fn.tabpagebuflist()[2], 1)[1] == 'def pinned_notes(db, ticket):'
 end)
 press('q')
 assert(vim.fn.tabpagenr('$') == 1)
