@@ -177,3 +177,44 @@ def test_an_old_port_is_out_of_date_even_where_its_subject_is_not_named(shop):
         "Upload limit: 10 MB"
     ]
     assert not ask(shop, "search", types=["task"])["nodes"]
+
+
+def test_a_version_is_found_without_the_word(shop):
+    session = Claude(shop).user("Upgrade the tools").say("Podman is now at 25.0.1.")
+    session.user("And containers?").say("Decision: Podman for containers, because it is rootless.")
+    assert "25.0.1" in shown(answers(shop, "What version of Podman is installed?")[0])
+    assert not answers(shop, "What version of Helm is installed?")
+
+
+def test_a_question_for_a_figure_is_declined_where_none_was_given(shop):
+    Claude(shop).user("Explain").say("Login sessions are stored in signed cookies.")
+    assert answers(shop, "Where are login sessions stored?")
+    assert not answers(shop, "How long are login sessions stored?")
+
+
+def test_a_reason_outranks_a_later_mention(shop):
+    Claude(shop).user("Speed up the export").say(
+        "I switched the export to streaming instead of one list, because it ran out of memory."
+    )
+    Claude(shop, days=3).user("Look around").say("Let me read the streaming export.")
+    assert "out of memory" in shown(answers(shop, "Why is the export streaming?")[0])
+
+
+@pytest.mark.parametrize(
+    ("said", "word", "question", "other"),
+    [
+        ("我们把订单缓存放在Redis里，因为多个进程需要共享数据。", "Redis",
+         "为什么订单缓存要用Redis？", "为什么日志要加密？"),
+        ("請求書の金額は切り捨てにします。会計システムと合わせるためです。", "請求書",
+         "請求書の金額を切り捨てるのはなぜ？", "画像を圧縮するのはなぜ？"),
+        ("결제 재시도는 세 번까지만 합니다. 카드사가 그 이상을 차단하기 때문입니다.", "재시도",
+         "왜 결제 재시도를 세 번만 합니까?", "왜 이미지를 압축합니까?"),
+        ("เราเก็บรูปภาพไว้ในดิสก์เพราะราคาถูกกว่า", "รูปภาพ",
+         "ทำไมเก็บรูปภาพในดิสก์", "ทำไมต้องเข้ารหัสอีเมล"),
+    ],
+    ids=["Chinese", "Japanese", "Korean", "Thai"],
+)  # fmt: skip
+def test_scripts_without_spaces_are_asked_in_other_words(shop, said, word, question, other):
+    Claude(shop).user("Explain").say(said)
+    assert word in live(shop, word) and word in live(shop, question)
+    assert not answers(shop, other)

@@ -65,6 +65,11 @@ def pairs(run: str) -> tuple[str, ...]:
     return tuple(run[at : at + 2] for at in range(max(1, len(run) - 1)))
 
 
+def tokens(text: str) -> list[str]:
+    """The words, dotted numbers and runs of unspaced scripts, as they are written."""
+    return [run or token for run, token in _TOKEN.findall(unicodedata.normalize("NFKC", text))]
+
+
 def terms(text: str) -> list[str]:
     """The content words in order. `parseConfig` gives itself and both halves; `3.12` is one."""
     return list(chain.from_iterable(map(_word_terms, text.split())))

@@ -5,60 +5,45 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from tokenmizer_lsp.base.facts import Node
-from tokenmizer_lsp.base.view import Graph
-from tokenmizer_lsp.recall.index import Index
-from tokenmizer_lsp.recall.question import Question
-from tokenmizer_lsp.recall.retrieval import Match, coverage, suits
+from tokenmizer_lsp.prose.questions import FIGURES
+from tokenmizer_lsp.recall.question import Question, rarity
+from tokenmizer_lsp.recall.retrieval import Match
 
-_ENOUGH = 0.42
+_NEARLY_ALL = 0.75
+_ENOUGH = 1.15
 """The support needed in a memory of about one session."""
 _SESSION_ROWS = 150
-_MORE_PER_TENFOLD = 0.06
+_MORE_PER_TENFOLD = 0.3
 """A larger memory has more places that fit a question by chance."""
-_MOST_NEEDED = 0.54
-_UNSAID_COST = 0.5
-_NO_FIGURE_COST = 0.15
 _MATCHES_TRIED = 8
 
 
-def on_record(question: Question, matches: Sequence[Match], graph: Graph, index: Index) -> bool:
-    """One place must cover much of the question, in a conversation that touches on the rest.
+def on_record(question: Question, matches: Sequence[Match], size: int) -> bool:
+    """One place must cover nearly all of the question, or more of it than chance would.
 
-    Any word turns up somewhere in a large memory. Asking what the match's own session said keeps
-    the test meaningful for three sentences and for a thousand sessions.
+    Its support is its score times the weight of the words found, counted in the rarest of words.
+    So half of a long question may do, where half of a short one does not.
     """
     if names := question.identifiers:
         # The words of `retry_count`, found apart, are no record of it.
         said = " ".join(_letters(match.text) for match in matches)
         if not any(_letters(name) in said for name in names):
             return False
-    growth = math.log10(max(index.size() / _SESSION_ROWS, 1))
-    needed = min(_ENOUGH + _MORE_PER_TENFOLD * growth, _MOST_NEEDED)
-    for match in matches[:_MATCHES_TRIED]:
-        support = coverage(question, match.fits)
-        if question.kind in ("amount", "duration") and not suits(question, match.text):
-            support -= _NO_FIGURE_COST
-        if support < needed:
-            continue
-        session = _session(match, graph)
-        unsaid = [
-            topic
-            for topic, fit in zip(question.topics, match.fits, strict=True)
-            if not fit and not index.said_in(session, topic.forms)
-        ]
-        support -= _UNSAID_COST * sum(topic.weight for topic in unsaid) / question.weight
-        if support >= needed and not any(topic.name for topic in unsaid):
-            return True
-    return False
+    needed = _ENOUGH + _MORE_PER_TENFOLD * math.log10(max(size / _SESSION_ROWS, 1))
+    asked = sum(topic.weight for topic in question.topics) / rarity(0, size)
+    return any(
+        match.coverage >= _NEARLY_ALL or match.score * match.coverage * asked >= needed
+        for match in matches[:_MATCHES_TRIED]
+        if _has_essentials(question, match)
+    )
+
+
+def _has_essentials(question: Question, match: Match) -> bool:
+    """Every name in the question, and a figure if it asks for one."""
+    figure = FIGURES.get(question.kind)
+    names = {number for number, topic in enumerate(question.topics) if topic.name}
+    return names <= match.fits.keys() and (not figure or bool(figure.search(match.text)))
 
 
 def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text.lower()))
-
-
-def _session(match: Match, graph: Graph) -> str:
-    if isinstance(match.found, Node):
-        return match.found.latest.session
-    event = graph.event(match.found[0].event)
-    return event.session if event else ""

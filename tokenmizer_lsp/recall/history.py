@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from tokenmizer_lsp.base.facts import Evidence, Node
 from tokenmizer_lsp.base.view import Graph
+from tokenmizer_lsp.prose.questions import EVERYDAY, FRAMING
 from tokenmizer_lsp.prose.sentences import plain
 from tokenmizer_lsp.prose.words import terms
 from tokenmizer_lsp.recall.index import Index
-from tokenmizer_lsp.recall.vocabulary import ASKING, PLAIN
 
 _MAX_CHAIN = 50
 _CANDIDATES = 6
@@ -62,7 +62,7 @@ class Replacements:
     def held_in(self, text: str, said: Evidence) -> Node | None:
         """The replaced node whose value the text gives, without giving the new one."""
         words = set(terms(text))
-        for old in self._index.replaced(sorted(words - ASKING - PLAIN)[:30], _CANDIDATES):
+        for old in self._index.replaced(sorted(words - FRAMING - EVERYDAY)[:30], _CANDIDATES):
             cites = any(evidence.event == said.event for evidence in old.evidence)
             if not cites and words.isdisjoint(_telling(f"{old.label} {old.value}")):
                 continue
@@ -87,7 +87,7 @@ class Replacements:
 
 
 def _telling(text: str) -> frozenset[str]:
-    return frozenset(terms(text)) - ASKING - PLAIN
+    return frozenset(terms(text)) - FRAMING - EVERYDAY
 
 
 def _holds(change: _Change, text: str, words: set[str], said: Evidence) -> bool:

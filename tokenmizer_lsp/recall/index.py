@@ -1,4 +1,4 @@
-"""What recall may ask of the search index. Words here are `text.words.terms`."""
+"""What recall may ask of the search index. Words here are `prose.words.terms`."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
 
 from tokenmizer_lsp.base.facts import Node, Passage
+from tokenmizer_lsp.prose.questions import answering_terms
 from tokenmizer_lsp.prose.words import terms
 
 _MAX_CONTEXT_TERMS = 30
@@ -36,10 +37,8 @@ class Index(Protocol):
     def frequency(self, word: str) -> int:
         """How many blocks and nodes hold the word."""
 
-    def said_in(self, session: str, words: Collection[str]) -> bool:
-        """Whether a passage of the session holds any of the words."""
-
-    def words_starting(self, prefix: str) -> list[str]: ...
+    def words_starting(self, prefix: str) -> dict[str, int]:
+        """Each with its frequency."""
 
     def nodes(self, wanted: Sequence[Wanted], types: Sequence[str], limit: int) -> list[Node]:
         """The nodes that hold the greatest weight of these words, best first."""
@@ -53,7 +52,7 @@ class Index(Protocol):
 
 def shown_terms(node: Node) -> set[str]:
     """The words of what a reader is shown of a node."""
-    return set(terms(" ".join((node.label, node.rationale, *node.rejected))))
+    return answering_terms(" ".join((node.label, node.rationale, *node.rejected)))
 
 
 def background_terms(node: Node) -> set[str]:

@@ -1,16 +1,20 @@
-"""Ranking the nodes and passages that might answer a question."""
+"""Ranking the nodes and passages that might answer a question.
+
+A match's score is the share of the question that it covers, times its worth: 1, plus the chance
+that it states a decision, plus the chance that it gives a reason, plus the chance that it gives
+the kind of answer that was asked for.
+"""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS, MAX_RATIONALE_CHARS, REPLACED, Node, Passage
+from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS, MAX_RATIONALE_CHARS, Node, Passage
 from tokenmizer_lsp.base.view import Graph
+from tokenmizer_lsp.prose.questions import FIGURES, answering_terms
 from tokenmizer_lsp.prose.sentences import plain
-from tokenmizer_lsp.prose.words import terms
 from tokenmizer_lsp.recall.index import Block, Index, background_terms, shown_terms
 from tokenmizer_lsp.recall.question import Question
 
@@ -18,177 +22,115 @@ _NODES_READ = 24
 _BLOCKS_READ = 20
 _MATCHES_FOLLOWED = 3
 _CODE_TYPES = ("file", "api", "endpoint", "schema", "test")
-_STRETCHES_KEPT = 36
-_QUOTED_CHARS = MAX_LABEL_CHARS + MAX_RATIONALE_CHARS
+_VALUE_TYPES = ("environment", "dependency", "project", "concept")
+_QUOTED_CHARS = MAX_LABEL_CHARS + MAX_RATIONALE_CHARS - 60
+"""Once a quotation is this long, no further sentence is added."""
 
-# How much a word of the question counts, by where it is found. In the label or the opening
-# sentence it counts fully.
-_IN_RATIONALE = 0.9
+# How much a word of the question counts when it is not in the opening sentence or the node itself.
 _NEARBY = 0.6
-"""In the next or the last sentences, in a node's background, or in a linked node."""
-_IN_PROMPT = 0.5
-_IN_MESSAGE = 0.4
-_PROMPT_ASKS_IT = 0.6
-"""The coverage from which a prompt is the question, so that any of its reply may answer."""
+"""In the rest of the quotation, in the prompt, in a node's background, or in a linked node."""
+_IN_MESSAGE = 0.3
 
-# Shares by which a match's coverage is raised or lowered.
-_SUITS_THE_QUESTION = 0.3
-_STANDING = {
-    "decision": 0.3, "environment": 0.1, "dependency": 0.1, "project": 0.1, "concept": 0.1,
-}  # fmt: skip
-_MERE_RECORD = -0.3
-"""Files, tasks and the like name a subject but explain nothing."""
-_HAS_REASON = 0.2
-_RETIRED = -0.2
-_IMPORTANCE = 0.6
-_PASSAGE_WEIGHT = 0.2
-_IS_QUESTION = -0.3
-_TOO_SHORT = -0.2
-
-_GIVES_REASON = re.compile(
-    r"\b(?:because|since|so|due to|caused?|causes|causing|reason|avoids?|avoiding|otherwise"
-    r"|prevents?|ensures?|keeps?|would|the (?:problem|issue|bug)|which means|that way|why)\b|—",
-    re.IGNORECASE,
-)
-_GIVES_AMOUNT = re.compile(r"(?<![\w.:/-])[v~#]?\d|\b(?:two|three|four|five|six|ten|twice)\b")
-_GIVES_DURATION = re.compile(
-    r"\d ?(?:[mµn]?s|min|[mhd])\b|\b(?:\w*second|sec|minute|hour|day|week|month|year)s?\b"
-    r"|\b(?:hourly|daily|nightly|weekly|monthly|forever|until|never)\b",
-    re.IGNORECASE,
-)
-_GIVES_NAME = re.compile(r"`|\w[_./]\w|--\w|#\d|[a-z][A-Z]")
+_NO_ANSWER = 0.5
+"""The worth of what only names a subject: a file, a task, or a question."""
+_NODE_REASON = 0.5
+"""The chance, taken as even, that the reason given with a node is the one asked for."""
 
 
 @dataclass(frozen=True, slots=True)
 class Match:
     found: Node | Sequence[Passage]
     """A node, or a matching passage with those that follow it."""
-    score: float
-    fits: tuple[float, ...]
-    """For each topic of the question: how well it is found here or close by, up to 1."""
     text: str
+    fits: dict[int, float]
+    """By a topic's number: how well it is found here or close by, up to 1."""
+    coverage: float
+    score: float
 
 
-def matching_nodes(
-    question: Question, index: Index, types: Sequence[str] = (), limit: int = _NODES_READ
-) -> list[Match]:
-    found = index.nodes(question.wanted(), types, limit)
-    return [node_match(question, node) for node in found]
-
-
-def matching_passages(question: Question, index: Index) -> list[Match]:
+def ranked(question: Question, index: Index) -> list[Match]:
+    """Best first. A node is never behind the sentence that it was read from."""
     blocks = index.blocks(question.wanted(), _BLOCKS_READ)
-    stretches = [stretch for block in blocks for stretch in _stretches(question, block)]
-    stretches.sort(key=lambda stretch: -coverage(question, stretch[1]))
-    return [_passage_match(question, *stretch) for stretch in stretches[:_STRETCHES_KEPT]]
+    passages = [match for block in blocks for match in _passage_matches(question, block)]
+    scores = {
+        (match.found[0].event, match.found[0].text): match.score
+        for match in passages
+        if not isinstance(match.found, Node)
+    }
+    nodes = []
+    for node in index.nodes(question.wanted(), (), _NODES_READ):
+        match = node_match(question, node)
+        if node.type == "decision" or node.value:
+            said = (scores.get((each.event, plain(each.quote)), 0) for each in node.evidence)
+            match = replace(match, score=max(match.score, *said))
+        nodes.append(match)
+    return sorted([*nodes, *passages], key=lambda match: -match.score)
 
 
-def neighbouring_decisions(
-    question: Question, best: Sequence[Match], graph: Graph
-) -> Iterator[Match]:
-    """The decisions linked to the best nodes, such as those about a function that was named."""
-    for match in best[:_MATCHES_FOLLOWED]:
-        found = match.found
-        if not isinstance(found, Node) or found.type == "decision":
-            continue
-        if found.type in _CODE_TYPES:
-            linked = (
-                graph.nodes(["decision"], files=found.files[:1], limit=5) if found.files else []
-            )
-        else:
-            ends = [
-                end for edge in graph.edges(found.id)[:10] for end in (edge.source, edge.target)
-            ]
-            linked = [node for end in ends if end != found.id and (node := graph.node(end))]
-        for node in linked:
-            if node.type == "decision":
-                yield node_match(question, node, match.fits)
+def decisions_of_code(question: Question, matches: Sequence[Match], graph: Graph) -> list[Match]:
+    """The decisions about the file of a function, route or test that the question names."""
+    return [
+        node_match(question, node, match.fits)
+        for match in matches[:_MATCHES_FOLLOWED]
+        if isinstance(code := match.found, Node) and code.type in _CODE_TYPES and code.files
+        for node in graph.nodes(["decision"], files=code.files[:1], limit=5)
+    ]
 
 
-def coverage(question: Question, fits: Sequence[float]) -> float:
-    """The share of the question's weight that is found."""
-    found = sum(topic.weight * fit for topic, fit in zip(question.topics, fits, strict=True))
-    return found / question.weight
-
-
-def node_match(question: Question, node: Node, beside: Sequence[float] = ()) -> Match:
-    fits = _fits(
-        question,
-        (1, question.found_in(_words(node.label))),
-        (_IN_RATIONALE, question.found_in(shown_terms(node))),
-        (_NEARBY, dict(enumerate(beside))),
+def node_match(question: Question, node: Node, linked: dict[int, float] | None = None) -> Match:
+    fits = _best(
+        (1, question.found_in(shown_terms(node))),
         (_NEARBY, question.found_in(background_terms(node))),
+        (_NEARBY, linked or {}),
     )
     text = f"{node.label} {node.rationale}"
-    reasoned = node.type == "decision" and bool(node.rationale)
-    bonus = (
-        _STANDING.get(node.type, _MERE_RECORD)
-        + _IMPORTANCE * (node.importance - 0.7) * (node.type == "decision")
-        + _HAS_REASON * reasoned
-        + _RETIRED * (node.status in REPLACED)
-        + _SUITS_THE_QUESTION * ((reasoned and question.kind == "reason") or suits(question, text))
-    )
-    return Match(node, coverage(question, fits) * (1 + bonus), fits, text)
+    if node.type == "decision" or node.type in _VALUE_TYPES:
+        decision = 1 if node.grade == "confirmed" else node.confidence
+        worth = _worth(question, text, decision, _NODE_REASON * bool(node.rationale))
+    else:
+        worth = _NO_ANSWER
+    coverage = question.coverage(fits)
+    return Match(node, text, fits, coverage, coverage * worth)
 
 
-def _fits(question: Question, *sources: tuple[float, dict[int, float]]) -> tuple[float, ...]:
-    """Each topic's best fit among several sources, each of which counts for a share."""
-    fits = [0.0] * len(question.topics)
-    for share, found in sources:
-        for number, fit in found.items():
-            if share * fit > fits[number]:
-                fits[number] = share * fit
-    return tuple(fits)
-
-
-def _stretches(
-    question: Question, block: Block
-) -> Iterator[tuple[Sequence[Passage], tuple[float, ...]]]:
+def _passage_matches(question: Question, block: Block) -> Iterator[Match]:
     """Each passage that could open an answer, with as many more as an answer has room for."""
     message = block.message
     held = [question.found_in(_words(passage.text)) for passage in message]
-    anywhere = dict(enumerate(_fits(question, *((1, each) for each in held))))
-    prompted = question.found_in({word for each in block.prompt for word in _words(each.text)})
-    replies = coverage(question, _fits(question, (1, prompted))) >= _PROMPT_ASKS_IT
+    prompted = _best(*((1, question.found_in(_words(each.text))) for each in block.prompt))
+    around = _best((_NEARBY, prompted), *((_IN_MESSAGE, each) for each in held))
+    is_reply = question.coverage(prompted) > 0.5
     for place in block.places:
-        if not (replies or held[place]):
+        if not (held[place] or is_reply):
             continue
-        stop, length = place + 1, len(message[place].text)
-        while stop < len(message) and length < _QUOTED_CHARS - 60:
-            length += len(message[stop].text) + 1
+        stop, text = place + 1, message[place].text
+        while stop < len(message) and len(text) < _QUOTED_CHARS:
+            text += " " + message[stop].text
             stop += 1
-        fits = _fits(
-            question,
-            (1, held[place]),
-            *[(_NEARBY, each) for each in held[max(place - 2, 0) : stop]],
-            (_IN_MESSAGE, anywhere),
-            (_IN_PROMPT, prompted),
-        )
-        yield message[place:stop], fits
+        quoted = message[place:stop]
+        fits = _best((1, held[place]), (1, around), *((_NEARBY, e) for e in held[place + 1 : stop]))
+        worth = _worth(question, text, quoted[0].weight, max(each.reason for each in quoted))
+        coverage = question.coverage(fits)
+        is_question = quoted[0].text.endswith(("?", "？"))
+        yield Match(quoted, text, fits, coverage, coverage * (_NO_ANSWER if is_question else worth))
+
+
+def _worth(question: Question, text: str, decision: float, reason: float) -> float:
+    if figure := FIGURES.get(question.kind):
+        return 2 + decision + reason if figure.search(text) else _NO_ANSWER
+    return 1 + decision + reason * (2 if question.kind == "reason" else 1)
+
+
+def _best(*sources: tuple[float, dict[int, float]]) -> dict[int, float]:
+    """Each topic's best fit among several sources, each of which counts for a share."""
+    fits: dict[int, float] = {}
+    for share, found in sources:
+        for number, fit in found.items():
+            if share * fit > fits.get(number, 0):
+                fits[number] = share * fit
+    return fits
 
 
 @lru_cache(maxsize=2000)
 def _words(text: str) -> frozenset[str]:
-    return frozenset(terms(plain(text) if "](" in text else text))
-
-
-def _passage_match(question: Question, quoted: Sequence[Passage], fits: tuple[float, ...]) -> Match:
-    text = " ".join(plain(each.text) for each in quoted)[:_QUOTED_CHARS]
-    bonus = (
-        _SUITS_THE_QUESTION * suits(question, text)
-        + _PASSAGE_WEIGHT * max(each.weight for each in quoted[:2])
-        + _IS_QUESTION * quoted[0].text.endswith("?")
-        + _TOO_SHORT * (len(text) < 100)
-    )
-    return Match(quoted, coverage(question, fits) * (1 + bonus), fits, text)
-
-
-def suits(question: Question, text: str) -> bool:
-    """Whether the text holds the kind of thing that the question asks for."""
-    wanted = {
-        "reason": _GIVES_REASON,
-        "amount": _GIVES_AMOUNT,
-        "duration": _GIVES_DURATION,
-        "name": _GIVES_NAME,
-    }
-    return question.kind in wanted and wanted[question.kind].search(text) is not None
+    return frozenset(answering_terms(text))

@@ -13,19 +13,14 @@ from tokenmizer_lsp.recall.abstention import on_record
 from tokenmizer_lsp.recall.index import Index, shown_terms
 from tokenmizer_lsp.recall.question import Question
 from tokenmizer_lsp.recall.quoting import quote
-from tokenmizer_lsp.recall.retrieval import (
-    Match,
-    matching_nodes,
-    matching_passages,
-    neighbouring_decisions,
-)
+from tokenmizer_lsp.recall.retrieval import Match, decisions_of_code, ranked
 
 MAX_ANSWERS = 3
 _MAX_HISTORY = 5
 _MAX_CONSIDERED = 60
 _MATCHES_DATED = 12
 _RECENCY = 0.08
-_NEAR_THE_BEST = 0.6
+_NEAR_THE_BEST = 0.5
 _REPEATED_SHARE = 0.6
 
 
@@ -33,11 +28,10 @@ def answer(question: Question, graph: Graph, index: Index) -> list[Node]:
     """The best answers, current ones first and then what they replaced. Empty for no record."""
     if not question.topics:
         return []
-    matches = [*matching_nodes(question, index), *matching_passages(question, index)]
-    matches.sort(key=lambda match: -match.score)
-    if not on_record(question, matches, graph, index):
+    matches = ranked(question, index)
+    if not on_record(question, matches, index.size()):
         return []
-    matches += list(neighbouring_decisions(question, matches, graph))
+    matches += decisions_of_code(question, matches, graph)
     matches = _newer_first(sorted(matches, key=lambda match: -match.score), graph)
     current: dict[str, Node] = {}
     retired: list[Node] = []
@@ -88,9 +82,9 @@ def _newer_first(matches: Sequence[Match], graph: Graph) -> list[Match]:
     dated = [(said_at(match), match) for match in matches[:_MATCHES_DATED]]
     newest = max(at for at, _ in dated)
 
-    def rank(at: float, match: Match) -> tuple[float, float, str]:
+    def rank(at: float, match: Match) -> tuple[float, float, bool, str]:
         recency = 0.5 ** ((newest - at) / STALE_AFTER_S)
-        return -match.score * (1 + _RECENCY * recency), -at, match.text
+        return -match.score * (1 + _RECENCY * recency), -at, not isinstance(match.found, Node), match.text
 
     dated.sort(key=lambda pair: rank(*pair))
     return [*(match for _, match in dated), *matches[_MATCHES_DATED:]]

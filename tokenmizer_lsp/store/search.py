@@ -2,7 +2,7 @@
 
 To stay small, FTS5 holds only which rows have which words: no text, positions or lengths. It
 finds candidates, and recall ranks them. Such a table must be told a row's words in order to delete
-it, so a change to `text.words.terms` calls for `clear` and a rebuild.
+it, so a change to `answering_terms` calls for `clear` and a rebuild.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ import msgspec
 
 from tokenmizer_lsp.base.events import Speaker
 from tokenmizer_lsp.base.facts import REPLACED, Node, Passage
+from tokenmizer_lsp.prose.questions import answering_terms
 from tokenmizer_lsp.prose.words import terms
 from tokenmizer_lsp.recall.index import Block, Wanted, background_terms, shown_terms
 
@@ -43,8 +44,8 @@ _MAX_WORD_CHARS = 40
 _MAX_ROWS_READ = 1000
 """Per word, so that a question costs about the same in a memory of any size."""
 
-_Block = tuple[str, Speaker, list[tuple[str, int]]]
-"""An event, its speaker, and passages with their weights in hundredths."""
+_Block = tuple[str, Speaker, list[tuple[str, int, int]]]
+"""An event, its speaker, and passages with their two scores in hundredths."""
 _ROWS = msgspec.json.Decoder(set[int])
 _DECODER = msgspec.msgpack.Decoder(list[_Block])
 
@@ -132,22 +133,15 @@ class SearchIndex:
         )
         return sum(row[0] for row in rows)
 
-    def said_in(self, session: str, words: Collection[str]) -> bool:
-        turns = "SELECT u.n FROM threads t JOIN turns u ON u.thread = t.n WHERE t.session = ?2"
-        query = (
-            f"SELECT 1 FROM passage_search(?1) WHERE rowid >= (SELECT min(n) FROM ({turns})) * ?3"
-            f" AND rowid < (SELECT max(n) + 1 FROM ({turns})) * ?3 AND rowid / ?3 IN ({turns})"
-        )
-        arguments = (_any_of(words), session, _MAX_TURN_BLOCKS)
-        return bool(words) and self._db.execute(query, arguments).fetchone() is not None
-
-    def words_starting(self, prefix: str) -> list[str]:
+    def words_starting(self, prefix: str) -> dict[str, int]:
         rows = self._db.execute(
-            "SELECT term FROM node_vocabulary WHERE term >= ?1 AND term <= ?2"
-            " UNION SELECT term FROM passage_vocabulary WHERE term >= ?1 AND term <= ?2",
+            "SELECT term, sum(doc) FROM ("
+            " SELECT term, doc FROM node_vocabulary WHERE term >= ?1 AND term <= ?2 UNION ALL"
+            " SELECT term, doc FROM passage_vocabulary WHERE term >= ?1 AND term <= ?2"
+            ") GROUP BY term",
             (prefix, prefix + "\U0010ffff"),
         )
-        return [row[0] for row in rows]
+        return dict(rows)
 
     def nodes(self, wanted: Sequence[Wanted], types: Sequence[str], limit: int) -> list[Node]:
         among = f" AND {_any_of(map(_type_word, types))}" if types else ""
@@ -215,7 +209,7 @@ class SearchIndex:
 def _blocks(passages: Iterable[Passage]) -> list[_Block]:
     blocks: list[_Block] = []
     for (event, speaker), run in groupby(passages, lambda each: (each.event, each.speaker)):
-        texts = [(passage.text, round(passage.weight * 100)) for passage in run]
+        texts = [(each.text, round(each.weight * 100), round(each.reason * 100)) for each in run]
         for start in range(0, len(texts), _BLOCK_PASSAGES):
             blocks.append((event, speaker, texts[start : start + _BLOCK_PASSAGES]))
     return blocks[:_MAX_TURN_BLOCKS]
@@ -224,7 +218,7 @@ def _blocks(passages: Iterable[Passage]) -> list[_Block]:
 def _with_neighbours(blocks: Sequence[_Block], place: int) -> Block:
     event, speaker, own = blocks[place]
 
-    def beside(other: int) -> list[tuple[str, int]]:
+    def beside(other: int) -> list[tuple[str, int, int]]:
         same = 0 <= other < len(blocks) and blocks[other][:2] == (event, speaker)
         return blocks[other][2] if same else []
 
@@ -239,7 +233,7 @@ def _with_neighbours(blocks: Sequence[_Block], place: int) -> Block:
 
 def _passages(block: _Block) -> list[Passage]:
     event, speaker, texts = block
-    return [Passage(text, event, speaker, part / 100) for text, part in texts]
+    return [Passage(text, event, speaker, weight / 100, why / 100) for text, weight, why in texts]
 
 
 def _stored_blocks(db: sqlite3.Connection, turn_n: int) -> list[_Block]:
@@ -248,7 +242,7 @@ def _stored_blocks(db: sqlite3.Connection, turn_n: int) -> list[_Block]:
 
 
 def _block_words(block: _Block) -> str:
-    return _joined(set(terms(" ".join(text for text, _ in block[2]))))
+    return _joined(answering_terms(" ".join(text for text, *_ in block[2])))
 
 
 def _joined(words: set[str]) -> str:
