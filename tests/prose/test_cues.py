@@ -1,11 +1,12 @@
 import pytest
 
-from tokenmizer_lsp.prose import cues, value_cues, work_cues
+from tokenmizer_lsp.prose import cues, questions, value_cues, work_cues
 from tokenmizer_lsp.prose.cues import Cue
 
 NAMED = [
     *vars(cues).values(),
     *cues.CONTRASTS,
+    *vars(questions).values(),
     *vars(work_cues).values(),
     *vars(value_cues).values(),
 ]

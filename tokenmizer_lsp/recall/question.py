@@ -8,8 +8,6 @@ from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from os.path import commonprefix
 
-from rapidfuzz.distance import OSA
-
 from tokenmizer_lsp.prose import questions
 from tokenmizer_lsp.prose.words import UNSPACED, terms
 from tokenmizer_lsp.recall.index import Index, Wanted
@@ -148,6 +146,9 @@ def _meant(term: str, index: Index) -> dict[str, int]:
     """The word in the memory of which this is a mistyping, if there is one."""
     if len(term) < 5 or not term.isalpha():
         return {}
+    # Most questions have no unknown word, and need not wait for this to load.
+    from rapidfuzz.distance import OSA
+
     slips = 2 if len(term) >= 9 else 1
     # The first three letters as typed, with two swapped, or with a stray one left out.
     starts = {"".join(term[at] for at in places) for places in _STARTS}

@@ -49,7 +49,7 @@ class Match:
 
 
 def ranked(question: Question, index: Index) -> list[Match]:
-    """Best first. A node is never behind the sentence that it was read from."""
+    """Best first. A decision is never behind its own sentence, nor is the very value asked for."""
     blocks = index.blocks(question.wanted(), _BLOCKS_READ)
     passages = [match for block in blocks for match in _passage_matches(question, block)]
     scores = {
@@ -60,7 +60,7 @@ def ranked(question: Question, index: Index) -> list[Match]:
     nodes = []
     for node in index.nodes(question.wanted(), (), _NODES_READ):
         match = node_match(question, node)
-        if node.type == "decision" or node.value:
+        if node.type == "decision" or (node.value and match.coverage == 1):
             said = (scores.get((each.event, plain(each.quote)), 0) for each in node.evidence)
             match = replace(match, score=max(match.score, *said))
         nodes.append(match)

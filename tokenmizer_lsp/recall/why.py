@@ -84,7 +84,12 @@ def _newer_first(matches: Sequence[Match], graph: Graph) -> list[Match]:
 
     def rank(at: float, match: Match) -> tuple[float, float, bool, str]:
         recency = 0.5 ** ((newest - at) / STALE_AFTER_S)
-        return -match.score * (1 + _RECENCY * recency), -at, not isinstance(match.found, Node), match.text
+        return (
+            -match.score * (1 + _RECENCY * recency),
+            -at,
+            not isinstance(match.found, Node),
+            match.text,
+        )
 
     dated.sort(key=lambda pair: rank(*pair))
     return [*(match for _, match in dated), *matches[_MATCHES_DATED:]]
