@@ -218,3 +218,11 @@ def test_scripts_without_spaces_are_asked_in_other_words(shop, said, word, quest
     Claude(shop).user("Explain").say(said)
     assert word in live(shop, word) and word in live(shop, question)
     assert not answers(shop, other)
+
+
+def test_an_old_decision_is_found_among_many_later_mentions(shop):
+    Claude(shop, days=-90).user(SQLITE)
+    session = Claude(shop)
+    for number in range(30):
+        session.user(f"Add SQLite table t{number}").write(f"sqlite/t{number}.sql", "SELECT 1;\n")
+    assert "no server to run" in shown(answers(shop, "why SQLite?")[0])

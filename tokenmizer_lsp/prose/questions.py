@@ -91,7 +91,7 @@ GIVES_DURATION = Cue(
 )
 GIVES_AMOUNT = Cue(
     "gives an amount",
-    r"(?<![\w.:/-])[v~#]?\d|\b(?:two|three|four|five|six|ten|twice)\b",
+    r"(?<![\w.:/#-])(?!^\d\W+\D)[v~]?\d|:\d{4}|\b(?:two|three|four|five|six|ten|twice)\b",
     hit="It retries three times.",
     miss="It is saved as utf-8.",
 )

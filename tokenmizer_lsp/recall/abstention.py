@@ -13,7 +13,7 @@ _NEARLY_ALL = 0.75
 _ENOUGH = 1.15
 """The support needed in a memory of about one session."""
 _SESSION_ROWS = 150
-_MORE_PER_TENFOLD = 0.3
+_MORE_PER_TENFOLD = 0.2
 """A larger memory has more places that fit a question by chance."""
 _MATCHES_TRIED = 8
 

@@ -134,9 +134,12 @@ def _same_root(term: str, least: int, index: Index) -> dict[str, int]:
         return {term: count} if (count := index.frequency(term)) else {}
 
     def is_related(other: str) -> bool:
-        shared = len(commonprefix([term, other]))
+        shared = len(commonprefix([term, other]))  # noqa: RUF071
         shorter, longer = sorted((len(term) - shared, len(other) - shared))
-        return other.isalpha() and longer <= 4 and shorter <= (2 if shared > 4 else 0)
+        # Few letters are in common by chance: `shard` is not `shar(e)`.
+        return other.isalpha() and (
+            shorter <= 2 and longer <= 4 if shared > 4 else shorter == 0 and longer in (0, 2)
+        )
 
     found = index.words_starting(term[: max(least, len(term) - 4)])
     return {other: count for other, count in found.items() if is_related(other)}

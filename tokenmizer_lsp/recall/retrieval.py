@@ -107,11 +107,11 @@ def _passage_matches(question: Question, block: Block) -> Iterator[Match]:
         while stop < len(message) and len(text) < _QUOTED_CHARS:
             text += " " + message[stop].text
             stop += 1
-        quoted = message[place:stop]
+        first, quoted = message[place], message[place:stop]
         fits = _best((1, held[place]), (1, around), *((_NEARBY, e) for e in held[place + 1 : stop]))
-        worth = _worth(question, text, quoted[0].weight, max(each.reason for each in quoted))
+        worth = _worth(question, first.text, first.weight, max(each.reason for each in quoted))
         coverage = question.coverage(fits)
-        is_question = quoted[0].text.endswith(("?", "？"))
+        is_question = first.text.endswith(("?", "？"))
         yield Match(quoted, text, fits, coverage, coverage * (_NO_ANSWER if is_question else worth))
 
 

@@ -43,6 +43,8 @@ _MAX_TURN_BLOCKS = 1024
 _MAX_WORD_CHARS = 40
 _MAX_ROWS_READ = 1000
 """Per word, so that a question costs about the same in a memory of any size."""
+_MARKS = ("§§1", "§§2")
+"""Words that no text yields. A row has more of them the likelier it is to explain something."""
 
 _Block = tuple[str, Speaker, list[tuple[str, int, int]]]
 """An event, its speaker, and passages with their two scores in hundredths."""
@@ -52,6 +54,8 @@ _DECODER = msgspec.msgpack.Decoder(list[_Block])
 
 def index_node(db: sqlite3.Connection, n: int, node: Node) -> None:
     found_by = {_type_word(node.type), *shown_terms(node), *background_terms(node)}
+    if node.type == "decision" or node.value:
+        found_by.update(_MARKS[: 2 if node.grade == "confirmed" else 1])
     if node.status in REPLACED:
         stated = f"{node.label} {node.value} {node.evidence[0].quote}"
         found_by.update(map(_replaced_word, terms(stated)))
@@ -171,7 +175,7 @@ class SearchIndex:
     def _best_rows(
         self, table: str, wanted: Sequence[Wanted], condition: str, limit: int
     ) -> list[int]:
-        """Heaviest first, and last indexed first among equals."""
+        """Heaviest first, and among equals the most marked, and then the last indexed."""
         query = (
             "SELECT json_group_array(rowid) FROM"
             f" (SELECT rowid FROM {table}(?) ORDER BY rowid DESC LIMIT {_MAX_ROWS_READ})"
@@ -198,9 +202,12 @@ class SearchIndex:
                     holding -= both
                     groups.append((found + weight, both))
             groups = [pair for pair in (*groups, (weight, holding)) if pair[1]]
+        marked = [rows(f'{each} AND "{mark}"') for _, each in heaviest[:1] for mark in _MARKS]
         best: list[int] = []
         for _, group in sorted(groups, key=lambda pair: -pair[0]):
-            best += sorted(group, reverse=True)[: limit - len(best)]
+            for tier in (*reversed(marked), group):
+                best += sorted(group & tier, reverse=True)[: limit - len(best)]
+                group -= tier
             if len(best) == limit:
                 break
         return best
@@ -242,7 +249,8 @@ def _stored_blocks(db: sqlite3.Connection, turn_n: int) -> list[_Block]:
 
 
 def _block_words(block: _Block) -> str:
-    return _joined(answering_terms(" ".join(text for text, *_ in block[2])))
+    marks = _MARKS[: max(weight + reason for _, weight, reason in block[2]) // 60]
+    return _joined({*marks, *answering_terms(" ".join(text for text, *_ in block[2]))})
 
 
 def _joined(words: set[str]) -> str:
