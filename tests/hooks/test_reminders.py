@@ -2,12 +2,14 @@
 
 import json
 import sys
+from pathlib import Path
 
 import pytest
 
 from tests.hooks.hosts import Host, imports_of_hook
 from tests.support.memory import ask, nodes
-from tests.support.transcripts import Claude
+from tests.support.transcripts import Claude, git
+from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.tokens import count_tokens
 from tokenmizer_lsp.hooks.tool_use import installed_by
 
@@ -104,6 +106,19 @@ def test_settings_turn_it_off(shop):
     host.session = "another"
     (shop / ".tokenmizer.toml").write_text("codeLens = false")
     assert "floats drift" in edit(host)
+
+
+def test_a_worktree_of_a_disabled_repository_gets_no_reminder(shop, tmp_path):
+    decided(shop)
+    worktree = tmp_path / "elsewhere"
+    git(shop, "worktree", "add", "-q", "-b", "other", str(worktree))
+    host = Host("claude-code", worktree)
+    assert "floats drift" in edit(host)
+    settings = Path(locations.settings_file())
+    settings.parent.mkdir(parents=True)
+    settings.write_text(f"disabledRepositories = ['{shop}']", encoding="utf-8")
+    host.session = "another"
+    assert edit(host) == ""
 
 
 @pytest.mark.parametrize(

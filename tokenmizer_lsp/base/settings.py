@@ -8,9 +8,10 @@ from __future__ import annotations
 import re
 import stat
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import dataclass, field, fields
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, get_type_hints
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
 T = TypeVar("T")
+PathTest = Callable[[str], bool]
 
 PROJECT_FILE = ".tokenmizer.toml"
 MAX_FILE_BYTES = 100_000
@@ -100,10 +102,21 @@ class Settings:
     unreadable: str = ""
     """Not a setting: why a privacy setting could not be read. The memory is then off."""
 
-    def enabled_in(self, root: Path) -> bool:
+    def enabled_in(self, *roots: str) -> bool:
+        """For a worktree, give its main checkout's root too: either can turn the memory off."""
         folders = (Path(name).expanduser().resolve() for name in self.disabled_repositories)
-        disabled = any(root.is_relative_to(folder) for folder in folders)
+        disabled = any(Path(root).is_relative_to(folder) for folder in folders for root in roots)
         return self.enabled and not self.unreadable and not disabled
+
+    def exclusions(self) -> PathTest:
+        """Tells whether `excludePaths` covers a path, which is relative to the root."""
+        if not self.exclude_paths:
+            return lambda path: False
+        import pathspec
+
+        return lru_cache(maxsize=4096)(
+            pathspec.GitIgnoreSpec.from_lines(self.exclude_paths).match_file
+        )
 
 
 def _public(name: str) -> str:

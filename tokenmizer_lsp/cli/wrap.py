@@ -134,7 +134,7 @@ def _run_compacted(command: list[str], line: str, workspace: str) -> int:
         capture.start()
     checkout = find_checkout(os.path.abspath(workspace))
     settings = load_settings(Path(checkout.root))[0]
-    is_on, hours = settings.enabled_in(Path(checkout.root)), settings.originals_hours
+    is_on, hours = settings.enabled_in(checkout.root, checkout.main_root), settings.originals_hours
     folder = locations.repository_folder(checkout.repository_id) if is_on else None
     status = child.wait()
 

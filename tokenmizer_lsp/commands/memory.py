@@ -17,7 +17,6 @@ from tokenmizer_lsp.base.events import Event
 from tokenmizer_lsp.base.facts import Evidence, Node, Session
 from tokenmizer_lsp.base.settings import load_settings
 from tokenmizer_lsp.graph.nodes import aged
-from tokenmizer_lsp.ingest.placing import Exclusions
 from tokenmizer_lsp.ingest.report import Progress, Report
 from tokenmizer_lsp.recall import error_places, referee, story
 from tokenmizer_lsp.recall.lookup import Lookup
@@ -74,11 +73,8 @@ class Memory:
     def configure(self, editor_settings: Mapping[str, Any] | None = None) -> None:
         """Read the settings again."""
         self.settings, self.setting_problems = load_settings(self.root, editor_settings)
-        roots = {self.root, Path(self.checkout.main_root)}
-        self.enabled = all(map(self.settings.enabled_in, roots))
-        self.store.hidden_assistants = frozenset(self.settings.exclude_assistants)
-        excluding = bool(self.settings.exclude_paths)
-        self.store.hides_path = Exclusions(self.settings).covers if excluding else None
+        self.enabled = self.settings.enabled_in(self.checkout.root, self.checkout.main_root)
+        self.store.hide(self.settings)
 
     def importer(self) -> Importer:
         from tokenmizer_lsp.ingest.importer import Importer
@@ -103,7 +99,7 @@ class Memory:
             store = self.store
             fresh = Lookup(
                 store, store.index, self.tree,
-                self._commits, self._marks, self.live, store.hides_path or (lambda _: False),
+                self._commits, self._marks, self.live, store.hides_path,
                 branch, generation,
             )  # fmt: skip
             known = self._lookup = stamp, fresh
@@ -165,9 +161,8 @@ class Memory:
         if node.type == "decision" and (node.edits or node.line) and not node.code:
             patience_s = max(self.tree.patience_s(), _LEAST_GIT_PATIENCE_S)
             node = referee.against_code(self.lookup(), node, patience_s)
-        hides = self.store.hides_path
         located = (self.tree.locate(path) or path for path in node.files)
-        files = tuple(dict.fromkeys(path for path in located if not (hides and hides(path))))
+        files = tuple(dict.fromkeys(path for path in located if not self.store.hides_path(path)))
         label = node.label
         if node.type == "file" and files:
             label = files[0]

@@ -56,7 +56,7 @@ def _compacted(
 
     root = Path(checkout.root)
     settings, _ = load_settings(root)
-    if not settings.enabled_in(root):
+    if not settings.enabled_in(checkout.root, checkout.main_root):
         return None
     folder, hours = locations.repository_folder(checkout.repository_id), settings.originals_hours
     return compact_for_host(root, folder, command, output, exit_code, HOST_MAX_CHARS, hours)

@@ -137,15 +137,12 @@ def _is_allowed(checkout: Checkout, row: Row, paths: list[str]) -> bool:
     settings = hook_cache.settings_if_any(checkout)
     if settings is None:
         return True
-    from pathlib import Path
-
-    if settings.exclude_paths:
-        from tokenmizer_lsp.ingest.placing import Exclusions
-
-        if any(map(Exclusions(settings).covers, paths)):
-            return False
+    if any(map(settings.exclusions(), paths)):
+        return False
     hidden = set(settings.exclude_assistants).issuperset(row["assistants"])
-    return settings.reminders and settings.enabled_in(Path(checkout.root)) and not hidden
+    return (
+        settings.reminders and settings.enabled_in(checkout.root, checkout.main_root) and not hidden
+    )
 
 
 def _fitted(words: str, tokens: int = MAX_TOKENS) -> str:

@@ -12,7 +12,7 @@ from tokenmizer_lsp.base.errors import BadArgument, UserError
 from tokenmizer_lsp.base.settings import Settings, load_settings
 from tokenmizer_lsp.ingest import freshness
 from tokenmizer_lsp.ingest.evidence import Examiner, Finding
-from tokenmizer_lsp.ingest.placing import Exclusions, Places, living_checkout
+from tokenmizer_lsp.ingest.placing import Places, living_checkout
 from tokenmizer_lsp.store import sources
 from tokenmizer_lsp.store.merging import absorb
 from tokenmizer_lsp.store.sources import Claim, Offer, Source
@@ -39,7 +39,7 @@ class Adoption:
     ) -> None:
         self._checkout, self._store, self._settings = checkout, store, settings
         self._tree, self._sample = tree, sample
-        self._exclusions = Exclusions(settings)
+        self._exclusions = settings.exclusions()
 
     def places(self) -> Places:
         """Every root ever seen is kept, so that its sessions are still ours once it is gone."""
@@ -186,7 +186,7 @@ class Adoption:
 
     def _may_read(self, folder: str) -> bool:
         settings = load_settings(Path(folder))[0] if os.path.isdir(folder) else self._settings
-        return all(one.enabled_in(Path(folder)) for one in (settings, self._settings))
+        return all(one.enabled_in(folder) for one in (settings, self._settings))
 
     def _memory_of(self, root: str) -> str:
         """The id of the memory that a folder has apart from this one."""

@@ -4,26 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 
-from tokenmizer_lsp.base.settings import Settings
+from tokenmizer_lsp.base.settings import PathTest
 from tokenmizer_lsp.store.sources import Claim, Source
 from tokenmizer_lsp.workspace import paths
 from tokenmizer_lsp.workspace.identity import Checkout, git_checkout, is_inside_project
 
 _MAX_ENDING_PARTS = 20
-
-
-class Exclusions:
-    def __init__(self, settings: Settings) -> None:
-        self.covers: Callable[[str], bool] = lambda path: False
-        if settings.exclude_paths:
-            import pathspec
-
-            spec = pathspec.GitIgnoreSpec.from_lines(settings.exclude_paths)
-            self.covers = lru_cache(maxsize=4096)(spec.match_file)
 
 
 class Place:
@@ -33,7 +22,7 @@ class Place:
         self,
         folder: str,
         roots: list[str],
-        exclusions: Exclusions,
+        exclusions: PathTest,
         *,
         recorded: bool = True,
         here: str = "",
@@ -61,7 +50,7 @@ class Place:
         if found is None and not self._recorded:
             found = self._by_ending(path)
         found = paths.as_on_disk(self._here, found) if found and self._here else found
-        return None if found and self._exclusions.covers(found) else found
+        return None if found and self._exclusions(found) else found
 
     def _inner_worktree(self, path: str) -> list[str]:
         """The root of the worktree inside a checkout that holds this path, if there is one."""
@@ -104,9 +93,7 @@ def _is_native(path: str) -> bool:
 class Places:
     """Valid for one import, since worktrees come and go."""
 
-    def __init__(
-        self, checkout: Checkout, claims: dict[str, Claim], exclusions: Exclusions
-    ) -> None:
+    def __init__(self, checkout: Checkout, claims: dict[str, Claim], exclusions: PathTest) -> None:
         self.checkout = checkout
         self.claims = claims
         self._exclusions = exclusions

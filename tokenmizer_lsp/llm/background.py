@@ -9,8 +9,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import pathspec
-
 from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.base.settings import Settings
 from tokenmizer_lsp.llm.client import Client
@@ -38,10 +36,7 @@ class ModelPass:
         self, folder: Path, settings: Settings, wait: Callable[[float], object] = time.sleep
     ) -> None:
         self._store = Store(folder)
-        self._store.hidden_assistants = frozenset(settings.exclude_assistants)
-        self._store.hides_path = pathspec.GitIgnoreSpec.from_lines(
-            settings.exclude_paths
-        ).match_file
+        self._store.hide(settings)
         self._ledger = Ledger(self._store)
         self._model = settings.model
         self._reader = Reader(self._store, Client(settings, self._ledger, wait))

@@ -78,7 +78,7 @@ def _size(lines: Iterable[Line]) -> int:
 
 
 def _shown(store: Store, line: Line) -> Line:
-    if store.hides_path and any(map(store.hides_path, line.paths)):
+    if any(map(store.hides_path, line.paths)):
         return replace(line, text="(an excluded file)")
     return replace(line, text=inert(one_line(without_secrets(line.text))))
 

@@ -138,8 +138,7 @@ class Answers:
     def _digest(self, path: str, budget: int | None = None, query: str = "") -> str:
         checked("compact", {"uri": path, "budget": budget, "query": query})
         digest = analyze_file(self._memory.root, path, budget, query)
-        hides = self._memory.store.hides_path
-        if hides and hides(digest["path"]):
+        if self._memory.store.hides_path(digest["path"]):
             raise BadArgument(f"path: {path} is excluded by the setting excludePaths")
         sizes = f"{digest['tokensBefore']:,} tokens, shown in {digest['tokensAfter']:,}"
         return f"{digest['path']} ({digest['kind']}, {sizes})\n{digest['text']}"

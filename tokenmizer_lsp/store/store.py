@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any
@@ -11,9 +11,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from tokenmizer_lsp.base.changes import Change
-from tokenmizer_lsp.base.events import Event, Prompt, Usage, edits_in
+from tokenmizer_lsp.base.events import Event, Usage, edits_in
 from tokenmizer_lsp.base.exchanges import Exchange
 from tokenmizer_lsp.base.facts import IN_FORCE, REPLACED, Edge, Fact, Node, Session
+from tokenmizer_lsp.base.settings import PathTest, Settings
 from tokenmizer_lsp.base.turns import Turn, split_turns
 from tokenmizer_lsp.graph.nodes import merged
 from tokenmizer_lsp.store import holds, journal
@@ -33,8 +34,12 @@ class Store(Database):
     """Implements `base.view.Graph`."""
 
     hidden_assistants: frozenset[str] = frozenset()
-    hides_path: Callable[[str], bool] | None = None
-    """With `hidden_assistants`: what was stored before a setting excluded it is not served."""
+    hides_path: PathTest = staticmethod(lambda path: False)
+
+    def hide(self, settings: Settings) -> None:
+        """Serve nothing that was stored before a setting excluded it."""
+        self.hidden_assistants = frozenset(settings.exclude_assistants)
+        self.hides_path = settings.exclusions()
 
     @contextmanager
     def changing(
@@ -200,18 +205,6 @@ class Store(Database):
     def exchanges(self, session: str, limit: int) -> list[Exchange]:
         return last_exchanges(self, session, limit)
 
-    def turn_at(self, session: str, at: float) -> Turn | None:
-        """The main thread's last turn that began with a prompt at or before a time."""
-        rows = self.db.execute(
-            "SELECT u.thread, u.position, u.event FROM turns u JOIN threads t ON t.n = u.thread "
-            "WHERE t.session = ? AND t.agent = '' AND u.at <= ? ORDER BY u.position DESC",
-            (session, at),
-        )
-        for thread, position, first in rows:
-            if (event := self.event(first)) and isinstance(event.body, Prompt):
-                return next(iter(self._turns(thread, position, 1)), None)
-        return None
-
     def event(self, event_id: str) -> Event | None:
         return next(self._events("e.id = ?", event_id), None)
 
@@ -298,7 +291,7 @@ class Store(Database):
 
     def _shown(self, node: Node) -> bool:
         home = node.files[0] if node.files and node.type != "decision" else ""
-        if home and self.hides_path and self.hides_path(home):
+        if home and self.hides_path(home):
             return False
         return not self.hidden_assistants.issuperset(e.assistant for e in node.evidence)
 

@@ -22,7 +22,7 @@ from tokenmizer_lsp.base.events import Answer, Body, Edit, Event, Prompt, Prose
 from tokenmizer_lsp.base.settings import Settings
 from tokenmizer_lsp.base.turns import Stretch, split_turns, stretches, windows
 from tokenmizer_lsp.ingest.digest import digest
-from tokenmizer_lsp.ingest.placing import Exclusions, Place
+from tokenmizer_lsp.ingest.placing import Place
 from tokenmizer_lsp.prose.lines import lines
 from tokenmizer_lsp.prose.sentences import Sentence
 from tokenmizer_lsp.prose.words import terms
@@ -166,7 +166,7 @@ def _decoded(path: Path, kind: Any) -> Any:
 def _events(path: Path) -> list[Event]:
     """The main thread of a transcript, digested."""
     events: dict[str, Event] = {}
-    exclusions = Exclusions(Settings())
+    exclusions = Settings().exclusions()
     for batch in reader_for(path).read(path, {}, lambda _: True):
         place = Place(batch.folder, [batch.folder], exclusions)
         for event in batch.events:

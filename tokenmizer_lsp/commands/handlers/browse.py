@@ -87,7 +87,7 @@ def _groups(memory: Memory, nodes: Sequence[Node], by: str) -> dict[str, _Group]
             if (one := next(filter(None, map(of_edit.get, node.edits)), None))
         }
     else:
-        hides = memory.store.hides_path or (lambda _: False)
+        hides = memory.store.hides_path
         paths = {
             node.id: memory.tree.locate(path) or path
             for node in nodes

@@ -42,7 +42,7 @@ class Editor:
         """The memory that serves a document, if any does, and the document's path in it."""
         memory = self.server.memory_for(uri) if uri[:5].lower() == "file:" else None
         path = memory.tree.relative(uri) if memory and memory.enabled else None
-        if not memory or not path or (memory.store.hides_path and memory.store.hides_path(path)):
+        if not memory or not path or memory.store.hides_path(path):
             return None
         return Located(memory, path)
 
