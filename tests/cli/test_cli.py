@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.server import cli
 from tests.support.transcripts import DISCOUNT, Claude, git
-from tokenmizer_lsp.cli.main import VERBS
+from tokenmizer_lsp.cli.verbs import VERBS
 from tokenmizer_lsp.commands.dispatch import handler
 from tokenmizer_lsp.commands.table import COMMANDS
 

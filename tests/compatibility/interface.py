@@ -8,7 +8,7 @@ from tests.compatibility.story import live_through, node_id
 from tests.support.server import Editor, cli
 from tokenmizer_lsp.base.facts import EDGE_TYPES, NODE_TYPES
 from tokenmizer_lsp.base.settings import schemas
-from tokenmizer_lsp.cli.main import VERBS
+from tokenmizer_lsp.cli.verbs import VERBS
 from tokenmizer_lsp.commands.table import COMMANDS
 from tokenmizer_lsp.mcp.tools import TOOLS
 

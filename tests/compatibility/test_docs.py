@@ -11,7 +11,7 @@ import pytest
 
 from tokenmizer_lsp.base.settings import schemas
 from tokenmizer_lsp.cli.arguments import command_parser
-from tokenmizer_lsp.cli.main import VERBS
+from tokenmizer_lsp.cli.verbs import VERBS
 from tokenmizer_lsp.commands.table import COMMANDS
 from tokenmizer_lsp.mcp.tools import TOOLS
 

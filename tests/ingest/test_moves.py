@@ -10,7 +10,8 @@ from tests.support.memory import ask, nodes, statuses
 from tests.support.transcripts import Claude, Codex, git, make_repository
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.errors import BadArgument
-from tokenmizer_lsp.workspace.identity import address_of, find_checkout
+from tokenmizer_lsp.workspace.identity import find_checkout
+from tokenmizer_lsp.workspace.working_tree import address_of
 
 GZIP = "Decision: gzip for backups, because it is everywhere."
 UTC = "Decision: UTC for timestamps, because the offices differ."

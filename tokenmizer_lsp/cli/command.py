@@ -10,7 +10,7 @@ from tokenmizer_lsp.base.display import printable
 from tokenmizer_lsp.base.errors import BadArgument
 from tokenmizer_lsp.cli.arguments import command_argument, command_parser
 from tokenmizer_lsp.cli.in_process import call
-from tokenmizer_lsp.cli.main import EXIT_NOTHING_FOUND, VERBS
+from tokenmizer_lsp.cli.verbs import EXIT_NOTHING_FOUND, VERBS
 from tokenmizer_lsp.commands.table import COMMANDS, Result
 
 _VERBATIM = ("compact", "original", "export")

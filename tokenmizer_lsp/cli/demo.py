@@ -9,7 +9,7 @@ import tempfile
 import textwrap
 from pathlib import Path
 
-from tokenmizer_lsp.cli.main import VERBS
+from tokenmizer_lsp.cli.verbs import VERBS
 from tokenmizer_lsp.commands import dispatch
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.recall.cards import Style, render

@@ -14,7 +14,7 @@ from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.base.tokens import vocabulary_folder
 from tokenmizer_lsp.cli.arguments import verb_parser
 from tokenmizer_lsp.cli.in_process import call
-from tokenmizer_lsp.cli.main import EXIT_FAILED, VERBS
+from tokenmizer_lsp.cli.verbs import EXIT_FAILED, VERBS
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.hooks.health import health, health_lines
 from tokenmizer_lsp.ingest.discovery import Discovery

@@ -11,7 +11,7 @@ from datetime import datetime
 from tokenmizer_lsp.base.display import counted, printable
 from tokenmizer_lsp.cli.arguments import verb_parser
 from tokenmizer_lsp.cli.in_process import progress_bar
-from tokenmizer_lsp.cli.main import EXIT_FAILED, VERBS
+from tokenmizer_lsp.cli.verbs import EXIT_FAILED, VERBS
 from tokenmizer_lsp.commands import dispatch
 from tokenmizer_lsp.commands.handlers.model import cost_text, require_model
 from tokenmizer_lsp.commands.memory import Memory

@@ -9,7 +9,7 @@ from tokenmizer_lsp.assistants.catalog import HOOKED
 from tokenmizer_lsp.base.display import assistant_name, printable
 from tokenmizer_lsp.base.errors import BadArgument
 from tokenmizer_lsp.base.secrets import mask
-from tokenmizer_lsp.cli.main import VERBS
+from tokenmizer_lsp.cli.verbs import VERBS
 from tokenmizer_lsp.hooks.installation import Installation
 
 _MAX_DIFF_LINE_CHARS = 2_000

@@ -8,7 +8,7 @@ import os
 
 from tokenmizer_lsp.assistants.catalog import HOOKED
 from tokenmizer_lsp.cli.arguments import verb_parser
-from tokenmizer_lsp.cli.main import VERBS
+from tokenmizer_lsp.cli.verbs import VERBS
 
 
 def main(argv: list[str]) -> int:

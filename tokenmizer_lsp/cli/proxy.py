@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from tokenmizer_lsp.base.display import printable
 from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.cli.arguments import verb_parser
-from tokenmizer_lsp.cli.main import VERBS
+from tokenmizer_lsp.cli.verbs import VERBS
 from tokenmizer_lsp.commands.memory import Memory
 
 DEFAULT_PORT = 8377

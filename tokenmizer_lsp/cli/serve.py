@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from tokenmizer_lsp.cli.arguments import verb_parser
-from tokenmizer_lsp.cli.main import VERBS
+from tokenmizer_lsp.cli.verbs import VERBS
 
 
 def main(argv: list[str]) -> int:

@@ -20,7 +20,7 @@ from tokenmizer_lsp.cli import install
 from tokenmizer_lsp.cli.arguments import verb_parser
 from tokenmizer_lsp.cli.editor_setup import Step, editor_steps, find_program
 from tokenmizer_lsp.cli.in_process import call
-from tokenmizer_lsp.cli.main import EXIT_FAILED, VERBS
+from tokenmizer_lsp.cli.verbs import EXIT_FAILED, VERBS
 from tokenmizer_lsp.hooks.in_process import prepare_context
 from tokenmizer_lsp.hooks.installation import Installation
 from tokenmizer_lsp.hooks.setups import folder_of

@@ -11,9 +11,9 @@ import sys
 from tokenmizer_lsp.assistants.catalog import HOOKED
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.cli.arguments import flag
-from tokenmizer_lsp.cli.main import VERBS
 from tokenmizer_lsp.cli.shell_complete import named_by
 from tokenmizer_lsp.cli.shell_event import state_folder
+from tokenmizer_lsp.cli.verbs import VERBS
 from tokenmizer_lsp.commands.table import COMMANDS
 
 SHELLS = ("bash", "zsh", "fish", "powershell")

@@ -10,7 +10,7 @@ from typing import Any
 
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.files import replace_file
-from tokenmizer_lsp.workspace.identity import path_digest
+from tokenmizer_lsp.workspace.working_tree import path_digest
 
 _SESSIONS_KEPT_S = 30 * 86400
 

@@ -13,7 +13,8 @@ from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.hooks.activity import read_note, write_note
 from tokenmizer_lsp.ingest.freshness import nothing_unread
 from tokenmizer_lsp.store import for_hooks
-from tokenmizer_lsp.workspace.identity import Checkout, path_digest
+from tokenmizer_lsp.workspace.identity import Checkout
+from tokenmizer_lsp.workspace.working_tree import path_digest
 
 if TYPE_CHECKING:
     from tokenmizer_lsp.base.settings import Settings

@@ -12,15 +12,16 @@ from tokenmizer_lsp.base.errors import BadArgument, UserError
 from tokenmizer_lsp.base.settings import Settings, load_settings
 from tokenmizer_lsp.ingest import freshness
 from tokenmizer_lsp.ingest.evidence import Examiner, Finding
-from tokenmizer_lsp.ingest.placing import Places, living_checkout
+from tokenmizer_lsp.ingest.placing import Places, living_tree
 from tokenmizer_lsp.store import sources
 from tokenmizer_lsp.store.merging import absorb
 from tokenmizer_lsp.store.sources import Claim, Offer, Source
 from tokenmizer_lsp.store.store import Store
 from tokenmizer_lsp.workspace import paths, recognition
-from tokenmizer_lsp.workspace.identity import Checkout, address_of, record_path, records_folder
+from tokenmizer_lsp.workspace.identity import Checkout
 from tokenmizer_lsp.workspace.recognition import CheckoutRecord
 from tokenmizer_lsp.workspace.tree import Tree
+from tokenmizer_lsp.workspace.working_tree import address_of, record_path, records_folder
 
 Sample = Callable[[str, Source, str], list[Batch]]
 """The opening of what a transcript recorded in one folder."""
@@ -95,7 +96,7 @@ class Adoption:
         roots = {folder} if self._memory_of(folder) else set()
         for recorded, transcripts in _skipped(sources.stored_sources(self._store)).items():
             if _is_in(recorded, folder):
-                found = living_checkout(recorded) if os.path.isdir(recorded) else None
+                found = living_tree(recorded) if os.path.isdir(recorded) else None
                 name, source = next(iter(transcripts.items()))
                 root = examiner.examine(recorded, self._sample(name, source, recorded)).root
                 root = found.root if found and _is_in(found.root, folder) else root
@@ -119,7 +120,7 @@ class Adoption:
         recorded = list(recognition.records().values())
         others = {one.root: one for one in recorded if not self._has_moved_on(one, recorded)}
         for folder in skipped:
-            found = os.path.isabs(folder) and living_checkout(os.path.realpath(folder))
+            found = os.path.isabs(folder) and living_tree(os.path.realpath(folder))
             if found and found.main_root not in others:
                 addresses = {found.remote(), address_of(found.main_root)} - {""}
                 if addresses & {here.remote, address_of(here.root)}:
@@ -154,7 +155,7 @@ class Adoption:
         self, folder: str, transcripts: dict[str, Source], examiner: Examiner
     ) -> Finding | None:
         """The best of what its sessions show. Each is examined once."""
-        if os.path.isabs(folder) and living_checkout(os.path.realpath(folder)):
+        if os.path.isabs(folder) and living_tree(os.path.realpath(folder)):
             return None
         may_be_ours = examiner.has_our_name(folder) or "worktree" in folder
         if not folder or (os.path.isdir(folder) and not may_be_ours) or not self._may_read(folder):
@@ -211,7 +212,7 @@ class Adoption:
                         recognition.write(path, record._replace(memory=own))
 
             absorb(self._store, Path(locations.repository_folder(memory)), hand_over)
-        if found := os.path.isdir(root) and living_checkout(root):
+        if found := os.path.isdir(root) and living_tree(root):
             described = recognition.describe(found)._replace(memory=own)
             if found.root == root and found.noted_id() != own:
                 recognition.write(record_path(found.main_root), described)

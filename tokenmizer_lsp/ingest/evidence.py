@@ -13,9 +13,10 @@ from tokenmizer_lsp.base.events import Command, Edit, Event, Read
 from tokenmizer_lsp.store.sources import Verdict
 from tokenmizer_lsp.workspace import paths
 from tokenmizer_lsp.workspace.anchors import essences
-from tokenmizer_lsp.workspace.identity import Checkout, address_of
+from tokenmizer_lsp.workspace.identity import Checkout
 from tokenmizer_lsp.workspace.lineage import Lineage
 from tokenmizer_lsp.workspace.tree import Tree
+from tokenmizer_lsp.workspace.working_tree import address_of
 
 _COMMIT_RECEIPT = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.{1,40})", re.MULTILINE)
 _COMMON_BRANCHES = frozenset(

@@ -11,7 +11,8 @@ from contextlib import suppress
 from tokenmizer_lsp import __version__
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.files import replace_file
-from tokenmizer_lsp.workspace.identity import Checkout, path_digest
+from tokenmizer_lsp.workspace.identity import Checkout
+from tokenmizer_lsp.workspace.working_tree import path_digest
 
 _MAX_FOLDERS = 5000
 _CLOCK_TICK_S = 0.02

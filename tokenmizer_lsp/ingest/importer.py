@@ -31,8 +31,9 @@ from tokenmizer_lsp.store.sources import (
     stored_sources,
 )
 from tokenmizer_lsp.store.store import Store
-from tokenmizer_lsp.workspace.identity import Checkout, records_folder
+from tokenmizer_lsp.workspace.identity import Checkout
 from tokenmizer_lsp.workspace.tree import Tree
+from tokenmizer_lsp.workspace.working_tree import records_folder
 
 _EXAMPLES_KEPT = 3
 

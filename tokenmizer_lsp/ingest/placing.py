@@ -10,7 +10,8 @@ from functools import lru_cache
 from tokenmizer_lsp.base.settings import PathTest
 from tokenmizer_lsp.store.sources import Claim, Source
 from tokenmizer_lsp.workspace import paths
-from tokenmizer_lsp.workspace.identity import Checkout, git_checkout, is_inside_project
+from tokenmizer_lsp.workspace.identity import Checkout
+from tokenmizer_lsp.workspace.working_tree import WorkingTree, git_tree, is_inside_project
 
 _MAX_ENDING_PARTS = 20
 
@@ -132,7 +133,7 @@ class Places:
         folder, found = paths.from_uri(folder), None
         if is_local := _is_local(folder):
             folder = os.path.realpath(folder)
-            found = living_checkout(folder)
+            found = living_tree(folder)
             if found and self._is_this_repository(found):
                 return found.root
         # Unless a repository lies in between, a folder belongs to the known root above it.
@@ -144,7 +145,7 @@ class Places:
                 return root
         return None
 
-    def _is_this_repository(self, other: Checkout) -> bool:
+    def _is_this_repository(self, other: WorkingTree) -> bool:
         with suppress(OSError):
             # This also holds for two spellings of a path, where case is ignored.
             if os.path.samefile(other.main_root, self.checkout.main_root):
@@ -155,15 +156,15 @@ class Places:
         """False for a former folder in which another project has been started since."""
         if root == self.checkout.root or not os.path.isdir(root):
             return True
-        found = living_checkout(root)
+        found = living_tree(root)
         if found and found.root == root:
             return self._is_this_repository(found)
         return not self.claims[root].left
 
 
-def living_checkout(real_folder: str) -> Checkout | None:
+def living_tree(real_folder: str) -> WorkingTree | None:
     """Not a worktree whose repository has moved away from under it."""
-    found = git_checkout(real_folder)
+    found = git_tree(real_folder)
     return found if found and os.path.isdir(found.git_folder) else None
 
 

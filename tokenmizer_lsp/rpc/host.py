@@ -27,8 +27,9 @@ from tokenmizer_lsp.rpc.listener import Listener
 from tokenmizer_lsp.rpc.locks import Duty
 from tokenmizer_lsp.rpc.worker_client import WorkerClient
 from tokenmizer_lsp.store.recovery import guarded
-from tokenmizer_lsp.workspace.identity import find_checkout, path_digest
+from tokenmizer_lsp.workspace.identity import find_checkout
 from tokenmizer_lsp.workspace.lineage import Lineage
+from tokenmizer_lsp.workspace.working_tree import path_digest
 
 _NEWS_FOR_S = 3600
 _FOLLOW_S = 0.2

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from tokenmizer_lsp.workspace.git import run_git
-from tokenmizer_lsp.workspace.identity import Checkout
+from tokenmizer_lsp.workspace.working_tree import WorkingTree
 
 _REFLOG_BYTES = 200_000
 _MAX_REFLOG_ENTRIES = 200
@@ -23,7 +23,7 @@ _MERGED_BRANCH = re.compile(
 class Lineage:
     """Each answer is read once, so this is for one piece of work."""
 
-    def __init__(self, checkout: Checkout) -> None:
+    def __init__(self, checkout: WorkingTree) -> None:
         self._checkout = checkout
         self._subjects: dict[str, str | None] = {}
 

@@ -15,16 +15,16 @@ from typing import Literal, NamedTuple
 
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.files import replace_file
-from tokenmizer_lsp.workspace.identity import (
-    Checkout,
+from tokenmizer_lsp.workspace.lineage import Lineage
+from tokenmizer_lsp.workspace.working_tree import (
+    WorkingTree,
     address_of,
-    git_checkout,
+    git_tree,
     path_digest,
     read_record,
     record_path,
     records_folder,
 )
-from tokenmizer_lsp.workspace.lineage import Lineage
 
 Certainty = Literal["firm", "likely", "none"]
 _MAX_WITNESSES = 40
@@ -55,12 +55,12 @@ class CheckoutRecord(NamedTuple):
         return os.stat(self.root).st_ino == self.inode
 
 
-def checkout_at(root: str) -> Checkout:
-    found = git_checkout(root)
-    return found if found and found.root == root else Checkout(root, root)
+def checkout_at(root: str) -> WorkingTree:
+    found = git_tree(root)
+    return found if found and found.root == root else WorkingTree(root, root)
 
 
-def describe(checkout: Checkout) -> CheckoutRecord:
+def describe(checkout: WorkingTree) -> CheckoutRecord:
     root, lineage = checkout.main_root, Lineage(checkout)
     inode, witnesses, names = 0, [], []
     with suppress(OSError):
@@ -92,7 +92,7 @@ def records() -> dict[str, CheckoutRecord]:
     return found
 
 
-def recognise(checkout: Checkout) -> CheckoutRecord:
+def recognise(checkout: WorkingTree) -> CheckoutRecord:
     """The checkout as it is now, with the memory that it should use. Nothing is written."""
     here, known, lineage = describe(checkout), records(), Lineage(checkout)
     last = known.pop(record_path(here.root), None)
@@ -112,7 +112,7 @@ def recognise(checkout: Checkout) -> CheckoutRecord:
     return here._replace(memory=memory, since=_since(here, earlier, memory))
 
 
-def note(checkout: Checkout, memory: str) -> CheckoutRecord:
+def note(checkout: WorkingTree, memory: str) -> CheckoutRecord:
     """Bring the checkout's record up to date, if it still has this memory."""
     path = record_path(checkout.main_root)
     last, here = _read(path), describe(checkout)
