@@ -57,7 +57,12 @@ def decision(root):
     return found
 
 
-def test_a_commit_made_by_hand_is_found_through_an_amend_a_squash_and_a_rename(shop):
+@pytest.mark.parametrize("seconds_later", [0, 60])
+def test_a_commit_made_by_hand_is_found_through_an_amend_a_squash_and_a_rename(
+    shop, monkeypatch, seconds_later
+):
+    started_at = int(git(shop, "log", "-1", "--format=%ct"))
+    monkeypatch.setenv("GIT_COMMITTER_DATE", f"{started_at + seconds_later} +0000")
     git(shop, "checkout", "-qb", "charts")
     chart_session(shop, branch="charts")
     assert ask(shop, "why", uri="chart.py", line=2)["origin"]["commit"] is None

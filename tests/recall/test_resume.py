@@ -348,7 +348,7 @@ def test_orders_for_the_moment_and_passing_numbers_stay_in_their_session(shop):
 
 def test_an_inferred_decision_is_marked_and_shown_only_with_its_work(shop):
     session = Claude(shop).user("Keep carts between visits")
-    chosen = "I went with SQLite instead of Redis for the cart store, because it needs no server."
+    chosen = "I'll use SQLite instead of Redis for the cart store, because it needs no server."
     session.say(chosen).write("store.py", "import sqlite3  # the cart store\n")
     session.say("A shopper who comes back finds everything as it was.")
     text = block(shop)

@@ -112,6 +112,9 @@ def _edits_within(lookup: Lookup, span: Span, diff: FileDiff) -> list[Event]:
         if event.at > span.base_at:
             return event.at <= span.head_at + CLOCK_SLACK_S
         linked = commits_of_edit(lookup, event, edit_of(event))
+        # Commit times are whole seconds, so a squash of these commits may seem to precede them.
+        if any(each.hash in span.commits for each in linked):
+            return True
         if not linked and (change := lookup.change_of(event.id)):
             linked = commits_of(lookup, change)
         before = [each for each in linked if each.here and each.at < span.base_at + 1]
