@@ -16,7 +16,11 @@ from msgspec import Struct
 Speaker = Literal["user", "assistant", "tool"]
 TaskStatus = Literal["pending", "in_progress", "completed", "failed", "cancelled"]
 
-NOT_CONVERSATIONS = frozenset({"note", "assistant-note", "record", "terminal"})
+NOTES = ("note", "assistant-note")
+"""The `assistant` of an event that `remember` made, for the user or for an assistant."""
+WRITTEN_BY_USER = ("note", "record")
+"""The `assistant` of the user's own notes and decision records, the stronger first."""
+NOT_CONVERSATIONS = frozenset({*NOTES, "record", "terminal"})
 """Values of an event's `assistant` that make no session, and from which no age counts back."""
 
 

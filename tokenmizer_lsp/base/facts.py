@@ -41,6 +41,8 @@ STATED = "said:"
 IN_FORCE = ("active", "contested")
 """The statuses of a current decision, for queries."""
 
+OPEN_TASK = ("pending", "in_progress", "failed")
+UNRESOLVED_ERROR = ("open", "unverified")
 REPLACED = ("superseded", "invalidated")
 
 RETIRED = frozenset({*REPLACED, "cancelled", "resolved", "deleted"})

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import time
 from _thread import get_ident
 from contextlib import suppress
 
@@ -36,3 +37,20 @@ def remove(path: str | os.PathLike[str]) -> None:
             # Windows does not delete a read-only file.
             os.chmod(path, 0o600)
             os.unlink(path)
+
+
+def remove_older(folder: str, age_s: float) -> None:
+    """Remove the files of a folder that were last written so long ago, as far as possible."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            with suppress(FileNotFoundError):
+                if time.time() - entry.stat().st_mtime > age_s:
+                    os.unlink(entry)
+
+
+def modified_ns(path: str) -> int:
+    """0 for a file that is missing."""
+    try:
+        return os.stat(path).st_mtime_ns
+    except (OSError, ValueError):
+        return 0

@@ -8,12 +8,11 @@ from __future__ import annotations
 
 import os
 import sys
-import time
 from contextlib import suppress
 
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.errors import BadArgument, UserError
-from tokenmizer_lsp.base.files import replace_file
+from tokenmizer_lsp.base.files import remove, remove_older, replace_file
 from tokenmizer_lsp.commands.table import MAX_TEXT_CHARS, Result
 from tokenmizer_lsp.rpc import calling, client
 from tokenmizer_lsp.workspace.identity import Checkout, find_checkout
@@ -65,12 +64,8 @@ def _leave_for_prompt(shell: str, root: str, segment: str) -> None:
     folder = state_folder()
     path = os.path.join(folder, shell)
     if not segment:
-        with suppress(FileNotFoundError):
-            os.unlink(path)
+        remove(path)
         return
     locations.make_private(folder)
     replace_file(path, os.fsencode(root) + f"\n{segment}\n".encode(), durable=False)
-    for entry in os.scandir(folder):
-        with suppress(FileNotFoundError):
-            if time.time() - entry.stat().st_mtime > _STATE_KEPT_S:
-                os.unlink(entry)
+    remove_older(folder, _STATE_KEPT_S)

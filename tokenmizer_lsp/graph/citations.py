@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 
-from tokenmizer_lsp.base.events import Citation, stable_id
+from tokenmizer_lsp.base.events import NOTES, Citation, stable_id
 from tokenmizer_lsp.base.facts import Fact, Relation
 from tokenmizer_lsp.graph.match_keys import held, named
 
@@ -32,7 +32,7 @@ def is_note(fact: Fact) -> bool:
 
 
 def _is_from_note(fact: Fact) -> bool:
-    return fact.evidence.assistant in ("note", "assistant-note")
+    return fact.evidence.assistant in NOTES
 
 
 def citation_of(fact: Fact) -> Citation:

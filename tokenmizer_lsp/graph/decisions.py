@@ -10,6 +10,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from tokenmizer_lsp.base.events import WRITTEN_BY_USER
 from tokenmizer_lsp.base.facts import Choice, Fact, Relation
 from tokenmizer_lsp.graph.match_keys import held, named
 
@@ -17,8 +18,6 @@ Opposition = Literal["replaces", "withdraws", "reinstates", "revalues", "rivals"
 
 MAX_CHOICE_TERMS = 3
 """A longer choice is a description, and two descriptions for one purpose may both hold."""
-
-_WRITTEN_DOWN = ("note", "record")
 
 
 def match_keys(fact: Fact) -> set[str]:
@@ -53,7 +52,7 @@ def relate(older: Fact, newer: Fact) -> Relation | None:
     old, new = older.choice, newer.choice
     if old is None or new is None or older.evidence.event == newer.evidence.event:
         return None
-    is_note = newer.evidence.assistant in _WRITTEN_DOWN
+    is_note = newer.evidence.assistant in WRITTEN_BY_USER
     opposed = _opposition(old, new, older.evidence.session == newer.evidence.session)
     if opposed is None:
         is_alike = (old.kept, old.negative) == (new.kept, new.negative) and len(new.kept) > 1
@@ -62,7 +61,7 @@ def relate(older: Fact, newer: Fact) -> Relation | None:
         return None
     # An assistant cannot set aside what the user laid down, so the user is asked.
     if newer.evidence.speaker != "user" and (
-        older.rule or older.evidence.assistant in _WRITTEN_DOWN
+        older.rule or older.evidence.assistant in WRITTEN_BY_USER
     ):
         return "conflicts"
     if opposed == "rivals":
@@ -132,6 +131,6 @@ def lead(facts: Sequence[Fact]) -> Fact:
 
 def _standing(fact: Fact) -> tuple[float, ...]:
     """A user's note leads, the newest first. Then a rule, a confirmed statement, or the surest."""
-    if fact.evidence.assistant in _WRITTEN_DOWN:
-        return 2 - _WRITTEN_DOWN.index(fact.evidence.assistant), fact.evidence.at
+    if fact.evidence.assistant in WRITTEN_BY_USER:
+        return 2 - WRITTEN_BY_USER.index(fact.evidence.assistant), fact.evidence.at
     return 0, fact.rule, fact.grade == "confirmed", fact.confidence, -fact.evidence.at

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from tokenmizer_lsp.base.facts import STATED, Fact, Relation, Setting
+from tokenmizer_lsp.base.facts import OPEN_TASK, STATED, Fact, Relation, Setting
 from tokenmizer_lsp.graph.match_keys import held, named
 
 MAX_KEYS = 8
-_OPEN = ("pending", "in_progress", "failed", "open")
+_OPEN = (*OPEN_TASK, "open")
 # Attributes that may be one thing: "the upload size" is often its limit.
 _BOUNDS = ({"threshold", "limit"}, {"size", "limit"})
 

@@ -7,6 +7,7 @@ import re
 from msgspec.structs import replace
 
 from tokenmizer_lsp.base.display import clip, printable
+from tokenmizer_lsp.base.events import WRITTEN_BY_USER
 from tokenmizer_lsp.base.facts import (
     MAX_LABEL_CHARS,
     MAX_QUOTE_CHARS,
@@ -30,7 +31,7 @@ def validated(fact: Fact) -> Fact | None:
         label = fact.label
     else:
         label = clip(fact.label, MAX_LABEL_CHARS)
-    chosen_by_user = fact.evidence.assistant in ("note", "record")
+    chosen_by_user = fact.evidence.assistant in WRITTEN_BY_USER
     if label and fact.type in _PROSE_TYPES and not chosen_by_user and _is_junk(fact, label):
         return None
     evidence = fact.evidence

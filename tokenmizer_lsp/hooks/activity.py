@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from tokenmizer_lsp.base import locations
-from tokenmizer_lsp.base.files import replace_file
+from tokenmizer_lsp.base.files import remove_older, replace_file
 from tokenmizer_lsp.workspace.working_tree import path_digest
 
 _SESSIONS_KEPT_S = 30 * 86400
@@ -62,10 +62,7 @@ def is_first_time(occasion: str) -> bool:
 
 
 def drop_old_sessions() -> None:
-    with suppress(OSError), os.scandir(_path("sessions")) as entries:
-        for entry in entries:
-            if time.time() - entry.stat().st_mtime > _SESSIONS_KEPT_S:
-                os.unlink(entry)
+    remove_older(_path("sessions"), _SESSIONS_KEPT_S)
 
 
 def _path(*names: str) -> str:

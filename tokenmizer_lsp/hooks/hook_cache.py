@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from tokenmizer_lsp import __version__
 from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.base.files import modified_ns
 from tokenmizer_lsp.hooks.activity import read_note, write_note
 from tokenmizer_lsp.ingest.freshness import nothing_unread
 from tokenmizer_lsp.store import for_hooks
@@ -83,16 +84,9 @@ def _code_stamp(checkout: Checkout, context: str) -> list[int]:
     """Changes with each commit or checkout, and with any file that the block names."""
     words = {word.strip("`\"'().,;").partition(":")[0] for word in context.split() if "." in word}
     named = (os.path.join(checkout.root, word) for word in sorted(words) if word[:1].isalnum())
-    return [*map(_modified, (os.path.join(checkout.git_folder, "logs", "HEAD"), *named))]
+    return [*map(modified_ns, (os.path.join(checkout.git_folder, "logs", "HEAD"), *named))]
 
 
 def _settings_stamp(checkout: Checkout) -> list[int]:
     project_file = os.path.join(checkout.root, ".tokenmizer.toml")
-    return [_modified(locations.settings_file()), _modified(project_file)]
-
-
-def _modified(path: str) -> int:
-    try:
-        return os.stat(path).st_mtime_ns
-    except (OSError, ValueError):
-        return 0
+    return [modified_ns(locations.settings_file()), modified_ns(project_file)]

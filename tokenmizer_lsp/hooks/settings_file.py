@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import glob
 import os
 import stat
@@ -17,18 +16,13 @@ from typing import Any
 import tomlkit
 
 from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.base.decoding import encoding_of
 from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.base.files import replace_file
 from tokenmizer_lsp.hooks import json_edit
 from tokenmizer_lsp.hooks.json_edit import Route
 
 MAX_FILE_BYTES = 50_000_000
-_MARKS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    b"": "utf-8",
-}
 
 
 class SettingsFile:
@@ -38,9 +32,9 @@ class SettingsFile:
         self.path = path
         self._toml = path.suffix == ".toml"
         self._bytes = self._read()
-        self._mark = next(mark for mark in _MARKS if (self._bytes or b"").startswith(mark))
+        self._encoding = encoding_of(self._bytes or b"")
         try:
-            text = (self._bytes or b"").removeprefix(self._mark).decode(_MARKS[self._mark])
+            text = (self._bytes or b"").decode(self._encoding)
             self.text = self.original = text
             self.data = self._original_data = self._parsed(text)
         except (ValueError, RecursionError, tomlkit.exceptions.TOMLKitError) as error:
@@ -114,7 +108,7 @@ class SettingsFile:
                 return backup
             locations.make_private(target.parent)
             before = target.stat() if self._bytes is not None else None
-            replace_file(target, self._mark + self.text.encode(_MARKS[self._mark]))
+            replace_file(target, self.text.encode(self._encoding))
             if before:
                 _restore_permissions(target, before)
         except (OSError, UnicodeError) as error:

@@ -9,6 +9,7 @@ from pathlib import Path
 from tokenmizer_lsp.assistants.parsing.reader import Batch
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.errors import BadArgument, UserError
+from tokenmizer_lsp.base.files import modified_ns
 from tokenmizer_lsp.base.settings import Settings, load_settings
 from tokenmizer_lsp.ingest import freshness
 from tokenmizer_lsp.ingest.evidence import Examiner, Finding
@@ -237,7 +238,7 @@ class Adoption:
         """Changes with anything that `settle` depends on."""
         records = records_folder()
         count = sum(len(source.skipped_folders) for source in known.values())
-        changed_at = os.stat(records).st_mtime_ns if os.path.isdir(records) else 0
+        changed_at = modified_ns(records)
         return f"{count} {len(sources.claims(self._store))} {changed_at}"
 
 

@@ -9,7 +9,7 @@ from itertools import accumulate, groupby
 from msgspec.structs import replace
 
 from tokenmizer_lsp.base.display import clip, inert, one_line
-from tokenmizer_lsp.base.events import stable_id
+from tokenmizer_lsp.base.events import WRITTEN_BY_USER, stable_id
 from tokenmizer_lsp.base.facts import IN_FORCE, Node
 from tokenmizer_lsp.base.sheets import Backlog, Line, Sheet
 from tokenmizer_lsp.base.turns import Turn
@@ -30,7 +30,6 @@ _KIND_BYTES = 8
 _CONTEXT_TURNS = 3
 _STANDING_CONSIDERED = 2_000
 _LEAST_CLOSENESS = 0.5
-_WRITTEN_DOWN = ("note", "record")
 
 
 def own_bytes(max_bytes: int) -> int:
@@ -151,7 +150,9 @@ def _standing(store: Store, session: str, own: Sequence[Line], room: float) -> l
 def _line_of(store: Store, node: Node, start: float) -> Line:
     facts = store.facts_of(node.id)
     ids = tuple(sorted({fact.key for fact in facts if fact.read}))
-    is_the_users = any(fact.evidence.assistant in _WRITTEN_DOWN or is_held(fact) for fact in facts)
+    is_the_users = any(
+        fact.evidence.assistant in WRITTEN_BY_USER or is_held(fact) for fact in facts
+    )
     return Line(
         "EARLIER" if node.at <= start else "LATER",
         clip(node.label, 140),

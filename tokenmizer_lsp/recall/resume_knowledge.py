@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import islice
 
 from tokenmizer_lsp.base.display import clip, one_line
-from tokenmizer_lsp.base.events import Answer
+from tokenmizer_lsp.base.events import NOTES, Answer
 from tokenmizer_lsp.base.facts import IN_FORCE, STALE_AFTER_S, Node
 from tokenmizer_lsp.base.view import Graph
 from tokenmizer_lsp.recall import sections
@@ -160,7 +160,7 @@ def _is_worth_a_guess(work: Work, node: Node) -> bool:
 
 
 def _is_a_note(node: Node) -> bool:
-    return any(evidence.assistant in ("note", "assistant-note") for evidence in node.evidence)
+    return any(evidence.assistant in NOTES for evidence in node.evidence)
 
 
 def _answers_a_question(graph: Graph, node: Node) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from tokenmizer_lsp.base.facts import STALE_AFTER_S, Node, Session
+from tokenmizer_lsp.base.facts import OPEN_TASK, STALE_AFTER_S, UNRESOLVED_ERROR, Node, Session
 from tokenmizer_lsp.base.view import Graph
 
 Present = Callable[[Node], Node]
@@ -51,12 +51,12 @@ def session_scope(session: Session) -> Scope:
 
 
 def open_tasks(graph: Graph, scope: Scope) -> list[Node]:
-    return _recent(graph, scope, "task", ("in_progress", "failed", "pending"))
+    return _recent(graph, scope, "task", OPEN_TASK)
 
 
 def unresolved_errors(graph: Graph, scope: Scope, present: Present) -> list[Node]:
     """The open and the unverified ones."""
-    return [present(node) for node in _recent(graph, scope, "error", ("open", "unverified"))]
+    return [present(node) for node in _recent(graph, scope, "error", UNRESOLVED_ERROR)]
 
 
 def _recent(graph: Graph, scope: Scope, node_type: str, statuses: Sequence[str]) -> list[Node]:

@@ -24,6 +24,7 @@ from zlib import crc32
 
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.display import clip
+from tokenmizer_lsp.base.files import modified_ns
 from tokenmizer_lsp.base.secrets import mask
 from tokenmizer_lsp.workspace.diffs import PATCH_OPTIONS, DiffHunk, FileDiff, parse_patch
 from tokenmizer_lsp.workspace.git import run_git
@@ -124,7 +125,7 @@ class Commits:
         """
         if not self.in_git:
             return
-        stamp, now = (generation, *map(_modified, self._watched)), time.time()
+        stamp, now = (generation, *map(modified_ns, self._watched)), time.time()
         with self._lock:
             if stamp != self._wanted or self._asked_at < changed_at <= now:
                 self._wanted, self._asked_at, self._due = stamp, now, True
@@ -315,10 +316,3 @@ def _store(db: sqlite3.Connection, number: int, diffs: Iterable[FileDiff]) -> No
 
 def _number(path: str) -> int:
     return crc32(os.fsencode(path))
-
-
-def _modified(path: str) -> int:
-    try:
-        return os.stat(path).st_mtime_ns
-    except OSError:
-        return 0

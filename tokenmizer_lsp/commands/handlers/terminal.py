@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tokenmizer_lsp.base.display import counted
 from tokenmizer_lsp.base.events import Command, Event, stable_id
+from tokenmizer_lsp.base.facts import UNRESOLVED_ERROR
 from tokenmizer_lsp.base.secrets import mask
 from tokenmizer_lsp.base.turns import Turn, Window
 from tokenmizer_lsp.checks.failures import examined
@@ -21,7 +22,7 @@ def passed(memory: Memory, *, command: str, cwd: str = "") -> Result:
         Command(mask(command), "", 0), lambda path: memory.tree.relative(str(folder / path))
     )
     runs = [run for run in ran.runs if run.passed] if _all_succeeded(command) else []
-    unresolved = memory.store.nodes(["error"], statuses=["open", "unverified"]) if runs else []
+    unresolved = memory.store.nodes(["error"], statuses=UNRESOLVED_ERROR) if runs else []
     at, closed = memory.now(), list[str]()
     for run in runs:
         event_id = stable_id("terminal", at, run)

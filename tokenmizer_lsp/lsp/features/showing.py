@@ -14,6 +14,7 @@ from pygls.exceptions import JsonRpcException
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.display import printable
 from tokenmizer_lsp.base.events import stable_id
+from tokenmizer_lsp.base.files import remove
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.lsp.features.editor import Editor
@@ -65,6 +66,5 @@ def _write(memory: Memory, name: str, text: str) -> Path:
             file.write(f"{text}\n".encode("utf-8", "replace"))
     others = sorted((each for each in folder.iterdir() if each != path), key=os.path.getmtime)
     for old in others[:-_MAX_DOCUMENTS]:
-        old.chmod(0o600)  # Windows does not delete a read-only file.
-        old.unlink()
+        remove(old)
     return path
