@@ -159,8 +159,8 @@ def test_why_this_line_opens_its_turn_and_not_the_one_shown_before(window):
 def test_the_lens_and_the_explorer_badge_name_a_files_decisions(window):
     window.open("shop/discount.py")
     window.at(".codelens-decoration a", "decision").click()
-    window.choice(CENTS).hover()
-    window.choice(CENTS).get_by_label("Open the Conversation Turn").click()
+    window.choice(CENTS).first.hover()
+    window.choice(CENTS).first.get_by_label("Open the Conversation Turn").click()
     expect(window.webview().locator("body")).to_contain_text("Add discount codes")
     window.run("File: Focus on Files Explorer")
     window.open("shop/discount.py")
