@@ -2,7 +2,9 @@
 
 import argparse
 import os
+import sys
 import tempfile
+import time
 from pathlib import Path
 
 from tests.benchmarks import measures, processes
@@ -33,8 +35,10 @@ server.PATIENCE_S = 3600
 path = os.environ["PATH"]
 print("| Work | Measured | Target |\n| --- | --- | --- |")
 for name in given.only or MEASURES:
+    began = time.monotonic()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.clear()
         os.environ.update(PATH=path, HOME=os.path.join(scratch, "home"), LANG="C.UTF-8")
         for row in MEASURES[name](Path(scratch), given):
             print(f"| {' | '.join(row)} |", flush=True)
+    print(f"{name} took {time.monotonic() - began:.0f} s", file=sys.stderr)

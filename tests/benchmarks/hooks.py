@@ -15,7 +15,7 @@ import sys
 import tempfile
 import time
 import uuid
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from tests.benchmarks.history import Project
@@ -38,6 +38,15 @@ def timed(command, given):
     processor = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used
     told = "<tokenmizer-memory>" in done.stdout or "Decided earlier" in done.stdout
     return 1000 * wall, 1000 * processor, told
+
+
+@contextmanager
+def eight_busy_processes():
+    with ExitStack() as stack:
+        for _ in range(8):
+            busy = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while 1: 0"]))
+            stack.callback(busy.kill)
+        yield
 
 
 def measure(state, root, call, before=lambda: None):
@@ -90,10 +99,7 @@ def main(scratch, options):
     measure("Before an install", root, tool_call("PreToolUse", "Bash", command="npm i left-pad"))
     measure("After a command", root, tool_call("PostToolUse", "Bash", command="pytest -v"))
     if options.busy:
-        with ExitStack() as stack:
-            for _ in range(8):
-                busy = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while 1: 0"]))
-                stack.callback(busy.kill)
+        with eight_busy_processes():
             measure("Start, beside eight busy processes", root, START)
     if options.backlog:
         with Editor(root) as editor:

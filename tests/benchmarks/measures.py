@@ -56,6 +56,12 @@ def _resident(process):
         return 0
 
 
+def bare_pass(files):
+    """The least CPU seconds in which `json.loads` takes their lines."""
+    command = [sys.executable, "-c", BARE_PASS, *files]
+    return min(float(subprocess.check_output(command)) for _ in range(3))
+
+
 def timed_ms(work):
     start = time.perf_counter()
     work()
@@ -83,9 +89,9 @@ def first_import(scratch, given):
         copy_as_other_session(files[at % len(files)], copy, at // len(files))
     size = sum(file.stat().st_size for file in files)
     bare, once = [], []
-    for attempt in range(3):
+    for attempt in range(2):
         root = make_repository(scratch / f"once-{attempt}")
-        bare.append(float(subprocess.check_output([sys.executable, "-c", BARE_PASS, *files])))
+        bare.append(bare_pass(files))
         once.append(spent([*PROGRAM, "ingest", *files], root)[0])
     status = json.loads(server.cli(root, "status", "--json").stdout)
     stored = Path(status["data"], "memory.db").stat().st_size
@@ -97,7 +103,7 @@ def first_import(scratch, given):
     )
     yield "The store", f"{stored / size:.1%} of the transcripts", "15%"
     cpu, peak = spent([*PROGRAM, "ingest", scratch / "tenfold"], make_repository(scratch / "ten"))
-    yield "Ten times that history", f"{cpu / min(once):.1f}× the time, {peak:.0f} MB", "12×, 200 MB"
+    yield "Ten times that history", f"{cpu / min(once):.1f}× the time, {peak:.0f} MB", "10×, 200 MB"
 
 
 def append(scratch, given):
@@ -236,8 +242,40 @@ def start_up(scratch, given):
     )
 
 
+def minified_file(scratch, given):
+    root = make_repository(scratch / "bundle")
+    Claude(root).user("Say hello").say("Hello.")
+    top = {"line": 0, "character": 0}
+    space = {"range": {"start": top, "end": top}, "text": " "}
+
+    def keystroke_ms(editor, path, separator):
+        path.write_text(
+            "".join(f"function a{n}(b){{return b+{n}}}{separator}" for n in range(50_000))
+        )
+        editor.open(path)
+        editor.hover(path, 0, 0)
+        time.sleep(1)
+        process = psutil.Process(editor.process.pid)
+        before = sum(process.cpu_times()[:2])
+        for version in range(2, 52):
+            document = {"uri": path.as_uri(), "version": version}
+            editor.notify(
+                "textDocument/didChange", {"textDocument": document, "contentChanges": [space]}
+            )
+        editor.hover(path, 0, 0)
+        time.sleep(1)
+        return (sum(process.cpu_times()[:2]) - before) * 1000 / 50
+
+    with Editor(root) as editor:
+        editor.command("ingest")
+        lines = keystroke_ms(editor, root / "app.js", "\n")
+        minified = keystroke_ms(editor, root / "app.min.js", ";")
+    figure = f"{minified:.1f} ms, and {lines:.1f} ms for the same text in lines"
+    yield "A keystroke in a 1.7 MB minified file, CPU", figure, "the same"
+
+
 def history_growth(scratch, given):
-    """Processor time, once the commits are read, on a history and on one four times as long."""
+    """Processor time, once the commits are read, on a history and on one ten times as long."""
 
     def seconds(sessions):
         project = Project(make_repository(scratch / f"history-{sessions}"))
@@ -258,13 +296,21 @@ def history_growth(scratch, given):
             assert ask(project.root, name, **argument)["changes"]
             yield name, time.process_time() - began
 
-    few = max(round(50 * given.scale), 2)
-    for (name, short), (_, long) in zip(list(seconds(few)), seconds(4 * few), strict=True):
+    few = max(round(20 * given.scale), 2)
+    for (name, short), (_, long) in zip(list(seconds(few)), seconds(10 * few), strict=True):
         figure = f"{short:.2f} s and {long:.2f} s, {long / short:.1f}×"
-        yield f"`{name}` at {few} and {4 * few} sessions", figure, "4×"
+        yield f"`{name}` at {few} and {10 * few} sessions", figure, "10×"
 
 
 MEASURES = {
     one.__name__: one
-    for one in (first_import, append, huge_transcript, large_graph, start_up, history_growth)
+    for one in (
+        first_import,
+        append,
+        huge_transcript,
+        large_graph,
+        start_up,
+        minified_file,
+        history_growth,
+    )
 }

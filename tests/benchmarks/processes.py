@@ -11,12 +11,14 @@ from pathlib import Path
 
 import psutil
 
+from tests.benchmarks import hooks
 from tests.benchmarks.history import Project
-from tests.benchmarks.measures import MB, timed_ms
+from tests.benchmarks.measures import MB, bare_pass, timed_ms
 from tests.support.server import PROGRAM, Editor, eventually
 from tests.support.transcripts import make_repository
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.ingest.freshness import nothing_unread
+from tokenmizer_lsp.store.sources import stored_sources
 
 MCP_OPENING = [
     {
@@ -62,6 +64,9 @@ def run(root, *command):
 def both_cores(scratch, given):
     root = history(scratch, given)
     wall, cpu = ingest(root)
+    files = [path for path in stored_sources(Memory(root).store) if path.endswith(".jsonl")]
+    figure = f"{cpu:.1f} s, {cpu / bare_pass(files):.1f}× a `json.loads` pass"
+    yield f"First import of a repository's {len(files)} transcripts, CPU", figure, "10×"
     figure = f"{wall:.1f} s, {wall / cpu:.2f} of its CPU time"
     yield f"A first import's wall time on {os.cpu_count()} cores", figure, "0.65"
     os.environ["TOKENMIZER_LSP_HOME"] = str(scratch / "second store")
@@ -105,7 +110,7 @@ def mcp_server(root):
     return server
 
 
-def why_alone(scratch, given):
+def no_server(scratch, given):
     root = history(scratch, given)
     eventually(lambda: ingest(root) and nothing_unread(Memory(root).checkout))
     label = Memory(root).store.nodes(["decision"], limit=1)[0].label
@@ -115,6 +120,14 @@ def why_alone(scratch, given):
     bare, took = map(min, zip(*pairs, strict=True))
     figure = f"{took:.0f} ms, {took / bare:.1f}× `python -c pass`"
     yield "`why` in the shell with no server and nothing unread", figure, "15×"
+    start = json.dumps(hooks.START | {"cwd": str(root), "session_id": "new"})
+    took = min(hooks.timed(hooks.HOOK, start)[0] for _ in range(hooks.RUNS))
+    figure = f"{took:.0f} ms, {took / bare:.1f}× `python -c pass`"
+    yield "A session-start hook with no server and nothing unread", figure, "6×"
+    with hooks.eight_busy_processes():
+        told = sum(hooks.timed(hooks.HOOK, start)[2] for _ in range(hooks.RUNS))
+    figure = f"the block in {told} runs of {hooks.RUNS}"
+    yield "The same beside eight busy processes", figure, "all"
 
 
-MEASURES = {one.__name__: one for one in (both_cores, five_windows, why_alone)}
+MEASURES = {one.__name__: one for one in (both_cores, five_windows, no_server)}

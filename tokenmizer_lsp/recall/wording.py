@@ -7,6 +7,11 @@ from collections.abc import Sequence
 from tokenmizer_lsp.base.display import day, one_line
 from tokenmizer_lsp.base.facts import Node
 
+NOTHING_YET = (
+    "Nothing is remembered about this project yet. It fills as you work here with an assistant; "
+    "`tokenmizer-lsp doctor` shows where transcripts were looked for."
+)
+
 
 def node_list(nodes: Sequence[Node], newest_at: float) -> str:
     """One aligned line a node, opening with the id that `pin`, `resolve` and `forget` take."""

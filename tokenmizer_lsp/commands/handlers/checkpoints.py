@@ -9,10 +9,8 @@ from msgspec.structs import asdict
 from tokenmizer_lsp.base.display import assistant_name, iso
 from tokenmizer_lsp.base.errors import BadArgument
 from tokenmizer_lsp.base.events import Usage
-from tokenmizer_lsp.commands.handlers.recall import resume
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
-from tokenmizer_lsp.recall.resume import LEVEL_TOKENS
 from tokenmizer_lsp.store import checkpoints as stored
 from tokenmizer_lsp.store.correction_file import new_id
 
@@ -32,6 +30,10 @@ class Crossing(NamedTuple):
 
 
 def checkpoint(memory: Memory, *, session: str = "", reason: str = "request") -> Result:
+    # Every command looks for full contexts, and few find one.
+    from tokenmizer_lsp.commands.handlers.recall import resume
+    from tokenmizer_lsp.recall.resume import LEVEL_TOKENS
+
     latest = memory.store.sessions(limit=1)
     owner = memory.session(session).id if session else latest[0].id if latest else ""
     blocks = {level: resume(memory, level=level, session=session)["text"] for level in LEVEL_TOKENS}

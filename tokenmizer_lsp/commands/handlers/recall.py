@@ -16,11 +16,8 @@ from tokenmizer_lsp.recall import scope, wording
 from tokenmizer_lsp.recall.error_places import listed_errors
 from tokenmizer_lsp.recall.resume import LEVEL_TOKENS, Situation, resume_block
 from tokenmizer_lsp.recall.search import find_nodes
+from tokenmizer_lsp.recall.wording import NOTHING_YET
 
-NOTHING_YET = (
-    "Nothing is remembered about this project yet. It fills as you work here with an assistant; "
-    "`tokenmizer-lsp doctor` shows where transcripts were looked for."
-)
 _STATUSES = RETIRED | {
     "active", "contested", "pending", "in_progress", "completed", "failed",
     "open", "unverified", "edited", "read", "mentioned",

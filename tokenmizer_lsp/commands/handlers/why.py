@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from tokenmizer_lsp.base.display import clip, counted, day, one_line
 from tokenmizer_lsp.base.errors import BadArgument
 from tokenmizer_lsp.commands.handlers.code import why_between, why_here
-from tokenmizer_lsp.commands.handlers.recall import NOTHING_YET
 from tokenmizer_lsp.commands.memory import GIT_PATIENCE_S, Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.recall import answers, referee, reports, review
 from tokenmizer_lsp.recall.question import read_question
 from tokenmizer_lsp.recall.why import answer
+from tokenmizer_lsp.recall.wording import NOTHING_YET
 from tokenmizer_lsp.workspace.commits import GitCommit
 from tokenmizer_lsp.workspace.revisions import find_commit, span_of_commit
 
