@@ -61,3 +61,14 @@ def test_a_line_in_a_worktree_inside_the_checkout_has_its_story(shop):
     session = Claude(shop).user("Add a warning for items that are nearly out of stock")
     write(session, shop, ".worktrees/stock/stock.py", STOCK)
     assert "nearly out of stock" in origin(shop, ".worktrees/stock/stock.py")["request"]
+
+
+def test_a_stretch_too_large_to_compare_whole_keeps_its_edits_and_its_request(shop):
+    session = Claude(shop).user("Add a warning for items that are nearly out of stock")
+    write(session, shop, "stock.py", STOCK)
+    for batch in range(5):
+        session.say("\n".join(f"- Shelf {batch}-{n} is listed." for n in range(300)))
+        for n in range(50):
+            session.write(f"shelves/shelf_{batch}_{n}.py", f"SHELF_NUMBER = {batch}{n}\n")
+    assert len({path for one in changes(shop) for path in one["files"]}) == 251
+    assert "nearly out of stock" in origin(shop, "stock.py")["request"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,8 @@ from numpy.typing import ArrayLike, NDArray
 Array = NDArray[Any]
 
 WEIGHTS_PATH = Path(__file__).with_name("weights.npz")
-_ROWS_AT_ONCE = 128
+_ROWS_AT_ONCE = 256
+_FOREST_PARTS = ("columns", "thresholds", "leaves")
 
 
 def logistic(odds: Array) -> Array:
@@ -77,15 +78,25 @@ class Forest:
         odds = [self._odds(measures[at : at + _ROWS_AT_ONCE]) for at in steps]
         return logistic(np.concatenate(odds)) if odds else np.zeros(0)
 
+    @cached_property
+    def _questions(self) -> tuple[Array, Array, Array]:
+        """The distinct pairs of a column and a threshold, and which each node of each tree asks."""
+        columns, thresholds = self.columns.T.ravel(), self.thresholds.T.ravel()
+        pairs = columns.astype(np.int64) << 32 | thresholds.astype(np.float32).view(np.uint32)
+        _, firsts, asked = np.unique(pairs, return_index=True, return_inverse=True)
+        return columns[firsts], thresholds[firsts, None], asked.reshape(self.columns.T.shape)
+
     def _odds(self, measures: Array) -> Array:
         """Asking every node is quicker than following paths, since whole rows are compared."""
         trees, inner = self.columns.shape
-        goes_right = measures.T.take(self.columns.T, axis=0) > self.thresholds.T[:, :, None]
+        columns, thresholds, asked = self._questions
+        answers = measures.T.take(columns, axis=0) > thresholds
+        goes_right = answers.view(np.uint8).take(asked, axis=0)
         # From the bottom up, the leaf that each node of a level leads to, by tree and row.
         reached = np.arange(inner + 1, dtype=np.min_scalar_type(inner))[:, None, None]
         while nodes := len(reached) // 2:
             left, right = reached[::2], reached[1::2]
-            reached = left + (right - left) * goes_right[nodes - 1 : 2 * nodes - 1].view(np.uint8)
+            reached = left + (right - left) * goes_right[nodes - 1 : 2 * nodes - 1]
         odds: Array = self.leaves.take(reached[0].T + np.arange(trees) * (inner + 1)).sum(axis=1)
         return odds
 
@@ -101,7 +112,7 @@ class Weights:
             arrays[f"{name}.words"] = np.frombuffer("\n".join(regression.rows).encode(), np.uint8)
             arrays[f"{name}.weights"] = regression.weights.astype(np.float16)
         for name, forest in self.forests.items():
-            arrays |= {f"{name}.{part}": array for part, array in vars(forest).items()}
+            arrays |= {f"{name}.{part}": getattr(forest, part) for part in _FOREST_PARTS}
         np.savez_compressed(path, **arrays)
 
     @classmethod
@@ -115,8 +126,8 @@ class Weights:
                     values = arrays[f"{name}.weights"].astype(np.float32)
                     weights.regressions[name] = Regression(rows, values)
                 elif part == "leaves":
-                    parts = ("columns", "thresholds", "leaves")
-                    weights.forests[name] = Forest(*(arrays[f"{name}.{one}"] for one in parts))
+                    parts = (arrays[f"{name}.{one}"] for one in _FOREST_PARTS)
+                    weights.forests[name] = Forest(*parts)
         return weights
 
 
