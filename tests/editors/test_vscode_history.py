@@ -28,6 +28,7 @@ def scene(tmp_path_factory, long_history):
     shop = long_history(home)
     with vscode_window(home, shop, only_from(home / "libraries"), trusted=True) as window:
         try:
+            expect(window.status).to_be_visible(timeout=3 * WAIT_MS)
             window.press("Install Server", in_message="TokenMizer needs its server")
             failure = "The server was not installed"
             expect(window.message(failure)).to_contain_text("the connection", timeout=3 * WAIT_MS)
