@@ -9,7 +9,7 @@ import pytest
 
 from tests.assistants.reading import Reading, read, write_json, write_lines
 from tokenmizer_lsp.assistants.parsing.editor_storage import user_folders
-from tokenmizer_lsp.assistants.parsing.reader import Host
+from tokenmizer_lsp.assistants.parsing.reader import Machine
 from tokenmizer_lsp.assistants.registry import READERS
 from tokenmizer_lsp.base.events import Command, Edit, Hunk, Prompt
 from tokenmizer_lsp.base.uris import sqlite_uri
@@ -21,7 +21,7 @@ NEXT = ("say", "api_req_started", "{}")
 
 
 def found(home):
-    return [(path, reader) for reader in READERS for path in reader.find(Host(home, {}))]
+    return [(path, reader) for reader in READERS for path in reader.find(Machine(home, {}))]
 
 
 def model_list(*calls, folder="/shop", as_text=False):
@@ -109,7 +109,7 @@ def test_cursor_sessions_from_before_the_global_index(home):
         ran("stopped", {}),
         ran("serve", {"notInterrupted": True}, isBackground=True),
     ]
-    user = user_folders(Host(home, {}), ("Cursor",))[0]
+    user = user_folders(Machine(home, {}), ("Cursor",))[0]
     rows = {"composerData:old": {"conversation": bubbles}, "composerData:lost": {}}
     state = database(user / "globalStorage/state.vscdb", rows=rows)
     index = {"composer.composerData": {"allComposers": [{"composerId": "old"}]}}

@@ -12,7 +12,7 @@ import pytest
 from tests.assistants.reading import abandoned_prompts, read, write_json, write_lines
 from tokenmizer_lsp.assistants.parsing import snapshots
 from tokenmizer_lsp.assistants.parsing.editor_storage import user_folders
-from tokenmizer_lsp.assistants.parsing.reader import Host
+from tokenmizer_lsp.assistants.parsing.reader import Machine
 from tokenmizer_lsp.assistants.registry import READERS
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.events import Command, Edit, Hunk, Prompt, Prose, Read, Todo
@@ -25,11 +25,11 @@ LINE_EDIT = Edit("a.py", "update", (Hunk("x\n", "y\n"),))
 
 
 def found(home, *roots):
-    return [path for reader in READERS for path in reader.find(Host(home, {}, roots))]
+    return [path for reader in READERS for path in reader.find(Machine(home, {}, roots))]
 
 
 def editor_folder(home, product="Code"):
-    return user_folders(Host(home, {}), (product,))[0]
+    return user_folders(Machine(home, {}), (product,))[0]
 
 
 def openai(name, given, output):

@@ -17,7 +17,7 @@ from tests.assistants.reading import (
     write_lines,
 )
 from tokenmizer_lsp.assistants.parsing.databases import opened
-from tokenmizer_lsp.assistants.parsing.reader import Host
+from tokenmizer_lsp.assistants.parsing.reader import Machine
 from tokenmizer_lsp.assistants.registry import READERS
 from tokenmizer_lsp.base.events import (
     Answer,
@@ -90,7 +90,7 @@ def test_the_base_story(name, home):
 
 @pytest.mark.parametrize("name", STORIES)
 def test_each_source_is_found_and_watched_by_its_reader_alone(name, home):
-    path, host = install(name, home), Host(home, {}, (home / "shop",))
+    path, host = install(name, home), Machine(home, {}, (home / "shop",))
     found = [(reader.assistant, source) for reader in READERS for source in reader.find(host)]
     assert found == [(STORIES[name][0], path)]
     claims = [(r.assistant, r.source_of(path, host)) for r in READERS if r.source_of(path, host)]
@@ -117,7 +117,7 @@ def test_a_foreign_session_gives_nothing_until_it_is_wanted(name, home):
     ],
 )
 def test_a_variable_moves_an_assistants_home(variable, name, below, home, tmp_path):
-    path, host = fixture(name, tmp_path / below), Host(home, {variable: str(tmp_path)})
+    path, host = fixture(name, tmp_path / below), Machine(home, {variable: str(tmp_path)})
     assert [source for reader in READERS for source in reader.find(host)] == [path]
 
 

@@ -25,7 +25,7 @@ from tokenmizer_lsp.base.settings import Settings
 from tokenmizer_lsp.commands.handlers.model import cost_text
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.llm.client import Client
-from tokenmizer_lsp.llm.enrichment import Reader, due_sessions, enrich
+from tokenmizer_lsp.llm.enrichment import ModelReader, due_sessions, enrich
 from tokenmizer_lsp.llm.ledger import Ledger, Spending
 
 
@@ -99,7 +99,7 @@ def _measure(sessions: dict[Path, list[Label]], settings: Settings, scratch: Pat
         store, ledger, before = memory.store, Ledger(memory.store), _decisions(memory)
         client = Client(settings, ledger)
         client.daily_tokens -= spent.tokens
-        outcome = enrich(Reader(store, client), due_sessions(store))
+        outcome = enrich(ModelReader(store, client), due_sessions(store))
         after, spent = _decisions(memory), spent + ledger.total()
         store.close()
         local.add(before, labels)

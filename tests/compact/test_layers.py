@@ -16,7 +16,7 @@ from tokenmizer_lsp.compact.layers.comments import without_comments
 from tokenmizer_lsp.compact.layers.history import compress_history
 from tokenmizer_lsp.compact.layers.mail import mail_digest
 from tokenmizer_lsp.compact.layers.neural import drop_words
-from tokenmizer_lsp.compact.layers.pipeline import Options, compress_text
+from tokenmizer_lsp.compact.layers.pipeline import LayerOptions, compress_text
 from tokenmizer_lsp.compact.rules import built_in_rules
 
 SENTENCE = "The discount is worked out in whole cents before the tax is added to the cart."
@@ -42,7 +42,7 @@ LOG = "".join(
 
 
 def compressed(text, **options):
-    return compress_text(text, Options(**options), built_in_rules(), count_tokens)
+    return compress_text(text, LayerOptions(**options), built_in_rules(), count_tokens)
 
 
 @pytest.mark.parametrize("filler", prose.FILLERS, ids=lambda filler: filler.hit)

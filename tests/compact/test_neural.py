@@ -6,7 +6,7 @@ from itertools import product
 import pytest
 
 from tokenmizer_lsp.base.tokens import count_tokens
-from tokenmizer_lsp.compact.layers.pipeline import Options, compress_text
+from tokenmizer_lsp.compact.layers.pipeline import LayerOptions, compress_text
 from tokenmizer_lsp.compact.rules import built_in_rules
 
 pytestmark = pytest.mark.skipif(
@@ -40,7 +40,7 @@ def models(home, monkeypatch):
 
 
 def compressed(paragraphs, query=""):
-    options = Options("notes.md", query=query, neural=True)
+    options = LayerOptions("notes.md", query=query, neural=True)
     return compress_text("".join(paragraphs), options, built_in_rules(), count_tokens)
 
 

@@ -25,7 +25,7 @@ from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.compact import classify
 from tokenmizer_lsp.compact.engine import compact_output, reduce_output
 from tokenmizer_lsp.compact.journal import for_journal
-from tokenmizer_lsp.compact.layers.pipeline import Options, compress_text
+from tokenmizer_lsp.compact.layers.pipeline import LayerOptions, compress_text
 from tokenmizer_lsp.compact.patterns import TooSlow
 from tokenmizer_lsp.compact.rule_format import InvalidRule, parse_rule
 from tokenmizer_lsp.compact.rules import built_in_rules, problems_in
@@ -79,7 +79,9 @@ def compaction(folder, command, exit_code, output):
 
 
 def layers(folder, name, budget, text):
-    options = Options(name, max(_number(budget) or 0, 0) or None, "tax price", strip_comments=True)
+    options = LayerOptions(
+        name, max(_number(budget) or 0, 0) or None, "tax price", strip_comments=True
+    )
     result = compress_text(text, options, built_in_rules(), lambda text: len(text) // 4)
     assert len(result.text) <= len(text)
 
@@ -93,7 +95,7 @@ def rule(folder, text, output):
     rules = {**built_in_rules(), parsed.id: parsed}
     classify.choose("git status -s", rules)
     with suppress(TooSlow):
-        reduced = reduce_output(classify.Choice(parsed), output, 1, rules, 2000).text
+        reduced = reduce_output(classify.RuleChoice(parsed), output, 1, rules, 2000).text
         assert reduced.startswith("exit 1") and len(reduced) <= 2000
         reduced.encode()
 

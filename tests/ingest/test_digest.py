@@ -7,7 +7,7 @@ from tests.support.transcripts import Claude, make_repository
 from tokenmizer_lsp.base.events import Command, Commit, Edit, Event, Hunk
 from tokenmizer_lsp.base.settings import Settings
 from tokenmizer_lsp.ingest.digest import digest
-from tokenmizer_lsp.ingest.placing import Place
+from tokenmizer_lsp.ingest.placing import SessionPlace
 from tokenmizer_lsp.workspace.authorship import Authorship
 
 CART = "def cart_total(items):\n    return sum(item.price_cents for item in items)\n"
@@ -15,7 +15,7 @@ TAX = "def tax_rate(country):\n    return RATES_BY_COUNTRY[country.upper()]\n"
 
 
 def digested(body):
-    place = Place("/shop", ["/shop"], Settings().exclusions())
+    place = SessionPlace("/shop", ["/shop"], Settings().exclusions())
     return digest(
         Event("e", "claude-code", "s", 1, 1, body, cwd="/shop"), place, lambda *_: ""
     ).body

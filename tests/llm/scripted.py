@@ -9,7 +9,7 @@ from tests.support.reader import answer
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.llm.client import Client
-from tokenmizer_lsp.llm.enrichment import Reader, due_sessions, enrich
+from tokenmizer_lsp.llm.enrichment import ModelReader, due_sessions, enrich
 from tokenmizer_lsp.llm.ledger import Ledger
 
 MODEL = "gpt-4o-mini"
@@ -43,7 +43,7 @@ def read(folder, waits=None):
     memory = Memory(folder)
     client = Client(memory.settings, Ledger(memory.store), ([] if waits is None else waits).append)
     try:
-        return enrich(Reader(memory.store, client), due_sessions(memory.store))
+        return enrich(ModelReader(memory.store, client), due_sessions(memory.store))
     finally:
         memory.store.close()
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from tokenmizer_lsp.base.events import Hunk
 from tokenmizer_lsp.workspace.anchors import fingerprint
 from tokenmizer_lsp.workspace.authorship import Authorship
-from tokenmizer_lsp.workspace.line_tracking import Lines, Marks
+from tokenmizer_lsp.workspace.line_tracking import ComparedLines, Marks
 
 BEFORE = """\
 func total(cart Cart) (int, error) {
@@ -138,7 +138,7 @@ def test_a_mark_tells_a_line_from_its_twins(tmp_path):
 
     def follow(*names):
         return Marks(tmp_path).follow(
-            "error", Lines("".join(map(block, names))), 6, "raise Missing"
+            "error", ComparedLines("".join(map(block, names))), 6, "raise Missing"
         )
 
     assert follow("one", "two", "three") == 6
@@ -147,7 +147,7 @@ def test_a_mark_tells_a_line_from_its_twins(tmp_path):
 
 
 def test_a_mark_with_no_code_keeps_the_line_as_first_seen(tmp_path):
-    assert Marks(tmp_path).follow("error", Lines("a = 1\nb = 2\n"), 1) == 1
-    assert Marks(tmp_path).follow("error", Lines("\n\na = 1\nb=2\n"), 1) == 3
-    assert Marks(tmp_path).follow("error", Lines("a = 1\nb = 3\n"), 1) is None
-    assert Marks(tmp_path).follow("other", Lines("a = 1\n"), 70) is None
+    assert Marks(tmp_path).follow("error", ComparedLines("a = 1\nb = 2\n"), 1) == 1
+    assert Marks(tmp_path).follow("error", ComparedLines("\n\na = 1\nb=2\n"), 1) == 3
+    assert Marks(tmp_path).follow("error", ComparedLines("a = 1\nb = 3\n"), 1) is None
+    assert Marks(tmp_path).follow("other", ComparedLines("a = 1\n"), 70) is None

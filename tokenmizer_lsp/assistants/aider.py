@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 from tokenmizer_lsp.assistants.parsing.hunks import diff_hunks, replacement_hunks
-from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Host
+from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Machine
 from tokenmizer_lsp.assistants.parsing.recorder import Recorder
 from tokenmizer_lsp.assistants.parsing.snapshots import Oversized, document_bytes, reread
 from tokenmizer_lsp.base.decoding import decode, with_line_feeds
@@ -27,13 +27,13 @@ _APPLIED = "Applied edit to "
 class Aider:
     assistant = "aider"
 
-    def folders(self, host: Host) -> list[Path]:
+    def folders(self, host: Machine) -> list[Path]:
         return []
 
-    def find(self, host: Host) -> Iterator[Path]:
+    def find(self, host: Machine) -> Iterator[Path]:
         return (root / _HISTORY for root in host.roots if (root / _HISTORY).is_file())
 
-    def source_of(self, changed: Path, host: Host) -> Path | None:
+    def source_of(self, changed: Path, host: Machine) -> Path | None:
         return changed if changed.name == _HISTORY and changed.parent in host.roots else None
 
     def recognises(self, path: Path, head: bytes) -> bool:

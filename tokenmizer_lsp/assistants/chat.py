@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tokenmizer_lsp.assistants.parsing.fields import Malformed, as_object, items, moment
 from tokenmizer_lsp.assistants.parsing.messages import ListParser, MessageParser, is_header
-from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Host
+from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Machine
 from tokenmizer_lsp.assistants.parsing.recorder import Recorder
 from tokenmizer_lsp.assistants.parsing.snapshots import document, each, is_one_document, reread
 from tokenmizer_lsp.assistants.parsing.streams import files_under, head_of, unreadable
@@ -22,13 +22,13 @@ _OPENING = re.compile(rb'\s*(?:\[\s*\]\s*$|[\[{].*?"(?:role"\s*:|messages"\s*:\s
 class Chat:
     assistant = "chat"
 
-    def folders(self, host: Host) -> list[Path]:
+    def folders(self, host: Machine) -> list[Path]:
         return [Path(locations.data_folder()) / "conversations"]
 
-    def find(self, host: Host) -> Iterator[Path]:
+    def find(self, host: Machine) -> Iterator[Path]:
         return files_under(self.folders(host)[0], ".jsonl", depth=0)
 
-    def source_of(self, changed: Path, host: Host) -> Path | None:
+    def source_of(self, changed: Path, host: Machine) -> Path | None:
         ours = changed.suffix == ".jsonl" and changed.parent == self.folders(host)[0]
         return changed if ours else None
 

@@ -20,13 +20,13 @@ from tokenmizer_lsp.assistants.parsing.fields import (
 )
 from tokenmizer_lsp.assistants.parsing.hunks import hunk_of
 from tokenmizer_lsp.assistants.parsing.prompts import record_prompt, tagged, typed
-from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Host
+from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Machine
 from tokenmizer_lsp.assistants.parsing.recorder import keep
 from tokenmizer_lsp.assistants.parsing.streams import files_under
 from tokenmizer_lsp.assistants.parsing.tailing import LineParser, first_records, tail
 from tokenmizer_lsp.assistants.parsing.tools import (
     Call,
-    Result,
+    ToolResult,
     is_edit,
     is_known,
     is_shell,
@@ -66,15 +66,15 @@ _MAX_QUEUED = 20
 class ClaudeCode:
     assistant = "claude-code"
 
-    def folders(self, host: Host) -> list[Path]:
+    def folders(self, host: Machine) -> list[Path]:
         return [host.folder_of(self.assistant) / "projects"]
 
-    def find(self, host: Host) -> Iterator[Path]:
+    def find(self, host: Machine) -> Iterator[Path]:
         for path in files_under(self.folders(host)[0], ".jsonl", depth=5):
             if self.source_of(path, host):
                 yield path
 
-    def source_of(self, changed: Path, host: Host) -> Path | None:
+    def source_of(self, changed: Path, host: Machine) -> Path | None:
         projects = self.folders(host)[0]
         if changed.suffix != ".jsonl" or not changed.is_relative_to(projects):
             return None
@@ -293,10 +293,10 @@ class _Parser(LineParser):
             record_call(out, call, _shell_result(call, details, content(block, "content")))
         elif call.name == "AskUserQuestion":
             pairs = re.findall(r'"([^"]+)"="([^"]*)"', content(block, "content"))
-            record_call(out, call, Result(answers=child(details, "answers") or dict(pairs)))
+            record_call(out, call, ToolResult(answers=child(details, "answers") or dict(pairs)))
         elif use:
             patches = children(details, "structuredPatch")
-            result = Result(
+            result = ToolResult(
                 hunks=tuple(hunk_of(strings(patch, "lines")) for patch in patches),
                 created=details["type"] == "create" if "type" in details else None,
                 agent=label(details, "agentId"),
@@ -308,7 +308,7 @@ class _Parser(LineParser):
                 hunk_of(strings(p, "lines")) for p in children(details, "structuredPatch")
             )
             name = "Write" if details.get("type") == "create" else "Edit"
-            record_call(out, Call(call.origin, name, details), Result(hunks=hunks))
+            record_call(out, Call(call.origin, name, details), ToolResult(hunks=hunks))
 
     def _failure(self, call: Call, output: str) -> None:
         if output.startswith(_REFUSALS):
@@ -319,7 +319,9 @@ class _Parser(LineParser):
                 self.out.prompt(call.origin, typed(words), refusal=True)
         elif is_shell(call.name) and (found := _EXIT_CODE.match(output)):
             interrupted = "[Request interrupted by user" in output[:200]
-            result = Result(output[found.end() :], exit_code=None if interrupted else int(found[1]))
+            result = ToolResult(
+                output[found.end() :], exit_code=None if interrupted else int(found[1])
+            )
             record_call(self.out, call, result)
 
     def _task(self, call: Call, details: Json, output: str) -> None:
@@ -353,12 +355,12 @@ def _is_human(record: Json) -> bool:
     return origin in ("", "human") and record.get("promptSource") != "system"
 
 
-def _shell_result(call: Call, details: Json, output: str) -> Result:
+def _shell_result(call: Call, details: Json, output: str) -> ToolResult:
     if output.startswith("<persisted-output>"):
         streams = (text(details, "stdout"), text(details, "stderr"))
         output = "\n".join(filter(None, streams)) or output
     # The last marks a code other than 0 that the client takes for no error, as of a fruitless grep.
     unsettled = ("interrupted", "backgroundTaskId", "returnCodeInterpretation")
     if call.arguments.get("run_in_background") or any(details.get(key) for key in unsettled):
-        return Result(output)
-    return Result(output, exit_code=0)
+        return ToolResult(output)
+    return ToolResult(output, exit_code=0)

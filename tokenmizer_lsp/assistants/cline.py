@@ -26,11 +26,11 @@ from tokenmizer_lsp.assistants.parsing.fields import (
 from tokenmizer_lsp.assistants.parsing.hunks import diff_hunks, patch_edits, replacement_hunks
 from tokenmizer_lsp.assistants.parsing.messages import calls_in, results_in, said_in
 from tokenmizer_lsp.assistants.parsing.prompts import record_prompt, tagged
-from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Host
+from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Machine
 from tokenmizer_lsp.assistants.parsing.recorder import Recorder, State
 from tokenmizer_lsp.assistants.parsing.snapshots import Oversized, document, each, reread, side_file
 from tokenmizer_lsp.assistants.parsing.streams import files_under, head_of
-from tokenmizer_lsp.assistants.parsing.tools import Call, Result, is_edit, is_shell, record_call
+from tokenmizer_lsp.assistants.parsing.tools import Call, ToolResult, is_edit, is_shell, record_call
 from tokenmizer_lsp.base.events import Command, Compaction, Edit, Hunk, Read
 from tokenmizer_lsp.workspace.paths import is_absolute
 
@@ -63,14 +63,14 @@ _WRAPPER = re.compile(
 )
 _EDITS = ("editedExistingFile", "newFileCreated", "fileDeleted", "appliedDiff")
 
-_Results = dict[str, list[Result]]
+_Results = dict[str, list[ToolResult]]
 """For each command and each file's name, the results of its calls in order."""
 
 
 class Cline:
     assistant = "cline"
 
-    def folders(self, host: Host) -> list[Path]:
+    def folders(self, host: Machine) -> list[Path]:
         environ = host.environ
         data = Path(environ.get("CLINE_DATA_DIR") or host.folder_of(self.assistant) / "data")
         editors = user_folders(host, (*VS_CODE, "Cursor"))
@@ -80,11 +80,11 @@ class Cline:
         sessions = Path(environ.get("CLINE_SESSION_DATA_DIR") or data / "sessions")
         return [sessions, data / "tasks", *older]
 
-    def find(self, host: Host) -> Iterator[Path]:
+    def find(self, host: Machine) -> Iterator[Path]:
         for folder in self.folders(host):
             yield from files_under(folder, ".messages.json", _SCREEN, depth=1)
 
-    def source_of(self, changed: Path, host: Host) -> Path | None:
+    def source_of(self, changed: Path, host: Machine) -> Path | None:
         named = changed.name.endswith((".messages.json", _SCREEN))
         return changed if named and changed.parent.parent in self.folders(host) else None
 
@@ -127,7 +127,7 @@ def _results_beside(screen: Path) -> _Results | None:
     """Only the model's list says whether the user denied a call, and how a command ended."""
     results: _Results = {}
 
-    def note(call: Call, result: Result) -> None:
+    def note(call: Call, result: ToolResult) -> None:
         # A call that failed by itself was never put to the user, so the screen has no match for it.
         if result.failed and result.exit_code is None and not result.output.startswith(_DENIED):
             return
@@ -186,7 +186,7 @@ def _exit_code(output: str) -> int | None:
 class _Conversation:
     """The messages that the model saw. Older versions write tool calls as XML in the text."""
 
-    def __init__(self, out: Recorder, record: Callable[[Call, Result], None]) -> None:
+    def __init__(self, out: Recorder, record: Callable[[Call, ToolResult], None]) -> None:
         self.out, self.record = out, record
         self.calls: dict[str, Call] = {}
 
@@ -248,16 +248,16 @@ class _Conversation:
                 output = "\n".join(filter(None, (text(outcome, "result"), error)))
                 ran = replace(call, arguments={"command": text(outcome, "query")})
                 exit_code = 0 if worked else _exit_code(error or output)
-                self.record(ran, Result(output, not worked, exit_code))
+                self.record(ran, ToolResult(output, not worked, exit_code))
             return
         if outcomes:
-            result = Result(failed=any(outcome.get("success") is False for outcome in outcomes))
+            result = ToolResult(failed=any(outcome.get("success") is False for outcome in outcomes))
         else:
             _, result = next(results_in({"content": [{**block, "type": "tool_result"}]}))
             heading = _RESULT.match(result.output)
             output = result.output[heading.end() if heading else 0 :]
             exit_code = _exit_code(output) if is_shell(call.name) else None
-            result = Result(output, result.failed or output.startswith(_FAILED), exit_code)
+            result = ToolResult(output, result.failed or output.startswith(_FAILED), exit_code)
         creates = call.name == "editor" and call.arguments.keys().isdisjoint(
             ("old_text", "insert_line")
         )

@@ -17,7 +17,7 @@ from tokenmizer_lsp.assistants.parsing.fields import (
     text,
 )
 from tokenmizer_lsp.assistants.parsing.prompts import record_prompt, tagged
-from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Host
+from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Machine
 from tokenmizer_lsp.assistants.parsing.recorder import ORDERS_PER_RECORD
 from tokenmizer_lsp.assistants.parsing.streams import files_under
 from tokenmizer_lsp.assistants.parsing.tailing import first_records, tail
@@ -43,15 +43,15 @@ _MAX_UNDOABLE_TURNS = 50
 class Codex:
     assistant = "codex"
 
-    def folders(self, host: Host) -> list[Path]:
+    def folders(self, host: Machine) -> list[Path]:
         home = host.folder_of(self.assistant)
         return [home / "sessions", home / "archived_sessions"]
 
-    def find(self, host: Host) -> Iterator[Path]:
+    def find(self, host: Machine) -> Iterator[Path]:
         for folder in self.folders(host):
             yield from files_under(folder, *_SUFFIXES, depth=3)
 
-    def source_of(self, changed: Path, host: Host) -> Path | None:
+    def source_of(self, changed: Path, host: Machine) -> Path | None:
         inside = any(changed.is_relative_to(folder) for folder in self.folders(host))
         return changed if inside and changed.name.endswith(_SUFFIXES) else None
 

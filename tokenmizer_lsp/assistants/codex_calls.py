@@ -22,7 +22,7 @@ from tokenmizer_lsp.assistants.parsing.scripts import tool_calls
 from tokenmizer_lsp.assistants.parsing.tailing import LineParser
 from tokenmizer_lsp.assistants.parsing.tools import (
     Call,
-    Result,
+    ToolResult,
     applies_patch,
     command_line,
     is_known,
@@ -73,7 +73,7 @@ class CallParser(LineParser):
         streams = "\n".join(filter(None, (text(item, "stdout"), text(item, "stderr"))))
         output = text(item, "aggregated_output") or streams or text(item, "formatted_output")
         exit_code = number(item, "exit_code")
-        result = Result(output, exit_code=None if exit_code == -1 else exit_code)
+        result = ToolResult(output, exit_code=None if exit_code == -1 else exit_code)
         self._ran(call_id, item, result)
 
     def take_changes(self, item: Json) -> None:
@@ -114,7 +114,7 @@ class CallParser(LineParser):
                 continue
             elif name != "spawn_agent" or not self.state.notes.get("paginated"):
                 output = piece[0] if piece else ""
-                result = Result(output, agent=label(embedded(output), "agent_id"))
+                result = ToolResult(output, agent=label(embedded(output), "agent_id"))
                 record_call(self.out, Call(self.origin(call_id), name, arguments), result)
 
     def _patch_output(
@@ -124,7 +124,9 @@ class CallParser(LineParser):
         scripted = whole.startswith("Script completed") and "verification failed" not in whole
         applied = scripted or (piece and piece[1] == 0) or whole.startswith("Success.")
         if applied and not self._has_event(call_id, "patch"):
-            record_call(self.out, Call(self.origin(call_id), "apply_patch", arguments), Result())
+            record_call(
+                self.out, Call(self.origin(call_id), "apply_patch", arguments), ToolResult()
+            )
 
     def _shell_output(
         self, call_id: str, step: _Step, piece: _Piece | None, place: list[int]
@@ -155,7 +157,9 @@ class CallParser(LineParser):
         if not call_id.startswith("exec-"):
             keep(self._recent(), stable_id(call_id, "output")[:10], 1, _MAX_RECENT)
         self._ran(
-            f"{call_id}:{(earlier or [place])[0][2]}", arguments, Result(output, False, exit_code)
+            f"{call_id}:{(earlier or [place])[0][2]}",
+            arguments,
+            ToolResult(output, False, exit_code),
         )
 
     def _piece_at(self, call_offset: int, output_offset: int, index: int) -> tuple[str, Json, str]:
@@ -164,7 +168,7 @@ class CallParser(LineParser):
         piece = _pieces(asked, steps, _parts(_item(self.record_at(output_offset))))[index]
         return label(asked, "call_id"), steps[index][1], piece[0] if piece else ""
 
-    def _ran(self, name: str, arguments: Json, result: Result) -> None:
+    def _ran(self, name: str, arguments: Json, result: ToolResult) -> None:
         if applies_patch(command_line(arguments)) and self._has_event(name.split(":")[0], "patch"):
             return
         record_call(self.out, Call(self.origin(name), "shell", arguments), result)

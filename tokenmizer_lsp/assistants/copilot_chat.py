@@ -30,13 +30,13 @@ from tokenmizer_lsp.assistants.parsing.fields import (
     text,
 )
 from tokenmizer_lsp.assistants.parsing.prompts import record_prompt
-from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Host
+from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Machine
 from tokenmizer_lsp.assistants.parsing.recorder import Recorder
 from tokenmizer_lsp.assistants.parsing.snapshots import document_bytes, each, reread
 from tokenmizer_lsp.assistants.parsing.streams import files_under, folders_named_in
 from tokenmizer_lsp.assistants.parsing.tools import (
     Call,
-    Result,
+    ToolResult,
     command_line,
     exit_code_in,
     is_edit,
@@ -60,10 +60,10 @@ _FENCE = re.compile(r"`{3,}\w*\s*")
 class CopilotChat:
     assistant = "copilot-chat"
 
-    def folders(self, host: Host) -> list[Path]:
+    def folders(self, host: Machine) -> list[Path]:
         return [user / "workspaceStorage" for user in user_folders(host, VS_CODE)]
 
-    def find(self, host: Host) -> Iterator[Path]:
+    def find(self, host: Machine) -> Iterator[Path]:
         for storage in self.folders(host):
             for name in (
                 os.listdir(storage) if storage.is_dir() and os.access(storage, os.R_OK) else ()
@@ -73,7 +73,7 @@ class CopilotChat:
                         if self.source_of(path, host) == path:
                             yield path
 
-    def source_of(self, changed: Path, host: Host) -> Path | None:
+    def source_of(self, changed: Path, host: Machine) -> Path | None:
         if _is_remote_log(changed):
             remote = any(changed.is_relative_to(host.home / side) for side in REMOTE_SIDES)
             has_sessions = (changed.parents[2] / "chatSessions").is_dir()
@@ -297,7 +297,7 @@ class _Request:
             new = given.get("newString", given.get("content"))
             same_file = str(given.get("filePath")).lower() == path.lower()
             if is_edit(call.name) and same_file and isinstance(new, str) and longest in new:
-                record_call(self.out, self.calls.pop(index)[0], Result())
+                record_call(self.out, self.calls.pop(index)[0], ToolResult())
                 return
         self.out.emit(self.id, Edit(path, "update", (Hunk("", written),)))
 
@@ -333,9 +333,9 @@ class _Request:
         for call, printed in self.calls:
             failed = bool(printed) and is_edit(call.name) and "success" not in printed.lower()
             if not is_question(call.name) and not printed.startswith("The user chose to skip"):
-                record_call(self.out, call, Result(printed, failed, exit_code_in(printed)))
+                record_call(self.out, call, ToolResult(printed, failed, exit_code_in(printed)))
 
     def _questions(self) -> None:
         for call, printed in self.calls:
             if is_question(call.name):
-                record_call(self.out, call, Result(printed))
+                record_call(self.out, call, ToolResult(printed))

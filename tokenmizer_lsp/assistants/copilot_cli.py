@@ -12,13 +12,13 @@ from tokenmizer_lsp.assistants.parsing.databases import opened
 from tokenmizer_lsp.assistants.parsing.fields import Json, child, embedded, label, number, text
 from tokenmizer_lsp.assistants.parsing.hunks import diff_hunks
 from tokenmizer_lsp.assistants.parsing.prompts import record_prompt
-from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Host
+from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Machine
 from tokenmizer_lsp.assistants.parsing.reading_turns import is_reading_tool
 from tokenmizer_lsp.assistants.parsing.streams import files_under
 from tokenmizer_lsp.assistants.parsing.tailing import LineParser, first_records, tail
 from tokenmizer_lsp.assistants.parsing.tools import (
     Call,
-    Result,
+    ToolResult,
     is_edit,
     is_known,
     is_shell,
@@ -37,15 +37,15 @@ _MAX_TODOS = 100
 class CopilotCli:
     assistant = "copilot-cli"
 
-    def folders(self, host: Host) -> list[Path]:
+    def folders(self, host: Machine) -> list[Path]:
         return [host.folder_of(self.assistant) / "session-state"]
 
-    def find(self, host: Host) -> Iterator[Path]:
+    def find(self, host: Machine) -> Iterator[Path]:
         for path in files_under(self.folders(host)[0], ".jsonl", depth=1):
             if self.source_of(path, host):
                 yield path
 
-    def source_of(self, changed: Path, host: Host) -> Path | None:
+    def source_of(self, changed: Path, host: Machine) -> Path | None:
         folder = self.folders(host)[0]
         in_session = changed.name == "events.jsonl" and changed.parent.parent == folder
         older = changed.suffix == ".jsonl" and changed.parent == folder
@@ -116,11 +116,11 @@ class EventParser(LineParser):
             before, _, last = output.rstrip().rpartition("\n")
             if trailer := _TRAILER.fullmatch(last):
                 output, exit_code = before, int(trailer[1]) if exit_code is None else exit_code
-            record_call(self.out, call, Result(output, exit_code=exit_code))
+            record_call(self.out, call, ToolResult(output, exit_code=exit_code))
         else:
             hunks = diff_hunks(text(result, "detailedContent")) if is_edit(call.name) else ()
             answer = output.removeprefix("User selected: ").removeprefix("User responded: ")
-            record_call(self.out, call, Result(answer, hunks=hunks))
+            record_call(self.out, call, ToolResult(answer, hunks=hunks))
 
     def _todos(self, origin: str) -> None:
         """The list as it is now. The logged SQL that changed it is never run."""

@@ -35,7 +35,7 @@ from tokenmizer_lsp.assistants.parsing.fields import (
 from tokenmizer_lsp.assistants.parsing.hunks import compared
 from tokenmizer_lsp.assistants.parsing.messages import calls_in, said_in
 from tokenmizer_lsp.assistants.parsing.prompts import record_prompt, tagged
-from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Host
+from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Machine
 from tokenmizer_lsp.assistants.parsing.recorder import Recorder
 from tokenmizer_lsp.assistants.parsing.snapshots import each
 from tokenmizer_lsp.assistants.parsing.streams import (
@@ -50,7 +50,13 @@ from tokenmizer_lsp.assistants.parsing.tailing import (
     first_records,
     tail,
 )
-from tokenmizer_lsp.assistants.parsing.tools import Call, Result, is_known, is_shell, record_call
+from tokenmizer_lsp.assistants.parsing.tools import (
+    Call,
+    ToolResult,
+    is_known,
+    is_shell,
+    record_call,
+)
 from tokenmizer_lsp.base.events import Compaction
 
 # The login tokens share `ItemTable` with the older index, which is fetched by its key alone.
@@ -69,21 +75,21 @@ class CursorEditor:
         # A thin transcript names its project only by a slug, which the checkouts are tried against.
         self._roots: set[str] = set()
 
-    def folders(self, host: Host) -> list[Path]:
+    def folders(self, host: Machine) -> list[Path]:
         self._roots.update(map(str, host.roots))
         return [host.folder_of(self.assistant) / "projects", self._database(host).parent]
 
-    def _database(self, host: Host) -> Path:
+    def _database(self, host: Machine) -> Path:
         return user_folders(host, ("Cursor",))[0] / "globalStorage/state.vscdb"
 
-    def find(self, host: Host) -> Iterator[Path]:
+    def find(self, host: Machine) -> Iterator[Path]:
         if self._database(host).is_file():
             yield self._database(host)
         for path in files_under(self.folders(host)[0], ".jsonl", depth=4):
             if self.source_of(path, host) == path:
                 yield path
 
-    def source_of(self, changed: Path, host: Host) -> Path | None:
+    def source_of(self, changed: Path, host: Machine) -> Path | None:
         database = self._database(host)
         if database_of(changed) == database:
             return database
@@ -130,7 +136,7 @@ class _ThinParser(LineParser):
         elif record.get("role") == "assistant":
             out.prose(origin, said.replace("[REDACTED]", ""))
             for _, name, arguments in calls_in(message):
-                out.attempt(record_call, out, Call(origin, name, arguments), Result())
+                out.attempt(record_call, out, Call(origin, name, arguments), ToolResult())
 
     def _folder(self) -> str:
         """Several folders can share a slug, so the transcript's own paths are asked first."""
@@ -250,7 +256,7 @@ def _tool(db: sqlite3.Connection, out: Recorder, origin: str, tool: Json) -> Non
     # Cursor may leave out an exit code of 0.
     if exit_code is None and result.get("notInterrupted") and not detached:
         exit_code = 0 if tool["status"] == "completed" else None
-    outcome = Result(
+    outcome = ToolResult(
         text(result, "output") if is_shell(name) else "",
         failed=tool.get("status") == "error",
         exit_code=exit_code,

@@ -23,7 +23,7 @@ from tokenmizer_lsp.assistants.parsing.fields import (
 )
 from tokenmizer_lsp.assistants.parsing.hunks import diff_hunks
 from tokenmizer_lsp.assistants.parsing.prompts import record_prompt, tagged
-from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Host
+from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Machine
 from tokenmizer_lsp.assistants.parsing.recorder import Recorder, keep
 from tokenmizer_lsp.assistants.parsing.snapshots import (
     document,
@@ -39,7 +39,7 @@ from tokenmizer_lsp.assistants.parsing.streams import (
     unreadable,
 )
 from tokenmizer_lsp.assistants.parsing.tailing import LineParser, tail
-from tokenmizer_lsp.assistants.parsing.tools import Call, Result, is_shell, record_call
+from tokenmizer_lsp.assistants.parsing.tools import Call, ToolResult, is_shell, record_call
 from tokenmizer_lsp.base.events import Compaction, Rewind, stable_id
 
 _WINDOW_TOKENS = 1_048_576
@@ -66,16 +66,16 @@ class GeminiCli:
         # Older sessions name their project only by a hash, which the checkouts are tried against.
         self._roots: dict[str, str] = {}
 
-    def folders(self, host: Host) -> list[Path]:
+    def folders(self, host: Machine) -> list[Path]:
         self._roots.update((_hash(str(root)), str(root)) for root in host.roots)
         return [host.folder_of(self.assistant) / "tmp"]
 
-    def find(self, host: Host) -> Iterator[Path]:
+    def find(self, host: Machine) -> Iterator[Path]:
         for path in files_under(self.folders(host)[0], ".json", ".jsonl", depth=3):
             if self.source_of(path, host) == path:
                 yield path
 
-    def source_of(self, changed: Path, host: Host) -> Path | None:
+    def source_of(self, changed: Path, host: Machine) -> Path | None:
         folder = self.folders(host)[0]
         if changed.suffix not in (".json", ".jsonl") or not changed.is_relative_to(folder):
             return None
@@ -209,7 +209,7 @@ class _Parser(LineParser):
         shown = embedded(record.get("resultDisplay"))
         # With no known folder, only the path as the model gave it can be placed in a checkout.
         path = text(shown, "filePath") if self.state.folder else ""
-        result = Result(
+        result = ToolResult(
             output,
             hunks=diff_hunks(text(shown, "fileDiff")),
             created=bool(shown["isNewFile"]) if "isNewFile" in shown else None,
@@ -223,12 +223,12 @@ def _short(name: str) -> str:
     return stable_id(name)[:10]
 
 
-def _shell_result(call: Call, wrapped: str) -> Result:
+def _shell_result(call: Call, wrapped: str) -> ToolResult:
     """The output without the labelled lines around it. The exit code is left out when it is 0."""
     inner = tagged(wrapped, "untrusted_context") if wrapped.startswith("<untrusted") else None
     before, found, output = (inner or wrapped).partition("Output: ")
     if not found or (before and not before.startswith("Command: ")):
-        return Result(wrapped)
+        return ToolResult(wrapped)
     lines, trailers = output.split("\n"), dict[str, str]()
     while len(lines) > 1 and (trailer := _TRAILER.fullmatch(lines[-1])):
         if trailer[1] == "Error" and trailer[2] != "(none)":
@@ -238,5 +238,5 @@ def _shell_result(call: Call, wrapped: str) -> Result:
     output, code = "\n".join(lines), trailers.get("Exit Code", "0")
     unsettled = trailers.get("Signal", "(none)") not in ("(none)", "0")
     if unsettled or call.arguments.get("is_background") or not re.fullmatch(r"-?\d{1,10}", code):
-        return Result(output)
-    return Result("" if output == "(empty)" else output, exit_code=int(code))
+        return ToolResult(output)
+    return ToolResult("" if output == "(empty)" else output, exit_code=int(code))

@@ -26,12 +26,12 @@ from tokenmizer_lsp.assistants.parsing.fields import (
 )
 from tokenmizer_lsp.assistants.parsing.hunks import diff_hunks
 from tokenmizer_lsp.assistants.parsing.prompts import record_prompt
-from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Host
+from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Machine
 from tokenmizer_lsp.assistants.parsing.recorder import Recorder
 from tokenmizer_lsp.assistants.parsing.snapshots import document, each, reread
 from tokenmizer_lsp.assistants.parsing.streams import files_under, head_of, unreadable
 from tokenmizer_lsp.assistants.parsing.tailing import MAX_LINE_BYTES
-from tokenmizer_lsp.assistants.parsing.tools import Call, Result, is_known, record_call
+from tokenmizer_lsp.assistants.parsing.tools import Call, ToolResult, is_known, record_call
 from tokenmizer_lsp.base.events import Compaction
 
 _TABLES = ("session", "message", "part")
@@ -42,23 +42,23 @@ _MAX_AGENT_DEPTH = 10
 class OpenCode:
     assistant = "opencode"
 
-    def folders(self, host: Host) -> list[Path]:
+    def folders(self, host: Machine) -> list[Path]:
         # A database that `OPENCODE_DB` moves may lie in any folder, so the rescan alone finds it.
         return [host.folder_of(self.assistant)]
 
-    def find(self, host: Host) -> Iterator[Path]:
+    def find(self, host: Machine) -> Iterator[Path]:
         folder = self.folders(host)[0]
         candidates = [*files_under(folder, ".db", depth=0), self._moved(host)]
         for path in dict.fromkeys(candidates):
             if path.is_file() and self.source_of(path, host):
                 yield path
 
-    def source_of(self, changed: Path, host: Host) -> Path | None:
+    def source_of(self, changed: Path, host: Machine) -> Path | None:
         path = database_of(changed)
         usual = path.parent == self.folders(host)[0] and path.match("opencode*.db")
         return path if usual or path == self._moved(host) else None
 
-    def _moved(self, host: Host) -> Path:
+    def _moved(self, host: Machine) -> Path:
         return self.folders(host)[0] / (host.environ.get("OPENCODE_DB") or "opencode.db")
 
     def recognises(self, path: Path, head: bytes) -> bool:
@@ -168,7 +168,7 @@ def _tool(out: Recorder, origin: str, part: Json) -> None:
     if state.get("status") != "completed":
         return
     details = child(state, "metadata")
-    result = Result(
+    result = ToolResult(
         text(state, "output"),
         exit_code=number(details, "exit"),
         hunks=diff_hunks(text(details, "diff")),

@@ -10,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Host
+from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor, Machine
 from tokenmizer_lsp.base.decoding import decode
 from tokenmizer_lsp.base.events import Event, Problem, Statement, stable_id
 from tokenmizer_lsp.workspace.git import run_git
@@ -34,15 +34,15 @@ _STATUSES = {
 class RecordReader:
     assistant = "record"
 
-    def folders(self, host: Host) -> list[Path]:
+    def folders(self, host: Machine) -> list[Path]:
         return []
 
-    def find(self, host: Host) -> Iterator[Path]:
+    def find(self, host: Machine) -> Iterator[Path]:
         for folder in FOLDERS if host.roots else ():
             files = sorted((host.roots[0] / folder).glob("*.md"))
             yield from filter(None, (self.source_of(path, host) for path in files))
 
-    def source_of(self, changed: Path, host: Host) -> Path | None:
+    def source_of(self, changed: Path, host: Machine) -> Path | None:
         if changed.suffix != ".md" or "template" in changed.name.lower() or not host.roots:
             return None
         root = host.roots[0]

@@ -25,7 +25,7 @@ class ChangeEdit(Record, frozen=True):
     reason: Quote | None = None
 
 
-class Commit(Record, frozen=True):
+class ChangeCommit(Record, frozen=True):
     """A commit that the session made. The hash is as git printed it, or empty if it did not."""
 
     hash: str
@@ -53,7 +53,7 @@ class Change(Record, frozen=True):
     edits: tuple[ChangeEdit, ...]
     request: Quote | None = None
     reason: Quote | None = None
-    commits: tuple[Commit, ...] = ()
+    commits: tuple[ChangeCommit, ...] = ()
     checks: tuple[CheckResult, ...] = ()
     """The last result of each check that ran after its first edit and before the next change."""
     branch: str = ""

@@ -6,10 +6,10 @@ import time
 from _thread import get_ident
 from contextlib import suppress
 
+AnyPath = str | os.PathLike[str]
 
-def replace_file(
-    path: str | os.PathLike[str], content: bytes, *, mode: int = 0o600, durable: bool = True
-) -> None:
+
+def replace_file(path: AnyPath, content: bytes, *, mode: int = 0o600, durable: bool = True) -> None:
     """Write a file whole or not at all. `durable` waits for the disk, which a cache need not."""
     draft = f"{os.fspath(path)}.{os.getpid()}-{get_ident()}.tmp"
     try:
@@ -24,7 +24,7 @@ def replace_file(
             os.unlink(draft)
 
 
-def remove(path: str | os.PathLike[str]) -> None:
+def remove(path: AnyPath) -> None:
     """Remove a file, or all the files in a folder, if it is there. Raises OSError if one stays."""
     with suppress(FileNotFoundError):
         if stat.S_ISDIR(os.lstat(path).st_mode):

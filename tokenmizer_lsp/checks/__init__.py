@@ -5,6 +5,6 @@ A Check's `targets` are root-relative files, folders or test ids; none means the
 """
 
 from tokenmizer_lsp.checks.coverage import covers, narrowed
-from tokenmizer_lsp.checks.recognition import Place, check_of, checks_in, may_check, within
+from tokenmizer_lsp.checks.recognition import Locate, check_of, checks_in, may_check, within
 
-__all__ = ["Place", "check_of", "checks_in", "covers", "may_check", "narrowed", "within"]
+__all__ = ["Locate", "check_of", "checks_in", "covers", "may_check", "narrowed", "within"]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from tokenmizer_lsp.base.events import Command, Commit, Event
-from tokenmizer_lsp.checks import Place, within
+from tokenmizer_lsp.checks import Locate, within
 from tokenmizer_lsp.checks.shell import ShellCommand, commands
 
 MAX_MESSAGE_CHARS = 20_000
@@ -30,7 +30,7 @@ def commits_of(event: Event) -> tuple[Commit, ...]:
     return body.commits or commits_made(body, commands(body.command), lambda path: path)
 
 
-def commits_made(body: Command, line: Sequence[ShellCommand], place: Place) -> tuple[Commit, ...]:
+def commits_made(body: Command, line: Sequence[ShellCommand], place: Locate) -> tuple[Commit, ...]:
     if "commit" not in body.command:
         return ()
     calls = [

@@ -16,7 +16,7 @@ from tokenmizer_lsp.checks import table
 from tokenmizer_lsp.checks.shell import ShellCommand, commands
 from tokenmizer_lsp.checks.table import NAME, ONLY, PROGRAM, RUNNER, TASK, WITH, Tool
 
-Place = Callable[[str], str | None]
+Locate = Callable[[str], str | None]
 """From a path as it was written to the root-relative one, or None if it is outside."""
 
 _MAX_WORDS = 200
@@ -61,7 +61,7 @@ def may_check(command: str) -> bool:
     return any(_recogniser(_words(simple), simple) for simple in others)
 
 
-def within(folder: str, place: Place) -> Place:
+def within(folder: str, place: Locate) -> Locate:
     """`place`, for paths that are written from another folder."""
     if not folder:
         return place
@@ -74,7 +74,7 @@ def task_kind(name: str) -> str:
     return next((kind for kind in kinds if kind and kind != "any"), "any" if any(kinds) else "")
 
 
-def check_of(command: ShellCommand, place: Place) -> list[Check]:
+def check_of(command: ShellCommand, place: Locate) -> list[Check]:
     """What one simple command checks: several things only if it names several tasks."""
     if command.program in _EVERYDAY:
         return []
@@ -98,7 +98,7 @@ def _words(command: ShellCommand) -> list[str]:
     return [command.program, *(word for word in command.argv[1:_MAX_WORDS] if word[:1] != "+")]
 
 
-_Recogniser = Callable[[Check, list[str], Place], list[Check]]
+_Recogniser = Callable[[Check, list[str], Locate], list[Check]]
 
 
 def _recogniser(words: list[str], command: ShellCommand) -> _Recogniser | None:
@@ -159,7 +159,7 @@ def _arguments(tool: Tool, words: Sequence[str]) -> tuple[list[str], list[str]]:
     return [word for word in operands if word and not word.isdigit()], filters
 
 
-def _tool_check(name: str, start: Check, words: list[str], place: Place) -> list[Check]:
+def _tool_check(name: str, start: Check, words: list[str], place: Locate) -> list[Check]:
     tool, cwd = table.TOOLS[name], start.cwd
     extra: list[str] = []
     for option in {"tsc": ("-p", "--project"), "cargo": ("--manifest-path",)}.get(
@@ -191,7 +191,7 @@ def _tool_check(name: str, start: Check, words: list[str], place: Place) -> list
     return [Check(name, cwd, tuple(sorted(inside)), tuple(filters), start.command)]
 
 
-def _target(tool: Tool, word: str, place: Place) -> str | None:
+def _target(tool: Tool, word: str, place: Locate) -> str | None:
     """A Go package is `folder/*.go`, and a pattern that any part of a path may match `*text*`."""
     if "$" in word:
         return word
@@ -208,7 +208,7 @@ def _target(tool: Tool, word: str, place: Place) -> str | None:
     return None if placed is None else placed + mark + test
 
 
-def _jvm_check(program: str, start: Check, argv: list[str], place: Place) -> list[Check]:
+def _jvm_check(program: str, start: Check, argv: list[str], place: Locate) -> list[Check]:
     goals, filters = _arguments(table.TOOLS["mvn test"], argv[1:])
     names = " ".join(goal.rpartition(":")[2].lower() for goal in goals)
     skips = re.search(r"-DskipTests|-Dmaven\.test\.skip|-x test", " ".join(argv))
@@ -222,7 +222,7 @@ def _jvm_check(program: str, start: Check, argv: list[str], place: Place) -> lis
     return [replace(start, tool=tool, filters=tuple(sorted(filters)))]
 
 
-def _task_checks(runner: str, start: Check, words: list[str], place: Place) -> list[Check]:
+def _task_checks(runner: str, start: Check, words: list[str], place: Locate) -> list[Check]:
     scope: list[str] = []
     if runner == "npm":
         # npm reads its own options anywhere before `--`.
@@ -268,7 +268,7 @@ def _task_checks(runner: str, start: Check, words: list[str], place: Place) -> l
     return checks
 
 
-def _interpreted_program(start: Check, argv: list[str], place: Place) -> list[Check]:
+def _interpreted_program(start: Check, argv: list[str], place: Locate) -> list[Check]:
     if "--test" in argv[1:3]:
         return _tool_check("node test", start, argv[1:], place)
     for at, word in enumerate(argv[1:], 1):
@@ -285,7 +285,7 @@ def _interpreted_program(start: Check, argv: list[str], place: Place) -> list[Ch
     return []
 
 
-def _built_program(start: Check, argv: list[str], place: Place) -> list[Check]:
+def _built_program(start: Check, argv: list[str], place: Locate) -> list[Check]:
     if posixpath.basename(argv[0]) != "go":
         return _program(start, [".", *(word for word in argv[2:] if word[:1] != "-")], place)
     words = argv[2:]
@@ -295,7 +295,7 @@ def _built_program(start: Check, argv: list[str], place: Place) -> list[Check]:
     return _program(start, words, place) if is_ours else []
 
 
-def _program(start: Check, argv: list[str], place: Place) -> list[Check]:
+def _program(start: Check, argv: list[str], place: Locate) -> list[Check]:
     script = place(argv[0])
     if script is None or _THROW_AWAY.search(script):
         return []

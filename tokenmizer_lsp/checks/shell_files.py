@@ -10,7 +10,7 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from tokenmizer_lsp.base.events import Command, Edit, Hunk
-from tokenmizer_lsp.checks import Place, within
+from tokenmizer_lsp.checks import Locate, within
 from tokenmizer_lsp.checks.shell import ShellCommand
 
 _MAX_FILES = 20
@@ -40,7 +40,7 @@ _SHELL_COMPLAINT = re.compile(
 )
 
 
-def files_changed(body: Command, line: Sequence[ShellCommand], place: Place) -> tuple[Edit, ...]:
+def files_changed(body: Command, line: Sequence[ShellCommand], place: Locate) -> tuple[Edit, ...]:
     """An edit has a hunk for any text that the line itself holds, such as a here-document.
 
     A file that the line both wrote and removed was a scratch file, and is left out.
@@ -77,7 +77,7 @@ def files_changed(body: Command, line: Sequence[ShellCommand], place: Place) -> 
     return tuple(edits.values())[:_MAX_FILES]
 
 
-def files_read(body: Command, line: Sequence[ShellCommand], place: Place) -> tuple[str, ...]:
+def files_read(body: Command, line: Sequence[ShellCommand], place: Locate) -> tuple[str, ...]:
     if body.exit_code != 0 or "No such file" in body.output[:2000]:
         return ()
     paths = (
@@ -96,7 +96,7 @@ def _complains(command: ShellCommand, output: str) -> bool:
     return f"{command.program}: " in output or f"{command.program} : " in output
 
 
-def _edits(command: ShellCommand, piped_in: str, place: Place) -> Iterator[Edit]:
+def _edits(command: ShellCommand, piped_in: str, place: Locate) -> Iterator[Edit]:
     verb = command.git_subcommand or command.program.lower()
     written, text = [], command.stdin or piped_in
     operands = _operands(command)
@@ -163,7 +163,7 @@ def _is_in_place(command: ShellCommand) -> bool:
     )
 
 
-def _file(word: str, place: Place) -> str:
+def _file(word: str, place: Locate) -> str:
     if _NOT_LITERAL.search(word) or len(word) > 500 or re.match(r"s[/|#]|~", word):
         return ""
     path = place(word) if _FILE_NAME.search(word) else None

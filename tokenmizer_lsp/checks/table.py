@@ -27,13 +27,13 @@ RUNNER = "task"
 PROGRAM = "run"
 """The tool of a script or program of the project's own."""
 
-Kind = Literal["test", "lint", "build", "format"]
+ToolKind = Literal["test", "lint", "build", "format"]
 
 
 class Tool(NamedTuple):
     """Options are listed in one string each, and one that ends in `=` takes a value."""
 
-    kind: Kind
+    kind: ToolKind
     ignored: str = ""
     names: str = ""
     only: str = ""
@@ -191,7 +191,7 @@ CALLS: dict[str, str] = {
 """The first words of a command, and the tool that they start."""
 del CALLS["golangci-lint"]
 
-TASK_KINDS: dict[str, Kind | Literal["any"]] = {
+TASK_KINDS: dict[str, ToolKind | Literal["any"]] = {
     **dict.fromkeys(("test", "tests", "spec", "e2e", "coverage", "pytest", "vitest"), "test"),
     **dict.fromkeys(("lint", "vet", "clippy", "eslint", "mypy"), "lint"),
     **dict.fromkeys(("build", "compile", "typecheck", "types", "type", "tsc"), "build"),

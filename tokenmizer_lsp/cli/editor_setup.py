@@ -31,14 +31,14 @@ _VSIX = "editors/vscode/tokenmizer.vsix"
 _INSTALL_TIMEOUT_S = 180
 
 
-class Step(NamedTuple):
+class SetupStep(NamedTuple):
     name: str
     changes: list[str]
     """What it would do. With no `apply`, why there is nothing to do."""
     apply: Callable[[], None] | None = None
 
 
-def editor_steps() -> Iterator[Step]:
+def editor_steps() -> Iterator[SetupStep]:
     for command, name in _VS_CODES.items():
         if program := find_program(command, f"/Applications/{name}.app/Contents/Resources/app/bin"):
             yield _vs_code(name, program)
@@ -54,16 +54,16 @@ def find_program(command: str, *more_folders: str) -> str | None:
     return next((path for path in paths if shutil.which(path)), None)
 
 
-def _vs_code(name: str, program: str) -> Step:
+def _vs_code(name: str, program: str) -> SetupStep:
     candidates = [Path(locations.bundled(_VSIX)), *(folder / _VSIX for folder in _source_folder())]
     vsix = next((path for path in candidates if path.is_file()), None)
     if vsix is None:
         build = "npm --prefix editors/vscode ci && npm --prefix editors/vscode run vsix"
-        return Step(
+        return SetupStep(
             name, [f"the extension is not built; in the clone, run `{build}`, then `setup`"]
         )
     command = [program, "--install-extension", str(vsix), "--force"]
-    return Step(name, [f"install the extension {vsix}"], partial(_run, command))
+    return SetupStep(name, [f"install the extension {vsix}"], partial(_run, command))
 
 
 def _source_folder() -> list[Path]:
@@ -91,7 +91,7 @@ def _run(command: list[str]) -> None:
         raise UserError(f"{command[0]} failed ({clip(cause, 300)}); {remedy}")
 
 
-def _neovim() -> Step:
+def _neovim() -> SetupStep:
     windows = sys.platform == "win32"
     usual = os.environ.get("LOCALAPPDATA") if windows else None
     base = Path(os.environ.get("XDG_DATA_HOME") or usual or Path.home() / ".local/share")
@@ -100,12 +100,12 @@ def _neovim() -> Step:
     target /= "tokenmizer"
     names = [str(path.relative_to(source)) for path in source.rglob("*") if path.is_file()]
     if target.is_symlink() or filecmp.cmpfiles(source, target, names, shallow=False)[0] == names:
-        return Step("Neovim", ["already set up"])
+        return SetupStep("Neovim", ["already set up"])
     changes = [f"copy the plugin to {target}"]
     if (data / "lazy").is_dir():
         spec = f"{{ dir = {json.dumps(str(target), ensure_ascii=False)} }}"
         changes.append(f"lazy.nvim loads only its own list, so add {spec} to that yourself")
-    return Step("Neovim", changes, partial(_copy, source, target))
+    return SetupStep("Neovim", changes, partial(_copy, source, target))
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -16,7 +16,14 @@ from tokenmizer_lsp.commands import dispatch
 from tokenmizer_lsp.commands.handlers.model import cost_text, require_model
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.llm.client import Client
-from tokenmizer_lsp.llm.enrichment import Estimate, Outcome, Reader, due_sessions, enrich, estimate
+from tokenmizer_lsp.llm.enrichment import (
+    Enrichment,
+    Estimate,
+    ModelReader,
+    due_sessions,
+    enrich,
+    estimate,
+)
 from tokenmizer_lsp.llm.ledger import Ledger, Spending
 from tokenmizer_lsp.store.recovery import guarded
 
@@ -63,7 +70,7 @@ def _run(memory: Memory, given: argparse.Namespace) -> int:
     if not given.yes and not _agrees():
         return 0
     with progress_bar(f"Reading with {model}", "turn") as progress:
-        outcome = enrich(Reader(store, client), sessions, given.since, progress)
+        outcome = enrich(ModelReader(store, client), sessions, given.since, progress)
     spent = ledger.total() - before
     text = _outcome_text(outcome, spent)
     report |= {**asdict(outcome), "tokens": spent.tokens, "text": text}
@@ -84,7 +91,7 @@ def _estimate_text(model: str, expected: Estimate, allowed: int) -> str:
     return text
 
 
-def _outcome_text(outcome: Outcome, spent: Spending) -> str:
+def _outcome_text(outcome: Enrichment, spent: Spending) -> str:
     lines = [
         f"Read {counted(outcome.read, 'turn')} and kept {counted(outcome.facts, 'fact')}: "
         f"{spent.tokens:,} tokens, {cost_text(spent)}.",

@@ -13,7 +13,7 @@ import time
 from contextlib import suppress
 
 from tokenmizer_lsp.assistants.catalog import HOOKED
-from tokenmizer_lsp.hooks.answer import Hook
+from tokenmizer_lsp.hooks.answer import HookRun
 from tokenmizer_lsp.hooks.protocol import MAX_INPUT_BYTES
 
 _DEADLINE_S = 1.0
@@ -43,7 +43,7 @@ def main(argv: list[str]) -> int:
     gc.disable()
     try:
         deadline = time.monotonic() - _age_s() + deadline_s - _ENDING_S
-        if reply := Hook(assistant, deadline, argv).answer(_read_input):
+        if reply := HookRun(assistant, deadline, argv).answer(_read_input):
             print(json.dumps(reply), flush=True)
     finally:
         # An import that is still running is dropped. Its transaction rolls back.

@@ -45,7 +45,7 @@ def main(argv: list[str]) -> int:
         cause = os.strerror(error.errno) if error.errno else error
         raise UserError(f"port {given.port}: {cause}; choose another with --port") from None
     logging.basicConfig(format="tokenmizer-lsp: %(message)s")
-    from tokenmizer_lsp.proxy.server import Options, serve
+    from tokenmizer_lsp.proxy.server import ProxyOptions, serve
 
     # In the environment, a generated token is masked like any other key of this process's.
     chosen = os.environ.get(TOKEN_VARIABLE, "").strip()
@@ -56,7 +56,7 @@ def main(argv: list[str]) -> int:
         print(f"Token: {f'the value of {TOKEN_VARIABLE}' if chosen else token}")
         print(printable(f"Requests with a session id are remembered for {memory.root}"), flush=True)
 
-    options = Options(token, given.api_base or "", given.context_window, not given.no_cache)
+    options = ProxyOptions(token, given.api_base or "", given.context_window, not given.no_cache)
     serve(memory, options, listener, announce)
     return 0
 

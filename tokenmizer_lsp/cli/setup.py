@@ -12,13 +12,13 @@ from pathlib import Path
 from textwrap import indent
 
 from tokenmizer_lsp.assistants.catalog import ASSISTANTS, HOOKED
-from tokenmizer_lsp.assistants.parsing.reader import Host
+from tokenmizer_lsp.assistants.parsing.reader import Machine
 from tokenmizer_lsp.assistants.registry import READERS
 from tokenmizer_lsp.base.display import assistant_name, printable
 from tokenmizer_lsp.base.errors import BadArgument, UserError
 from tokenmizer_lsp.cli import install
 from tokenmizer_lsp.cli.arguments import verb_parser
-from tokenmizer_lsp.cli.editor_setup import Step, editor_steps, find_program
+from tokenmizer_lsp.cli.editor_setup import SetupStep, editor_steps, find_program
 from tokenmizer_lsp.cli.in_process import call
 from tokenmizer_lsp.cli.verbs import EXIT_FAILED, VERBS
 from tokenmizer_lsp.hooks.in_process import prepare_context
@@ -64,29 +64,29 @@ def main(argv: list[str]) -> int:
     return EXIT_FAILED if failures else 0
 
 
-def _assistant_steps(failures: list[str]) -> Iterator[Step]:
-    host = Host(Path.home(), os.environ)
+def _assistant_steps(failures: list[str]) -> Iterator[SetupStep]:
+    host = Machine(Path.home(), os.environ)
     for reader in READERS:
         assistant, name = reader.assistant, assistant_name(reader.assistant)
         if assistant not in HOOKED:
             if next(reader.find(host), None):
-                yield Step(f"{name}'s sessions", ["are read with no set-up"])
+                yield SetupStep(f"{name}'s sessions", ["are read with no set-up"])
         elif folder_of(assistant).is_dir() or find_program(ASSISTANTS[assistant].reopen.split()[0]):
             try:
                 installation = Installation(assistant)
                 installation.update()
             except UserError as error:
                 failures.append(name)
-                yield Step(name, [f"{error}; mend it and run `setup` again"])
+                yield SetupStep(name, [f"{error}; mend it and run `setup` again"])
                 continue
             if files := installation.changed_files():
                 changes = [
                     f"add our hooks and MCP server to {' and '.join(str(f.path) for f in files)}"
                 ]
                 changes.append(f"(`tokenmizer-lsp install {assistant} --dry-run` shows every line)")
-                yield Step(name, changes, partial(_install, assistant))
+                yield SetupStep(name, changes, partial(_install, assistant))
             else:
-                yield Step(name, ["already set up"])
+                yield SetupStep(name, ["already set up"])
 
 
 def _install(assistant: str) -> None:

@@ -12,7 +12,7 @@ from tokenmizer_lsp.base.secrets import mask
 from tokenmizer_lsp.base.tokens import count_tokens
 from tokenmizer_lsp.compact.bounded import MAX_HELD_CHARS, is_binary, read_bounded
 from tokenmizer_lsp.compact.layers.excerpts import excerpts
-from tokenmizer_lsp.compact.layers.pipeline import DIGEST_TOKENS, Options, compress_text
+from tokenmizer_lsp.compact.layers.pipeline import DIGEST_TOKENS, LayerOptions, compress_text
 from tokenmizer_lsp.compact.rules import built_in_rules
 
 MAX_FILE_BYTES = 1_000_000_000
@@ -37,7 +37,7 @@ def analyze_file(
     if not file.is_relative_to(workspace):
         raise BadArgument(f"path: {path} is outside the workspace")
     source, name = read_file(file)
-    options = Options(name, budget, query)
+    options = LayerOptions(name, budget, query)
     result = compress_text(mask(source), options, built_in_rules(), count_tokens)
     text, layers = result.text, result.layers
 

@@ -25,7 +25,7 @@ _REMOTE = frozenset({"ssh", "docker", "podman", "kubectl", "adb"})
 _MAX_PIPELINES = 30
 
 
-class Choice(NamedTuple):
+class RuleChoice(NamedTuple):
     rule: Rule
     others: tuple[Rule, ...] = ()
     """The rules of a chain's commands. They say what is noise, and `rule` does the rest."""
@@ -77,7 +77,7 @@ def _reads_elsewhere(command: ShellCommand) -> bool:
     )
 
 
-def choose(line: str, rules: Mapping[str, Rule]) -> Choice:
+def choose(line: str, rules: Mapping[str, Rule]) -> RuleChoice:
     fallback = rules[FALLBACK_ID]
     commands, pipelines = shell.commands(line), shell.pipelines(line)[:_MAX_PIPELINES]
     as_printed = [
@@ -97,9 +97,9 @@ def choose(line: str, rules: Mapping[str, Rule]) -> Choice:
     if len(pipelines) == 1:
         rule = next(iter(found.values()), fallback)
         asks = rule.family in CHECKS or bool(_CHECK_WORD.search(" ".join(pipelines[0][0].argv)))
-        return Choice(rule, (), filtered, False, hides_status, asks, echoed)
+        return RuleChoice(rule, (), filtered, False, hides_status, asks, echoed)
     others = tuple(found.values())
-    return Choice(fallback, others, filtered, len(pipelines) > 1, hides_status, False, echoed)
+    return RuleChoice(fallback, others, filtered, len(pipelines) > 1, hides_status, False, echoed)
 
 
 def best_rule(command: ShellCommand, rules: Mapping[str, Rule]) -> Rule | None:

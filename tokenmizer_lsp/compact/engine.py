@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from tokenmizer_lsp.base.display import one_line
 from tokenmizer_lsp.compact.bounded import bounded
-from tokenmizer_lsp.compact.classify import CHECKS, Choice, choose, reason_to_leave
+from tokenmizer_lsp.compact.classify import CHECKS, RuleChoice, choose, reason_to_leave
 from tokenmizer_lsp.compact.cuts import characters_cut, lines_cut
 from tokenmizer_lsp.compact.json_digest import json_digest, parse_json
-from tokenmizer_lsp.compact.lines import Lines
+from tokenmizer_lsp.compact.lines import OutputLines
 from tokenmizer_lsp.compact.names import name_index
-from tokenmizer_lsp.compact.rule_format import Rule, Window
+from tokenmizer_lsp.compact.rule_format import HeadAndTail, Rule
 from tokenmizer_lsp.compact.selection import Selection
 from tokenmizer_lsp.compact.signals import FAILURE
 
@@ -66,7 +66,7 @@ def compact_output(
 
 
 def reduce_output(
-    choice: Choice,
+    choice: RuleChoice,
     output: str,
     exit_code: int | None,
     rules: Mapping[str, Rule],
@@ -131,7 +131,7 @@ def _json(rule: Rule, output: str, room: int) -> str:
 
 
 def _by_lines(
-    choice: Choice,
+    choice: RuleChoice,
     output: str,
     exit_code: int | None,
     rules: Mapping[str, Rule],
@@ -143,7 +143,7 @@ def _by_lines(
     if "prettyPrintJson" in rule.transforms:
         output = _pretty(output)
     mean_line = len(output) // (output.count("\n") + 1) + 1
-    lines = Lines(bounded(output, min(_MAX_EXAMINED_CHARS, _MAX_EXAMINED_LINES * mean_line)))
+    lines = OutputLines(bounded(output, min(_MAX_EXAMINED_CHARS, _MAX_EXAMINED_LINES * mean_line)))
     deadline = time.process_time() + PATTERN_SECONDS
     lines.trim(rule, deadline)
     applied = _with_tools_seen(choice, lines, rules, deadline)
@@ -177,7 +177,7 @@ def _by_lines(
     is_folded = "foldRepeats" in rule.transforms
     if is_folded and is_check and (passed or FAILURE in lines.severities):
         # Its failures and totals say what a check found, so its first lines are not needed.
-        window = Window(0, 1 if has_tallies else 4)
+        window = HeadAndTail(0, 1 if has_tallies else 4)
     selection.add_window(window, by_size=is_folded)
     selection.add_commits()
     selection.add_labelled(choice.echoed)
@@ -196,7 +196,9 @@ def _by_lines(
     return _with_names(body, selection.omitted(), names_chars, room)
 
 
-def _filtered(lines: Lines, applied: list[Rule], deadline: float, *, keeps_all: bool) -> list[str]:
+def _filtered(
+    lines: OutputLines, applied: list[Rule], deadline: float, *, keeps_all: bool
+) -> list[str]:
     """Apply the rules' filters and folds, and give what the first rule's counters found."""
     rule = applied[0]
     for each in applied:
@@ -216,7 +218,7 @@ def _filtered(lines: Lines, applied: list[Rule], deadline: float, *, keeps_all: 
 
 
 def _with_tools_seen(
-    choice: Choice, lines: Lines, rules: Mapping[str, Rule], deadline: float
+    choice: RuleChoice, lines: OutputLines, rules: Mapping[str, Rule], deadline: float
 ) -> list[Rule]:
     """The chosen rules, and those of the tools that a script or task runner turns out to run."""
     applied = {rule.id: rule for rule in (choice.rule, *choice.others)}
@@ -230,17 +232,17 @@ def _with_tools_seen(
     return list(applied.values())
 
 
-def _whole_output_message(rule: Rule, lines: Lines, deadline: float) -> str:
+def _whole_output_message(rule: Rule, lines: OutputLines, deadline: float) -> str:
     text = "\n".join(lines.texts).strip() if rule.match_output else ""
     found = (message for message, pattern in rule.match_output if pattern.finder(deadline)(text))
     return next(found, "")
 
 
-def _widest_window(rules: tuple[Rule, ...], *, failed: bool) -> Window:
+def _widest_window(rules: tuple[Rule, ...], *, failed: bool) -> HeadAndTail:
     windows = [rule.failure_window if failed else rule.window for rule in rules]
     if (0, 0) in windows:
-        return Window(0, 0)
-    return Window(max(head for head, _ in windows), max(tail for _, tail in windows))
+        return HeadAndTail(0, 0)
+    return HeadAndTail(max(head for head, _ in windows), max(tail for _, tail in windows))
 
 
 def _pretty(output: str) -> str:

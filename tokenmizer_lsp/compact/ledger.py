@@ -10,10 +10,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from tokenmizer_lsp.base import locations
+from tokenmizer_lsp.base.files import AnyPath
 
 HOST_MAX_CHARS = 30_000
 """What an assistant is taken to show of one output, when it does not say."""
-Folder = str | os.PathLike[str]
 
 
 class Totals(NamedTuple):
@@ -28,22 +28,22 @@ class Totals(NamedTuple):
 
 
 def record_compaction(
-    folder: Folder, before_chars: int, after_chars: int, host_max_chars: int = HOST_MAX_CHARS
+    folder: AnyPath, before_chars: int, after_chars: int, host_max_chars: int = HOST_MAX_CHARS
 ) -> None:
     _append(folder, "saved", min(before_chars, host_max_chars) - min(after_chars, host_max_chars))
 
 
-def record_reread(folder: Folder, text: str) -> None:
+def record_reread(folder: AnyPath, text: str) -> None:
     _append(folder, "reread", min(len(text), HOST_MAX_CHARS))
 
 
-def record_injection(folder: Folder, text: str) -> None:
+def record_injection(folder: AnyPath, text: str) -> None:
     """Count text that we put into an assistant's context, such as a resume block."""
     if text:
         _append(folder, "injected", len(text))
 
 
-def totals(folder: Folder) -> Totals:
+def totals(folder: AnyPath) -> Totals:
     outputs, sums = 0, {b"saved": 0, b"reread": 0, b"injected": 0}
     with suppress(OSError), open(_path(folder), "rb") as file:
         for line in file:
@@ -54,7 +54,7 @@ def totals(folder: Folder) -> Totals:
     return Totals(outputs, *sums.values())
 
 
-def _append(folder: Folder, kind: str, chars: int) -> None:
+def _append(folder: AnyPath, kind: str, chars: int) -> None:
     """One short append needs no lock, and a full disk must not cost the caller its answer."""
     with suppress(OSError):
         locations.make_private(folder)
@@ -64,5 +64,5 @@ def _append(folder: Folder, kind: str, chars: int) -> None:
             file.write(f"{kind} {chars}\n".encode())
 
 
-def _path(folder: Folder) -> str:
+def _path(folder: AnyPath) -> str:
     return os.path.join(folder, "savings.txt")

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from tokenmizer_lsp.base.display import printable
 from tokenmizer_lsp.compact import signals
-from tokenmizer_lsp.compact.rule_format import Rule, Section
+from tokenmizer_lsp.compact.rule_format import Rule, RuleSection
 from tokenmizer_lsp.compact.signals import FAILURE
 
 _RULED = re.compile(r"([-=_*#━─═⎯·.])\1{11,}")
@@ -23,7 +23,7 @@ _PREFIXED_LINES = 12
 _USUAL_LINES = 5
 
 
-class Lines:
+class OutputLines:
     """`noise` lines are never shown; `spare` ones only beside a failure. Failures are neither."""
 
     def __init__(self, output: str) -> None:
@@ -154,7 +154,7 @@ class Lines:
                 self.texts[number] = self.texts[number][len(prefix) :]
                 self.severities[number] = signals.severity(self.texts[number])
 
-    def _fold_section(self, section: Section, deadline: float) -> None:
+    def _fold_section(self, section: RuleSection, deadline: float) -> None:
         starts, texts = section.start.finder(deadline), self.texts
         in_body, heads = section.body.finder(deadline), section.heading.finder(deadline)
         inside, has_body, has_heading = False, bool(section.body), bool(section.heading)

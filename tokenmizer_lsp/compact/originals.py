@@ -10,10 +10,9 @@ from hashlib import blake2b
 
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.errors import BadArgument, UserError
-from tokenmizer_lsp.base.files import replace_file
+from tokenmizer_lsp.base.files import AnyPath, replace_file
 
 MAX_TOTAL_BYTES = 200_000_000
-Folder = str | os.PathLike[str]
 _ID = re.compile(r"[0-9a-f]{10}")
 
 
@@ -21,7 +20,7 @@ def id_of(masked: str) -> str:
     return blake2b(masked.encode(errors="replace"), digest_size=5).hexdigest()
 
 
-def save(folder: Folder, masked: str, hours: float) -> None:
+def save(folder: AnyPath, masked: str, hours: float) -> None:
     """Keep a text under `id_of` it. Raises OSError."""
     store = _store(folder)
     locations.make_private(store)
@@ -29,7 +28,7 @@ def save(folder: Folder, masked: str, hours: float) -> None:
     replace_file(os.path.join(store, id_of(masked)), masked.encode(errors="replace"), durable=False)
 
 
-def fetch(folder: Folder, original_id: str, hours: float) -> str:
+def fetch(folder: AnyPath, original_id: str, hours: float) -> str:
     original_id = original_id.strip()
     if not _ID.fullmatch(original_id):
         raise BadArgument("id: must be the ten characters given at the end of a compacted output")
@@ -46,7 +45,7 @@ def fetch(folder: Folder, original_id: str, hours: float) -> str:
         raise UserError(f"{error.filename}: {error.strerror}") from None
 
 
-def remove_expired(folder: Folder, hours: float) -> None:
+def remove_expired(folder: AnyPath, hours: float) -> None:
     """Also removes the oldest beyond MAX_TOTAL_BYTES. With 0 hours, all go."""
     files = []
     with suppress(OSError), os.scandir(_store(folder)) as entries:
@@ -61,5 +60,5 @@ def remove_expired(folder: Folder, hours: float) -> None:
                 os.remove(path)
 
 
-def _store(folder: Folder) -> str:
+def _store(folder: AnyPath) -> str:
     return os.path.join(folder, "originals")

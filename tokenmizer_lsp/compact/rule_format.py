@@ -20,7 +20,7 @@ class InvalidRule(Exception):
         self.field, self.line = field, line
 
 
-class Match(NamedTuple):
+class RuleMatch(NamedTuple):
     tool_names: Words
     argv0: Words
     git_subcommands: Words
@@ -46,7 +46,7 @@ class Trim(NamedTuple):
     """Only its commonest form goes, and the note quotes that, so nothing is lost."""
 
 
-class Section(NamedTuple):
+class RuleSection(NamedTuple):
     """Lines that are replaced by their number and `name`."""
 
     name: str
@@ -57,7 +57,7 @@ class Section(NamedTuple):
     """The lines just before the start that belong to it."""
 
 
-class Window(NamedTuple):
+class HeadAndTail(NamedTuple):
     head: int
     tail: int
 
@@ -69,7 +69,7 @@ class Rule(NamedTuple):
     layer: str
     path: str
     priority: float
-    match: Match
+    match: RuleMatch
     recognize: Patterns
     transforms: frozenset[str]
     match_output: tuple[Named, ...]
@@ -78,11 +78,11 @@ class Rule(NamedTuple):
     keep: Patterns
     protect: Patterns
     trims: tuple[Trim, ...]
-    sections: tuple[Section, ...]
+    sections: tuple[RuleSection, ...]
     counters: tuple[Named, ...]
     counts_before_keep: bool
-    window: Window
-    failure_window: Window
+    window: HeadAndTail
+    failure_window: HeadAndTail
 
 
 _TRANSFORMS = (
@@ -130,12 +130,12 @@ class _Fields:
             raise InvalidRule(self._place + key, "must be a number")
         return float(value)
 
-    def window(self, head: int, tail: int) -> Window:
+    def window(self, head: int, tail: int) -> HeadAndTail:
         sizes = {"head": self._values.get("head", head), "tail": self._values.get("tail", tail)}
         for key, size in sizes.items():
             if type(size) not in (int, float) or size < 0 or size % 1:
                 raise InvalidRule(self._place + key, "must be a whole number, 0 or more")
-        return Window(*map(int, sizes.values()))
+        return HeadAndTail(*map(int, sizes.values()))
 
     def child(self, key: str, *, required: bool = False) -> _Fields:
         values = self.get(key, dict, None if required else {})
@@ -208,7 +208,7 @@ def parse_rule(text: str, path: str, layer: str, *, trusted: bool = False) -> Ru
         layer=layer,
         path=path,
         priority=fields.number("priority"),
-        match=Match(
+        match=RuleMatch(
             match.words("toolNames"),
             match.words("argv0"),
             match.words("gitSubcommands"),
@@ -229,7 +229,7 @@ def parse_rule(text: str, path: str, layer: str, *, trusted: bool = False) -> Ru
             for item in fields.children("trims")
         ),
         sections=tuple(
-            Section(
+            RuleSection(
                 item.name("name"),
                 item.pattern("start"),
                 item.pattern("body", required=False),

@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.decoding import decode
+from tokenmizer_lsp.base.files import AnyPath
 from tokenmizer_lsp.compact.rule_format import MAX_RULE_BYTES, InvalidRule, Rule, parse_rule
 
 BUILT_IN = "built-in"
 FIXTURE_SUFFIX = ".fixture.json"
 MAX_RULE_FILES = 1_000
-Folder = str | os.PathLike[str]
 _Version = tuple[int, int, int]
 
 _too_slow: dict[str, _Version | None] = {}
@@ -29,7 +29,7 @@ class RuleSet(NamedTuple):
     """Each names a file that was skipped, and why."""
 
 
-def rule_folders(root: Folder) -> dict[str, str]:
+def rule_folders(root: AnyPath) -> dict[str, str]:
     return {
         "user": os.path.join(os.path.expanduser("~"), ".config", "tokenjuice", "rules"),
         "project": os.path.join(root, ".tokenjuice", "rules"),
@@ -44,7 +44,7 @@ def json_files(folder: str) -> Iterator[str]:
         yield from filter(_version, paths)
 
 
-def is_rule_file(root: Folder, path: Folder) -> bool:
+def is_rule_file(root: AnyPath, path: AnyPath) -> bool:
     name = os.path.abspath(path)
     folders = (os.path.abspath(folder) + os.sep for folder in rule_folders(root).values())
     return _is_rule_name(name) and name.startswith(tuple(folders))
@@ -57,7 +57,7 @@ def built_in_rules() -> dict[str, Rule]:
     return {rule.id: rule for rule in rules}
 
 
-def load_rules(root: Folder) -> RuleSet:
+def load_rules(root: AnyPath) -> RuleSet:
     """The rules in force now. Only files that changed since the last call are read again."""
     rules, problems = dict(built_in_rules()), []
     for layer, folder in rule_folders(root).items():
@@ -86,7 +86,7 @@ def set_aside(path: str) -> None:
     _too_slow[path] = _version(path)
 
 
-def problems_in(path: Folder, text: str) -> list[tuple[int, str]]:
+def problems_in(path: AnyPath, text: str) -> list[tuple[int, str]]:
     """What is wrong in a rule file's text: the line, from 0, and a message naming the field."""
     try:
         parse_rule(text, os.fspath(path), "")
@@ -121,7 +121,7 @@ def _is_rule_name(path: str) -> bool:
     return path.endswith(".json") and not path.endswith((".schema.json", FIXTURE_SUFFIX))
 
 
-def _leaves(root: Folder, folder: str) -> bool:
+def _leaves(root: AnyPath, folder: str) -> bool:
     inside = os.path.join(os.path.realpath(root), "")
     return not os.path.realpath(folder).startswith(inside)
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 
 from tokenmizer_lsp.compact import signals
 from tokenmizer_lsp.compact.cuts import lines_cut, lines_stood_for, shortened
-from tokenmizer_lsp.compact.lines import Lines, indent, without_ruling
-from tokenmizer_lsp.compact.rule_format import Window
+from tokenmizer_lsp.compact.lines import OutputLines, indent, without_ruling
+from tokenmizer_lsp.compact.rule_format import HeadAndTail
 from tokenmizer_lsp.compact.signals import FAILURE, WARNING
 
 _MARK_CHARS = 26
@@ -28,7 +28,7 @@ _SAME_SHAPE_FAILURES = 20
 
 
 class Selection:
-    def __init__(self, lines: Lines, max_chars: int) -> None:
+    def __init__(self, lines: OutputLines, max_chars: int) -> None:
         self._lines = lines
         self._live = lines.live()
         self._room = max_chars - _MARK_CHARS
@@ -93,7 +93,7 @@ class Selection:
         # The verdict usually comes last, and must not be crowded out.
         self.add([*in_order[:1], *self._failures[-1:], *self._live[-1:], *in_order])
 
-    def add_window(self, window: Window, *, by_size: bool) -> None:
+    def add_window(self, window: HeadAndTail, *, by_size: bool) -> None:
         """`by_size` narrows the window where lines are long."""
         head, tail = window
         live = self._live

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 from msgspec.structs import replace
 
-from tokenmizer_lsp.base.changes import Change, ChangeEdit, CheckResult, Commit, Quote
+from tokenmizer_lsp.base.changes import Change, ChangeCommit, ChangeEdit, CheckResult, Quote
 from tokenmizer_lsp.base.events import Command, Event, edits_in, stable_id
 from tokenmizer_lsp.base.facts import MAX_RATIONALE_CHARS
 from tokenmizer_lsp.checks.commits import commits_of
@@ -170,7 +170,7 @@ def _change(
     title: str,
     request: Quote | None,
     reason: Quote | None,
-    commits: tuple[Commit, ...],
+    commits: tuple[ChangeCommit, ...],
     meanwhile: Sequence[Event],
 ) -> Change:
     first = events[0]
@@ -183,14 +183,14 @@ def _change(
     )  # fmt: skip
 
 
-def _commits(later: Sequence[Event], until_next_change: int) -> tuple[Commit, ...]:
+def _commits(later: Sequence[Event], until_next_change: int) -> tuple[ChangeCommit, ...]:
     """The first commit after a change's last edit, and any others before the next change."""
-    found: list[Commit] = []
+    found: list[ChangeCommit] = []
     for steps, event in enumerate(later):
         if found and steps >= until_next_change:
             break
         for commit in commits_of(event):
-            found.append(Commit(commit.hash, commit.message.partition("\n")[0], event.id))
+            found.append(ChangeCommit(commit.hash, commit.message.partition("\n")[0], event.id))
     return tuple(found)
 
 

@@ -27,7 +27,7 @@ from tokenmizer_lsp.prose.weights import Weights, shipped
 from tokenmizer_lsp.prose.words import wording_key
 
 T = TypeVar("T")
-Part = TypeVar("Part", Window, Stretch)
+Turns = TypeVar("Turns", Window, Stretch)
 _log = logging.getLogger(__name__)
 
 
@@ -93,7 +93,7 @@ def _with_values(facts: list[Fact], window: Window) -> list[Fact]:
     return _guarded(values, window) or facts
 
 
-def _guarded(extractor: Callable[[Part], T], part: Part) -> T | None:
+def _guarded(extractor: Callable[[Turns], T], part: Turns) -> T | None:
     # One turn that trips an extractor must not hold up the rest of the history. Its events stay
     # in the journal, so a mended extractor gets another chance.
     try:

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from tokenmizer_lsp.base.changes import Change, ChangeEdit, Commit, Quote
+from tokenmizer_lsp.base.changes import Change, ChangeCommit, ChangeEdit, Quote
 from tokenmizer_lsp.base.display import clip
 from tokenmizer_lsp.base.events import (
     NOT_CONVERSATIONS,
@@ -27,10 +27,10 @@ from tokenmizer_lsp.base.facts import MAX_QUOTE_CHARS, Evidence, Fact, Passage
 from tokenmizer_lsp.base.sheets import Line, LineKind
 from tokenmizer_lsp.base.turns import Stretch, Turn
 from tokenmizer_lsp.extract.pipeline import Findings, comparable
-from tokenmizer_lsp.prose.lines import Source, lines, source_of
+from tokenmizer_lsp.prose.lines import LineSource, lines, source_of
 from tokenmizer_lsp.prose.sentences import Sentence, plain
 
-_KINDS: dict[Source, LineKind] = {
+_KINDS: dict[LineSource, LineKind] = {
     "prompt": "USER", "prose": "AI", "plan": "PLAN", "answer": "ANSWER", "commit": "COMMIT",
 }  # fmt: skip
 _MESSAGE_BYTES: dict[LineKind, int] = {"USER": 6_000, "AI": 8_000, "PLAN": 12_000, "COMMIT": 2_000}
@@ -203,7 +203,7 @@ def _id(first_edit: Event) -> str:
     return stable_id("change", first_edit.id)[:12]
 
 
-def _next_commit(change: Change, edit: Event, events: Mapping[str, Event]) -> Commit | None:
+def _next_commit(change: Change, edit: Event, events: Mapping[str, Event]) -> ChangeCommit | None:
     later = (c for c in change.commits if events.get(c.event, edit).order >= edit.order)
     return next(later, None)
 

@@ -12,7 +12,7 @@ from tokenmizer_lsp.base.events import Command, Todo
 from tokenmizer_lsp.base.exchanges import Exchange, Request, requests_in
 from tokenmizer_lsp.base.facts import STATED, Evidence, Fact, Link, NodeType, Topic
 from tokenmizer_lsp.base.turns import TURNS_AFTER, Window
-from tokenmizer_lsp.extract.chats.reports import Report, reports_in
+from tokenmizer_lsp.extract.chats.reports import StatedReport, reports_in
 from tokenmizer_lsp.extract.dialogue import Dialogue, dialogue_of, evidence_of
 from tokenmizer_lsp.extract.exchanges import exchange_of, exchanges_from, is_listed_as_left
 from tokenmizer_lsp.extract.values import value_facts
@@ -44,7 +44,7 @@ class _Context:
     """What the turn's prompt asked for, followed through the turns after it."""
     is_chat: bool
     """No tool was used nearby, so there are no records to say what happened."""
-    reports: Sequence[Report]
+    reports: Sequence[StatedReport]
 
     def fact(self, type_: NodeType, label: str, status: str, evidence: Evidence) -> Fact:
         """A stated task or error, which belongs to its session."""
@@ -122,7 +122,7 @@ def _reported(context: _Context) -> Iterator[Fact]:
             yield context.fact("task", label, status, evidence)
 
 
-def _trouble(context: _Context, report: Report) -> str:
+def _trouble(context: _Context, report: StatedReport) -> str:
     fixed = report.kind == "fixed" or any(each.works for each in context.exchanges[1:2])
     return "resolved" if fixed else "open"
 

@@ -17,13 +17,13 @@ _BY_UNIT = frozenset({"go build", "cc", "cargo build", "javac", "cargo test"})
 """These stop at the first package, file or crate that fails, and say nothing of the next."""
 
 
-class Outcome(NamedTuple):
+class ErrorOutcome(NamedTuple):
     status: Literal["open", "unverified", "resolved"]
     resolved_at: float = 0
     fixed_by: tuple[Evidence, ...] = ()
 
 
-def outcome(error: Fact, later_runs: Iterable[Fact], later_edits: Iterable[Fact]) -> Outcome:
+def outcome(error: Fact, later_runs: Iterable[Fact], later_edits: Iterable[Fact]) -> ErrorOutcome:
     """`error` is the newest failure of its node, so no later run reported it again."""
     session = error.evidence.session
     closing: Fact | None = None
@@ -56,7 +56,7 @@ def outcome(error: Fact, later_runs: Iterable[Fact], later_edits: Iterable[Fact]
         if edit.evidence.event == error.evidence.event or not is_relevant:
             continue
         if not closing and _removes(edit, error):
-            return Outcome("resolved", edit.evidence.at, (edit.evidence,))
+            return ErrorOutcome("resolved", edit.evidence.at, (edit.evidence,))
         is_named = edit.key in error.files
         if is_named and not (error.failure and error.failure.test):
             named.append(edit.evidence)
@@ -74,13 +74,13 @@ def outcome(error: Fact, later_runs: Iterable[Fact], later_edits: Iterable[Fact]
         closing, is_doubtful = (carried if worked else None), True
     if closing:
         fixed_by = tuple(named or near or others)[:MAX_FIXING_EDITS]
-        return Outcome("resolved", closing.evidence.at, fixed_by)
+        return ErrorOutcome("resolved", closing.evidence.at, fixed_by)
     if others and error.check:
         # A failed assertion does not show which code it tests, but the very next edit does.
         is_attempt = others[0].at <= attempts_end and all(map(is_test_file, error.files))
         is_doubtful |= is_attempt or not error.files
     is_doubtful |= error.status == "unverified"
-    return Outcome("unverified" if named or near or is_doubtful else "open")
+    return ErrorOutcome("unverified" if named or near or is_doubtful else "open")
 
 
 def _on_branch(fact: Fact, error: Fact) -> bool:

@@ -14,7 +14,7 @@ NEVER = float("-inf")
 _RETIRED_AS = {"task": "cancelled", "error": "resolved"}
 
 
-class Standing(NamedTuple):
+class MarkedNode(NamedTuple):
     """A node with the user's marks, and the times that decide whether another replaces it."""
 
     node: Node
@@ -30,14 +30,14 @@ class Standing(NamedTuple):
 class Neighbour(NamedTuple):
     """Another node, one of whose facts is related to one of this node's."""
 
-    standing: Standing
+    standing: MarkedNode
     relation: Relation
     is_newer: bool
     """Whether the neighbour's fact is the newer of the two."""
     newer: Fact
 
 
-def standing(node: Node, facts: Sequence[Fact], marked_at: Callable[[str], float]) -> Standing:
+def standing(node: Node, facts: Sequence[Fact], marked_at: Callable[[str], float]) -> MarkedNode:
     """`marked_at` gives the last time of each kind of mark on the node, or NEVER."""
 
     def in_force(mark: str) -> float:
@@ -65,14 +65,14 @@ def standing(node: Node, facts: Sequence[Fact], marked_at: Callable[[str], float
     if pinned:
         node = replace(node, pinned=True, importance=1.0)
     stated_at = _last_at(sure or facts[:1])
-    return Standing(node, stated_at, _last_at(users), upheld_at, marked_at("resolve"))
+    return MarkedNode(node, stated_at, _last_at(users), upheld_at, marked_at("resolve"))
 
 
 def _last_at(facts: Sequence[Fact]) -> float:
     return facts[-1].evidence.at if facts else NEVER
 
 
-def _effect(relation: Relation, older: Standing, newer: Fact) -> Relation | None:
+def _effect(relation: Relation, older: MarkedNode, newer: Fact) -> Relation | None:
     """What is left of a relation, given what the user has said about the older node."""
     if relation == "conflicts":
         return relation
@@ -85,7 +85,7 @@ def _effect(relation: Relation, older: Standing, newer: Fact) -> Relation | None
     return "conflicts" if is_users and not is_meant and older.node.type == "decision" else relation
 
 
-def among(own: Standing, neighbours: Iterable[Neighbour]) -> Node:
+def among(own: MarkedNode, neighbours: Iterable[Neighbour]) -> Node:
     """The node with its status, and the ids of those that it replaces, yields to or contests."""
     replaces, replaced_by, conflicts = set[str](), dict[str, Relation](), set[str]()
     for other, declared, wins, newer in neighbours:

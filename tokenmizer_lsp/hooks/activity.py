@@ -14,10 +14,10 @@ from tokenmizer_lsp.workspace.working_tree import path_digest
 
 _SESSIONS_KEPT_S = 30 * 86400
 
-Note = dict[str, Any]
+HookNote = dict[str, Any]
 
 
-def read_note(path: str) -> Note:
+def read_note(path: str) -> HookNote:
     """Empty if it is missing or damaged."""
     with suppress(OSError, ValueError), open(path, "rb") as file:
         if isinstance(note := json.load(file), dict):
@@ -25,7 +25,7 @@ def read_note(path: str) -> Note:
     return {}
 
 
-def write_note(path: str, note: Note) -> None:
+def write_note(path: str, note: HookNote) -> None:
     """A full or read-only disk must not cost the caller its answer."""
     with suppress(OSError):
         locations.make_private(os.path.dirname(path))
@@ -37,12 +37,12 @@ def record(assistant: str, kind: str, **details: str) -> None:
     write_note(_path(f"{assistant}.{kind}.json"), {"at": time.time(), **details})
 
 
-def latest(assistant: str, kind: str) -> Note:
+def latest(assistant: str, kind: str) -> HookNote:
     note = read_note(_path(f"{assistant}.{kind}.json"))
     return note if isinstance(note.get("at"), float) else {}
 
 
-def session_note(session: str) -> Note:
+def session_note(session: str) -> HookNote:
     return read_note(_path("sessions", path_digest(session)))
 
 

@@ -39,7 +39,7 @@ _RARE = (START, BEFORE_COMPACTION)
 _MAX_SCAN_BYTES = 20_000_000
 
 
-class Hook:
+class HookRun:
     def __init__(self, assistant: str, deadline: float, flags: Collection[str] = ()) -> None:
         """The flags are those of the verb `hook`."""
         self._assistant, self._deadline, self._flags = assistant, deadline, flags

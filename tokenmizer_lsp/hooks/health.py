@@ -53,7 +53,7 @@ def health_lines(found: dict[str, Any]) -> list[str]:
     return lines
 
 
-def _when(note: activity.Note) -> str | None:
+def _when(note: activity.HookNote) -> str | None:
     return iso(note["at"]) if note else None
 
 

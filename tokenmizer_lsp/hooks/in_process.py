@@ -28,12 +28,12 @@ _NEWEST_TRANSCRIPTS = 2
 _BLOCK_S = 0.08
 """The time to leave for making one block."""
 
-Subject = Callable[[ListSessions], str]
+ChooseSession = Callable[[ListSessions], str]
 """Chooses the session that the block is about. Empty is the newest work."""
 
 
 def offer_contexts(
-    checkout: Checkout, subject: Subject, deadline: float, offer: Callable[[str], None]
+    checkout: Checkout, subject: ChooseSession, deadline: float, offer: Callable[[str], None]
 ) -> None:
     """Offer what is stored at once, again after the newest transcripts, and again at the end.
 
@@ -96,7 +96,7 @@ def _catch_up(memory: Memory, until: float, progress: Progress | None = None) ->
     return time.monotonic() - started < within_s
 
 
-def _context(memory: Memory, subject: Subject) -> str:
+def _context(memory: Memory, subject: ChooseSession) -> str:
     def make() -> str:
         made_at = stored.stamp(memory.checkout)
         memory.configure()

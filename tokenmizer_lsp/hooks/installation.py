@@ -11,7 +11,7 @@ from tokenmizer_lsp.assistants.catalog import AFTER_TOOL, HOOKED
 from tokenmizer_lsp.hooks import setups
 from tokenmizer_lsp.hooks.json_edit import Route
 from tokenmizer_lsp.hooks.settings_file import SettingsFile
-from tokenmizer_lsp.hooks.setups import SERVER_NAME, Wanted
+from tokenmizer_lsp.hooks.setups import SERVER_NAME, WantedHook
 
 # The whole command: a pipeline or a script that merely includes ours is the user's.
 _OUR_COMMAND = re.compile(
@@ -103,7 +103,7 @@ class Installation:
         found = self._hooks.get(route)
         return range(len(found) if isinstance(found, list) else 0)
 
-    def _put_hook(self, hook: Wanted) -> None:
+    def _put_hook(self, hook: WantedHook) -> None:
         for route in self._our_hooks():
             if route[1] == hook.event:
                 kept = {k: v for k, v in self._hooks.get(route).items() if k != "args"}

@@ -12,7 +12,7 @@ from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.hooks import activity, hook_cache, tool_use
 from tokenmizer_lsp.hooks.protocol import HookCall
 from tokenmizer_lsp.store import for_hooks
-from tokenmizer_lsp.store.for_hooks import Row
+from tokenmizer_lsp.store.for_hooks import Reminder
 from tokenmizer_lsp.workspace import anchors
 from tokenmizer_lsp.workspace.identity import Checkout
 
@@ -45,7 +45,7 @@ def reminder(call: HookCall, checkout: Checkout) -> str:
 
 def _candidates(
     call: HookCall, checkout: Checkout, folder: str
-) -> Iterator[tuple[Row, str, list[str]]]:
+) -> Iterator[tuple[Reminder, str, list[str]]]:
     """Each row that the call touches, with what to say and the files that this concerns."""
     # A host that takes no context before a tool hears after it, ahead of its next step.
     has_earlier_hook = any(hook.moment == BEFORE_TOOL for hook in call.host.hooks)
@@ -72,7 +72,7 @@ def _relative(path: str, root: str) -> str:
     return real[len(inside) :].replace(os.sep, "/") if is_inside else ""
 
 
-def _undone(rewrite: tool_use.Rewrite, rows: list[Row]) -> list[Row]:
+def _undone(rewrite: tool_use.Rewrite, rows: list[Reminder]) -> list[Reminder]:
     """The decisions that lose lines, those that lose the greatest share of theirs first."""
     if not rows:
         return []
@@ -83,7 +83,7 @@ def _undone(rewrite: tool_use.Rewrite, rows: list[Row]) -> list[Row]:
         if len(line) >= _TELLING_LINE_BYTES
     }
 
-    def share(row: Row) -> float:
+    def share(row: Reminder) -> float:
         stretches = anchors.unpack(row["anchors"])
         own = {(one.length, one.checksum) for lines in stretches for one in lines if one.written}
         return sum(removed[key] not in kept for key in own & removed.keys()) / (len(own) or 1)
@@ -99,12 +99,12 @@ def _names(alternative: str) -> set[str]:
     return {name, name.removesuffix(".js"), name.replace("_", "-"), name.replace("-", "_")}
 
 
-def _decision(row: Row) -> str:
+def _decision(row: Reminder) -> str:
     label, reason = row["label"].rstrip("."), row["rationale"]
     return f"{_fitted(label, MAX_TOKENS - 22)}; why: {reason}" if reason else label
 
 
-def _recurs(row: Row, call: HookCall, output: str) -> bool:
+def _recurs(row: Reminder, call: HookCall, output: str) -> bool:
     """The same words from the same test or file, and not merely a log or a source that has them."""
     message = " ".join(row["message"].replace("\\", "/").split())
     if len(message) < _TELLING_MESSAGE_CHARS or message not in output:
@@ -115,7 +115,7 @@ def _recurs(row: Row, call: HookCall, output: str) -> bool:
     return ran and place in output
 
 
-def _fix(row: Row, folder: str) -> str:
+def _fix(row: Reminder, folder: str) -> str:
     """Empty unless we know more than that the failing file was edited, or that several were."""
     about = _long_words(" ".join([row["message"], row["test"].rpartition(":")[2]]))
     for event, path in row["edits"]:
@@ -133,7 +133,7 @@ def _long_words(text: str) -> set[str]:
     return words - {"test", "error", "failed", "assert", "assertion", "expected"}
 
 
-def _is_allowed(checkout: Checkout, row: Row, paths: list[str]) -> bool:
+def _is_allowed(checkout: Checkout, row: Reminder, paths: list[str]) -> bool:
     settings = hook_cache.settings_if_any(checkout)
     if settings is None:
         return True

@@ -18,12 +18,12 @@ _HOST_PATIENCE_S = 10
 _OWN_FOLDER = "TOKENMIZER_LSP_HOME"
 _PLAIN_PATH = re.compile(r"[A-Za-z0-9_.:/-]+")
 
-Entry = dict[str, Any]
+SettingsEntry = dict[str, Any]
 
 
-class Wanted(NamedTuple):
+class WantedHook(NamedTuple):
     event: str
-    handler: Entry
+    handler: SettingsEntry
     matcher: str
 
 
@@ -38,7 +38,7 @@ def file_of(assistant: str, name: str) -> Path:
 
 def wanted_hooks(
     assistant: str, *, compact_output: bool, reminders: bool, deadline_s: float | None
-) -> list[Wanted]:
+) -> list[WantedHook]:
     host, wanted = HOOKED[assistant], []
     patience = (_HOST_PATIENCE_S + math.ceil(deadline_s or 0)) * host.timeout_per_s
     for hook in host.hooks:
@@ -51,13 +51,16 @@ def wanted_hooks(
         flags += ["--deadline", f"{deadline_s:g}"] if deadline_s else []
         command = _command(host, [*locations.own_program(), "hook", assistant, *flags])
         handler = {"type": "command", **command, host.timeout_key: patience}
-        wanted.append(Wanted(hook.event, handler, hook.matcher))
+        wanted.append(WantedHook(hook.event, handler, hook.matcher))
     return wanted
 
 
-def wanted_server(assistant: str) -> Entry:
+def wanted_server(assistant: str) -> SettingsEntry:
     host, (program, *arguments) = HOOKED[assistant], locations.own_program()
-    entry: Entry = {"command": program, "args": [*arguments, "mcp", "--assistant", assistant]}
+    entry: SettingsEntry = {
+        "command": program,
+        "args": [*arguments, "mcp", "--assistant", assistant],
+    }
     if host.mcp_variables_key:
         theirs = (one.variable for one in ASSISTANTS.values() if one.variable)
         entry[host.mcp_variables_key] = sorted({_OWN_FOLDER, "XDG_CONFIG_HOME", *theirs})
@@ -66,7 +69,7 @@ def wanted_server(assistant: str) -> Entry:
     return entry | dict(host.mcp_fields)
 
 
-def _command(host: Hooks, argv: list[str]) -> Entry:
+def _command(host: Hooks, argv: list[str]) -> SettingsEntry:
     """The fields of a handler that say what to run."""
     if sys.platform != "win32":
         return {"bash" if host.flat else "command": shlex.join(argv)}

@@ -29,7 +29,7 @@ from tokenmizer_lsp.checks.failures import examined
 from tokenmizer_lsp.checks.failures.tasks import TextOf
 from tokenmizer_lsp.compact.journal import for_journal
 from tokenmizer_lsp.extract.outline import outline
-from tokenmizer_lsp.ingest.placing import Place
+from tokenmizer_lsp.ingest.placing import SessionPlace
 from tokenmizer_lsp.workspace.anchors import fingerprint
 from tokenmizer_lsp.workspace.line_keys import packed_removals
 
@@ -56,7 +56,7 @@ CodeAt = Callable[[str, int, float], str]
 
 
 def digest(
-    event: Event, place: Place, code_at: CodeAt, text_of: TextOf = lambda _: None
+    event: Event, place: SessionPlace, code_at: CodeAt, text_of: TextOf = lambda _: None
 ) -> Event | None:
     """None for an event that concerns a file outside the repository, or an excluded one."""
     cwd = place.relative(".", event.cwd)
@@ -64,7 +64,7 @@ def digest(
     return replace(event, body=body, cwd=OUTSIDE if cwd is None else cwd) if body else None
 
 
-def _body(event: Event, place: Place, code_at: CodeAt, text_of: TextOf) -> Body | None:
+def _body(event: Event, place: SessionPlace, code_at: CodeAt, text_of: TextOf) -> Body | None:
     def words(text: str) -> str:
         return place.shortened(mask(text))[:MAX_PROSE_CHARS]
 
@@ -135,7 +135,7 @@ def _receipts(command: str, output: str) -> list[str]:
     )
 
 
-def _kept_output(command: Command, place: Place) -> str:
+def _kept_output(command: Command, place: SessionPlace) -> str:
     receipts = _receipts(command.command, command.output)
     if command.verdict == "unknown" and not command.exit_code:
         return "\n".join(receipts)
@@ -144,7 +144,7 @@ def _kept_output(command: Command, place: Place) -> str:
     return "\n".join([*(receipt for receipt in receipts if receipt not in kept), kept])
 
 
-def _with_code(failure: Failure, at: float, place: Place, code_at: CodeAt) -> Failure:
+def _with_code(failure: Failure, at: float, place: SessionPlace, code_at: CodeAt) -> Failure:
     frames = failure.frames
     if frames and frames[0].line and not frames[0].code:
         deepest = frames[0]

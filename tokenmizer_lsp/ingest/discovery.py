@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from tokenmizer_lsp.assistants.parsing.reader import Host, Reader
+from tokenmizer_lsp.assistants.parsing.reader import Machine, Reader
 from tokenmizer_lsp.assistants.records import FOLDERS, RecordReader
 from tokenmizer_lsp.assistants.registry import READERS, reader_for
 from tokenmizer_lsp.base import locations
@@ -39,7 +39,7 @@ class Discovery:
         roots = tuple(Path(root) for root in checkout.worktree_roots())
         self._checkout = checkout
         self.environment = _Environment()
-        self.host = Host(Path.home(), self.environment, roots)
+        self.host = Machine(Path.home(), self.environment, roots)
         readers: tuple[Reader, ...] = (*READERS, RecordReader())
         self.readers = {
             reader.assistant: reader

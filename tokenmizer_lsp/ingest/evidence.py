@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tokenmizer_lsp.assistants.parsing.reader import Batch
 from tokenmizer_lsp.base.events import Command, Edit, Event, Read
-from tokenmizer_lsp.store.sources import Verdict
+from tokenmizer_lsp.store.sources import Kinship
 from tokenmizer_lsp.workspace import paths
 from tokenmizer_lsp.workspace.anchors import essences
 from tokenmizer_lsp.workspace.identity import Checkout
@@ -29,7 +29,7 @@ _MAX_DEPTH = 5
 
 
 class Finding(NamedTuple):
-    verdict: Verdict
+    verdict: Kinship
     root: str
     """The recorded folder, or one above it, that stood where the checkout's root does."""
     why: str = ""

@@ -16,7 +16,7 @@ from tokenmizer_lsp.ingest.adoption import Adoption
 from tokenmizer_lsp.ingest.discovery import Discovery, Found
 from tokenmizer_lsp.ingest.freshness import signature
 from tokenmizer_lsp.ingest.read_ahead import WORTHWHILE_BYTES, ReadAhead
-from tokenmizer_lsp.ingest.reading import Portion, Reading, folders_to_take, sample
+from tokenmizer_lsp.ingest.reading import Portion, TranscriptReading, folders_to_take, sample
 from tokenmizer_lsp.ingest.report import Progress, Report
 from tokenmizer_lsp.store import correction_file, schema
 from tokenmizer_lsp.store.corrections import Corrections
@@ -119,7 +119,7 @@ class Importer:
     def _source_of(self, changed: Path) -> tuple[Reader, Path] | None:
         return self.discovery.source_of(changed, stored_source(self._store, str(changed)))
 
-    def _note_scan(self, looked: dict[str, str], reading: Reading) -> None:
+    def _note_scan(self, looked: dict[str, str], reading: TranscriptReading) -> None:
         """Let `freshness.nothing_unread` vouch for what this scan saw."""
         own, filed = self._settings, load_settings(Path(self._checkout.root))[0]
         # An editor's settings may hide what a shell would read.
@@ -133,14 +133,16 @@ class Importer:
                     looked[name] = source.signature if os.path.exists(name) else ""
             freshness.save(self._checkout, looked, self.discovery.environment.asked)
 
-    def _reading(self) -> Reading:
-        return Reading(self.adoption.places(), self._tree)
+    def _reading(self) -> TranscriptReading:
+        return TranscriptReading(self.adoption.places(), self._tree)
 
     def _sample(self, name: str, source: Source, folder: str) -> list[Batch]:
         reader = self.discovery.readers.get(source.assistant)
         return sample(reader, Path(name), folder) if reader else []
 
-    def _read_all(self, found: list[Found], reading: Reading, report: Report) -> Iterator[int]:
+    def _read_all(
+        self, found: list[Found], reading: TranscriptReading, report: Report
+    ) -> Iterator[int]:
         """Pauses after each transaction, to give the number of sources that are done."""
         found = list({path: (reader, path) for reader, path in found}.values())
         ahead = self._read_ahead(found[1:], reading)
@@ -155,7 +157,7 @@ class Importer:
             if ahead:
                 ahead.close()
 
-    def _read_ahead(self, found: list[Found], reading: Reading) -> ReadAhead | None:
+    def _read_ahead(self, found: list[Found], reading: TranscriptReading) -> ReadAhead | None:
         """The newest source is not among these: it is read here, while that process starts."""
         sources = {path: self._source(reader, path) for reader, path in found}
         with suppress(OSError):
@@ -172,7 +174,12 @@ class Importer:
         return stored_source(self._store, str(path)) or Source(reader.assistant)
 
     def _read(
-        self, reader: Reader, path: Path, reading: Reading, report: Report, ahead: ReadAhead | None
+        self,
+        reader: Reader,
+        path: Path,
+        reading: TranscriptReading,
+        report: Report,
+        ahead: ReadAhead | None,
     ) -> Iterator[None]:
         """Read one source to its end, pausing after each batch that is ours."""
         name, is_done = str(path), False

@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import Path
 
 from tokenmizer_lsp.base.events import Command, Edit, Event, Prompt, Read
-from tokenmizer_lsp.ingest.placing import Place
+from tokenmizer_lsp.ingest.placing import SessionPlace
 from tokenmizer_lsp.workspace import paths
 
 
@@ -28,7 +28,7 @@ def may_mention(transcript: Path, root: str) -> bool:
         return True
 
 
-def our_part(events: list[Event], place: Place, root: str) -> list[Event]:
+def our_part(events: list[Event], place: SessionPlace, root: str) -> list[Event]:
     """The turns that worked here. Of one that also worked elsewhere, only what led up to here."""
     inside = paths.relative(root, "", [os.path.realpath(place.folder)]) or ""
     return [event for turn in _turns(events) for event in _of_turn(turn, place, inside)]
@@ -45,7 +45,7 @@ def _turns(events: list[Event]) -> Iterator[list[Event]]:
         yield turn
 
 
-def _of_turn(turn: list[Event], place: Place, inside: str) -> list[Event]:
+def _of_turn(turn: list[Event], place: SessionPlace, inside: str) -> list[Event]:
     sides = [_is_here(event, place, inside) for event in turn]
     edits = {side for side, e in zip(sides, turn, strict=True) if isinstance(e.body, Edit)} - {None}
     uses = edits or set(sides) - {None}
@@ -61,7 +61,7 @@ def _of_turn(turn: list[Event], place: Place, inside: str) -> list[Event]:
     return kept[::-1]
 
 
-def _is_here(event: Event, place: Place, inside: str) -> bool | None:
+def _is_here(event: Event, place: SessionPlace, inside: str) -> bool | None:
     """None for what has no place, such as words, or a note kept in the assistant's own folder."""
     body = event.body
     if isinstance(body, Edit | Read):

@@ -16,7 +16,7 @@ from tokenmizer_lsp.workspace.working_tree import WorkingTree, git_tree, is_insi
 _MAX_ENDING_PARTS = 20
 
 
-class Place:
+class SessionPlace:
     """The roots that one session's paths are measured from."""
 
     def __init__(
@@ -120,14 +120,16 @@ class Places:
     def claim(self, folder: str) -> Claim:
         return self.claims.get(self._root_of(folder) or "", Claim())
 
-    def _of(self, folder: str, branch: str = "", whole: bool = False) -> Place:
+    def _of(self, folder: str, branch: str = "", whole: bool = False) -> SessionPlace:
         """For a session recorded elsewhere, its first working folder stands for the root."""
         recorded, here = bool(folder), self.checkout.root
         is_shared = not whole and self.is_above(folder)
         own = [] if is_shared else [self._root_of(folder) or paths.from_uri(folder)]
         roots = [root for root in (*own, *filter(self._is_ours, self.claims)) if root]
         folder = paths.from_uri(folder) or here
-        return Place(folder, roots, self._exclusions, recorded=recorded, here=here, branch=branch)
+        return SessionPlace(
+            folder, roots, self._exclusions, recorded=recorded, here=here, branch=branch
+        )
 
     def _find_root(self, folder: str) -> str | None:
         folder, found = paths.from_uri(folder), None

@@ -22,7 +22,7 @@ from tokenmizer_lsp.base.settings import Settings
 from tokenmizer_lsp.ingest.discovery import Discovery
 from tokenmizer_lsp.ingest.freshness import signature
 from tokenmizer_lsp.ingest.placing import Places
-from tokenmizer_lsp.ingest.reading import Portion, Reading
+from tokenmizer_lsp.ingest.reading import Portion, TranscriptReading
 from tokenmizer_lsp.store.sources import Source
 from tokenmizer_lsp.workspace.tree import Tree
 
@@ -97,7 +97,7 @@ def main() -> None:
         checkout, claims, settings, sources = pickle.load(sys.stdin.buffer)
         readers = Discovery(checkout, settings).readers
         tree = Tree(Path(checkout.root), Path(locations.repository_folder(checkout.repository_id)))
-        reading = Reading(Places(checkout, claims, settings.exclusions()), tree)
+        reading = TranscriptReading(Places(checkout, claims, settings.exclusions()), tree)
         for path, source in sources.items():
             ready.put(pickle.dumps(signature(path)))
             for portion in reading.portions(readers[source.assistant], path, source):

@@ -40,7 +40,7 @@ class Portion:
     foreseen: dict[bytes, Any] = field(default_factory=dict)
 
 
-class Reading:
+class TranscriptReading:
     """It never touches the store, so it can run in another process than the one that does."""
 
     def __init__(self, places: Places, tree: Tree) -> None:

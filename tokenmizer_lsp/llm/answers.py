@@ -37,7 +37,7 @@ _QUOTES_SHOWN = 3
 _CITATION = re.compile(r"(?<!\w)\[(\d{1,3}(?:, ?\d{1,3}){0,9})\]")
 
 
-class Source(NamedTuple):
+class AnswerSource(NamedTuple):
     id: str | None
     record: str
     """What the model reads."""
@@ -52,12 +52,14 @@ class Written(NamedTuple):
     cached: bool = False
 
 
-def sources_in(why_result: dict[str, Any]) -> list[Source]:
+def sources_in(why_result: dict[str, Any]) -> list[AnswerSource]:
     sources = []
     if origin := why_result["origin"]:
         who = f"{assistant_name(origin['assistant'])}, {origin['at'][:10]}"
         told = f'Written for "{origin["request"] or ""}". {origin["reason"] or ""}'.strip()
-        sources.append(Source(origin.get("event"), f"{who}: {told}", f"{clip(told, 300)} ({who})"))
+        sources.append(
+            AnswerSource(origin.get("event"), f"{who}: {told}", f"{clip(told, 300)} ({who})")
+        )
     for node in why_result["answers"]:
         evidence = node["evidence"]
         who = f"{assistant_name(evidence[0]['assistant'])}, {node['at'][:10]}"
@@ -66,11 +68,11 @@ def sources_in(why_result: dict[str, Any]) -> list[Source]:
         record = f"({node['type']}, {node['status']}; {who}) {node['label']}.{reason} {quotes}"
         marked = "" if node["status"] == "active" else f", {node['status']}"
         citation = f'"{clip(evidence[0]["quote"], 300)}" ({who}{marked})'
-        sources.append(Source(node["id"], clip(record, 2_000), citation))
+        sources.append(AnswerSource(node["id"], clip(record, 2_000), citation))
     return sources
 
 
-def write(folder: Path, settings: Settings, question: str, sources: list[Source]) -> Written:
+def write(folder: Path, settings: Settings, question: str, sources: list[AnswerSource]) -> Written:
     """Raises ModelError. `folder` is the repository's data folder."""
     records = [source.record for source in sources]
     question = without_secrets(question)

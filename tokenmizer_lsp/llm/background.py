@@ -12,7 +12,7 @@ from pathlib import Path
 from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.base.settings import Settings
 from tokenmizer_lsp.llm.client import Client
-from tokenmizer_lsp.llm.enrichment import Reader, due_sessions
+from tokenmizer_lsp.llm.enrichment import ModelReader, due_sessions
 from tokenmizer_lsp.llm.failures import OF_THE_INPUT, ModelError
 from tokenmizer_lsp.llm.ledger import Ledger
 from tokenmizer_lsp.store.recovery import guarded
@@ -39,7 +39,7 @@ class ModelPass:
         self._store.hide(settings)
         self._ledger = Ledger(self._store)
         self._model = settings.model
-        self._reader = Reader(self._store, Client(settings, self._ledger, wait))
+        self._reader = ModelReader(self._store, Client(settings, self._ledger, wait))
         self._poked = threading.Event()
         self._thread = threading.Thread(target=self._run, name="model pass", daemon=True)
         self._failures = 0

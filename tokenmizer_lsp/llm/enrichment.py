@@ -29,7 +29,7 @@ class Estimate:
 
 
 @dataclass
-class Outcome:
+class Enrichment:
     """`facts` counts decisions, and the other numbers count turns."""
 
     read: int = 0
@@ -54,7 +54,7 @@ def estimate(model: str, sessions: Sequence[Backlog]) -> Estimate:
     return Estimate(sum(due.turns for due in sessions), work.stretches, work.tokens, cost)
 
 
-class Reader:
+class ModelReader:
     def __init__(self, store: Store, client: Client) -> None:
         self._store = store
         self._client = client
@@ -117,13 +117,13 @@ class Reader:
 
 
 def enrich(
-    reader: Reader,
+    reader: ModelReader,
     sessions: Sequence[Backlog],
     since: float = 0,
     progress: Callable[[int, int], None] | None = None,
-) -> Outcome:
+) -> Enrichment:
     """Each stretch is saved as it is read, so a run that stops loses nothing."""
-    outcome, in_a_row, total = Outcome(), 0, sum(due.turns for due in sessions)
+    outcome, in_a_row, total = Enrichment(), 0, sum(due.turns for due in sessions)
     progress = progress or (lambda done, total: None)
     for due in sessions:
         before = outcome.read

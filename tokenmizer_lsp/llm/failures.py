@@ -9,13 +9,13 @@ from typing import Literal
 from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.base.secrets import MASK, mask
 
-Kind = Literal[
+FailureKind = Literal[
     "key", "rate", "timeout", "unavailable", "refused", "budget", "too long", "cut off", "invalid"
 ]  # fmt: skip
 
-TRANSIENT: tuple[Kind, ...] = ("rate", "timeout", "unavailable")
+TRANSIENT: tuple[FailureKind, ...] = ("rate", "timeout", "unavailable")
 """The same call may well succeed a little later."""
-OF_THE_INPUT: tuple[Kind, ...] = ("too long", "cut off", "invalid")
+OF_THE_INPUT: tuple[FailureKind, ...] = ("too long", "cut off", "invalid")
 """Another input may well succeed at once."""
 
 _SECRET_VARIABLE = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD)(?![A-Z])")
@@ -25,7 +25,7 @@ _PLAIN_WORD = re.compile(r"[A-Za-z][a-z-]{0,14}")
 
 
 class ModelError(UserError):
-    def __init__(self, kind: Kind, message: str, retry_after_s: float = 0) -> None:
+    def __init__(self, kind: FailureKind, message: str, retry_after_s: float = 0) -> None:
         super().__init__(message)
         self.kind = kind
         self.retry_after_s = retry_after_s

@@ -20,7 +20,7 @@ from tokenmizer_lsp.base.events import (
 from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS
 from tokenmizer_lsp.base.sheets import Line, LineKind, Sheet
 from tokenmizer_lsp.llm.failures import without_secrets
-from tokenmizer_lsp.llm.prompt import Answer, Change, Decision
+from tokenmizer_lsp.llm.prompt import GivenAnswer, GivenChange, GivenDecision
 
 MAX_ITEMS = 100
 _SPOKEN: tuple[LineKind, ...] = ("USER", "AI", "PLAN", "ANSWER", "COMMIT")
@@ -30,7 +30,7 @@ _MAX_TITLE_CHARS, _MAX_NAME_CHARS = 100, 60
 _RANGE = re.compile(r" ?(\d{1,6})(?: ?[-–] ?(\d{1,6}))? ?")
 
 
-def grounded(sheet: Sheet, answer: Answer) -> Reading:
+def grounded(sheet: Sheet, answer: GivenAnswer) -> Reading:
     """Raises BadArgument, naming each fault, unless the whole answer fits the sheet."""
     if max(len(answer.decisions), len(answer.changes)) > MAX_ITEMS:
         raise BadArgument(f"an answer has at most {MAX_ITEMS} decisions and {MAX_ITEMS} changes")
@@ -45,7 +45,7 @@ def grounded(sheet: Sheet, answer: Answer) -> Reading:
 
 
 def _with_successors(
-    given: Sequence[Decision], read: Sequence[ReadDecision]
+    given: Sequence[GivenDecision], read: Sequence[ReadDecision]
 ) -> tuple[ReadDecision, ...]:
     """A decision that ends at a line which states another was replaced by that one."""
     found = list(read)
@@ -67,7 +67,7 @@ class _Grounding:
         self._words = " ".join(line.text for line in sheet.lines).casefold()
         self._changes_by_edit: dict[str, str] = {}
 
-    def decision(self, where: str, given: Decision) -> ReadDecision:
+    def decision(self, where: str, given: GivenDecision) -> ReadDecision:
         stated = self._cited(f"{where}.best", [given.best], _SPOKEN)
         stated += self._cited(f"{where}.also", given.also, _SPOKEN)
         edits = self._edits(f"{where}.edits", given.edits)
@@ -105,7 +105,7 @@ class _Grounding:
             repeats=tuple(one for line in repeated for one in line.cited),
         )
 
-    def change(self, where: str, given: Change) -> ReadChange:
+    def change(self, where: str, given: GivenChange) -> ReadChange:
         edits = sorted(self._edits(f"{where}.edits", given.edits), key=self._lines.index)
         for line in edits:
             if (other := self._changes_by_edit.setdefault(line.event, where)) != where:

@@ -33,7 +33,7 @@ class Spending(Struct):
         return Spending(*map(sub, astuple(self), astuple(other)))
 
 
-class Failure(Struct):
+class LastFailure(Struct):
     model: str
     kind: str
     message: str
@@ -97,12 +97,12 @@ class Ledger:
     def note_reply_tokens(self, model: str, tokens: int) -> None:
         self._store.set_meta(f"model room {model}", tokens)
 
-    def failure(self) -> Failure | None:
+    def failure(self) -> LastFailure | None:
         stored = self._store.meta(_FAILURE)
-        return msgspec.json.decode(stored, type=Failure) if stored else None
+        return msgspec.json.decode(stored, type=LastFailure) if stored else None
 
     def note_failure(self, model: str, error: ModelError) -> None:
-        self._save(_FAILURE, Failure(model, error.kind, str(error), time.time()))
+        self._save(_FAILURE, LastFailure(model, error.kind, str(error), time.time()))
 
     def clear_failure(self) -> None:
         if self._store.meta(_FAILURE):

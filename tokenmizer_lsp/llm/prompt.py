@@ -65,7 +65,7 @@ _HEADINGS = {
 _MAX_OPENINGS = 50
 
 
-class Decision(Struct, forbid_unknown_fields=True):
+class GivenDecision(Struct, forbid_unknown_fields=True):
     statement: str
     best: int
     kind: Literal["design", "rule"] = "design"
@@ -79,18 +79,18 @@ class Decision(Struct, forbid_unknown_fields=True):
     repeats: int | None = None
 
 
-class Change(Struct, forbid_unknown_fields=True):
+class GivenChange(Struct, forbid_unknown_fields=True):
     title: str
     edits: list[int | str]
     request: list[int] = []
     why: list[int] = []
 
 
-class Answer(Struct):
+class GivenAnswer(Struct):
     """As the reader gave it. Its numbers are not checked yet."""
 
-    decisions: list[Decision]
-    changes: list[Change]
+    decisions: list[GivenDecision]
+    changes: list[GivenChange]
 
 
 class UnfinishedAnswer(BadArgument):
@@ -146,7 +146,7 @@ def _rows(sheet: Sheet) -> Iterator[str]:
         part, message = own_part, (line.event, line.kind)
 
 
-def answer_in(reply: str) -> Answer:
+def answer_in(reply: str) -> GivenAnswer:
     """The answer in JSON that may be fenced or have prose around it. Raises BadArgument."""
     decoder, fault = json.JSONDecoder(strict=False), ""
     for opening in islice(re.finditer(r'\{\s*"', reply), _MAX_OPENINGS):
@@ -157,7 +157,7 @@ def answer_in(reply: str) -> Answer:
             continue
         if value.keys() & {"decisions", "changes"}:
             try:
-                return msgspec.convert(value, Answer)
+                return msgspec.convert(value, GivenAnswer)
             except (msgspec.ValidationError, UnicodeError) as error:
                 raise BadArgument(f"the answer has a wrong shape: {error}") from None
     if '"decisions"' in reply and reply.count("{") > reply.count("}"):

@@ -26,13 +26,13 @@ _OWN_ID = rb"\A\s*\{(?:%s,)*?%s,|,%s(?:,%s)*\}\s*\Z" % (_FIELD, _ID, _ID, _FIELD
 _log = logging.getLogger(__name__)
 
 
-class Message(NamedTuple):
+class RawMessage(NamedTuple):
     body: bytes
     """Of an oversized message, only both ends."""
     size: int
 
 
-def read_message(stream: BinaryIO) -> Message | None:
+def read_message(stream: BinaryIO) -> RawMessage | None:
     """None once the editor has closed the pipe."""
     size = 0
     while (header := stream.readline(_MAX_HEADER_BYTES)).strip() or not size:
@@ -42,16 +42,16 @@ def read_message(stream: BinaryIO) -> Message | None:
             size = int(found[1])
     if size <= MAX_MESSAGE_BYTES:
         body = stream.read(size)
-        return Message(body, size) if len(body) == size else None
+        return RawMessage(body, size) if len(body) == size else None
     head, tail, left = stream.read(_END_BYTES), b"", size - _END_BYTES
     while left:
         if not (skipped := stream.read(min(left, _SKIPPED_BYTES))):
             return None
         tail, left = (tail + skipped[-_END_BYTES:])[-_END_BYTES:], left - len(skipped)
-    return Message(head + tail, size)
+    return RawMessage(head + tail, size)
 
 
-def handle(protocol: JsonRPCProtocol, message: Message, *, is_shut_down: bool = False) -> None:
+def handle(protocol: JsonRPCProtocol, message: RawMessage, *, is_shut_down: bool = False) -> None:
     codes = types.ErrorCodes
     if is_shut_down and b'"exit"' not in message.body:
         _refuse(protocol, message, codes.InvalidRequest, "the server has shut down")
@@ -74,7 +74,7 @@ def handle(protocol: JsonRPCProtocol, message: Message, *, is_shut_down: bool = 
         _log.exception("a message could not be handled")
 
 
-def _refuse(protocol: JsonRPCProtocol, message: Message, code: int, cause: str) -> None:
+def _refuse(protocol: JsonRPCProtocol, message: RawMessage, code: int, cause: str) -> None:
     """Answer a request, whose id stands before or after its parameters, and log anything else."""
     ends = message.body[:_END_BYTES] + message.body[-_END_BYTES:]
     found = re.search(_OWN_ID, ends) if b'"method"' in ends else None

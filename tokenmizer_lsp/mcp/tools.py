@@ -23,7 +23,7 @@ _ANSWER_FIELDS = ("decisions", "changes")
 _TYPES = {str: "string", int: "integer", bool: "boolean", list: "array"}
 
 
-class Tool(NamedTuple):
+class McpTool(NamedTuple):
     command: str
     """The command of the table that answers it."""
     description: str
@@ -64,19 +64,19 @@ _PATH = Parameter("path", str, "a file, absolute or relative to the repository's
 _LINE = Parameter("line", int, "a line of that file, from 1", minimum=1)
 
 TOOLS = {
-    "resume_session": Tool(
+    "resume_session": McpTool(
         "resume",
         "Where earlier work stands: the goal, last request, open tasks, failures, rules and "
         "current decisions, from every assistant used in this repository.",
         _of("resume", "level", "budget", "session", "focus"),
     ),
-    "why_decision": Tool(
+    "why_decision": McpTool(
         "why",
         "What was decided about a topic, why, when, and what it replaced. Says so if there is "
         "no record. Also gives the story of a commit or of some lines.",
         (Parameter("query", str, "a question, a commit, or PATH:FIRST-LAST", required=True),),
     ),
-    "search_memory": Tool(
+    "search_memory": McpTool(
         "search",
         "Find remembered decisions, tasks, errors, files and facts, with their ids. With no "
         "query, list the newest.",
@@ -85,33 +85,33 @@ TOOLS = {
             Parameter("types", list, f"any of: {', '.join(NODE_TYPES)}"),
         ),
     ),
-    "file_history": Tool(
+    "file_history": McpTool(
         "file",
         "A file's decisions, open errors and the requests behind its edits; or, given a line, "
         "who wrote that line and why.",
         (_PATH._replace(required=True), _LINE),
     ),
-    "blame": Tool(
+    "blame": McpTool(
         "blame",
         "Which piece of earlier work wrote each part of a file.",
         (_PATH._replace(required=True),),
     ),
-    "review": Tool(
+    "review": McpTool(
         "review",
         "What was asked and decided behind a diff, as Markdown for a pull request.",
         _of("review", "range"),
     ),
-    "log": Tool(
+    "log": McpTool(
         "log",
         "The work that assistants did here, by day and newest first, optionally in one path.",
         (*_of("log", "since", "until", "limit"), _PATH),
     ),
-    "session": Tool(
+    "session": McpTool(
         "session",
         "A whole earlier conversation. It can be long: try why_decision first.",
         _of("session", "id"),
     ),
-    "remember": Tool(
+    "remember": McpTool(
         "remember",
         "Record a settled decision for later sessions. It is stored as your note, not as the "
         "user's words. Do not record guesses, progress, or anything that a file or a tool's "
@@ -119,14 +119,14 @@ TOOLS = {
         (*_of("remember", "text", "because", "replaces"), _PATH, _LINE),
         read_only=False,
     ),
-    "confirm": Tool(
+    "confirm": McpTool(
         "confirm",
         "Have the user vouch for inferred decisions, by id. The user is asked first.",
         _of("confirm", "ids", "undo"),
         read_only=False,
         asks_user=True,
     ),
-    "retire": Tool(
+    "retire": McpTool(
         "retire",
         "Have the user move decisions or rules that no longer hold into history, by id. The user "
         "is asked first.",
@@ -134,35 +134,35 @@ TOOLS = {
         read_only=False,
         asks_user=True,
     ),
-    "checkpoint_session": Tool(
+    "checkpoint_session": McpTool(
         "checkpoint",
         "Save a session's resume blocks, by default the newest session's, and list what changed "
         "since the last checkpoint.",
         _of("checkpoint", "session"),
         read_only=False,
     ),
-    "get_graph_stats": Tool(
+    "get_graph_stats": McpTool(
         "status", "How much is remembered, from which assistants, and any problems."
     ),
-    "analyze_file": Tool(
+    "analyze_file": McpTool(
         "compact",
         "A short digest of a large CSV, JSON, log or text file in this repository, with secrets "
         "masked. To edit a file, read it instead.",
         (_PATH._replace(required=True), *_of("compact", "budget", "query")),
     ),
-    "get_original": Tool(
+    "get_original": McpTool(
         "original",
         "The whole of a command output that ends in [Whole output: tokenmizer-lsp original ID], "
         "without running the command again.",
         (*_of("original", "id"), Parameter("offset", int, "the character to start at")),
     ),
-    "unread": Tool(
+    "unread": McpTool(
         "unread",
         "The next stretch of past sessions that no model has read, with instructions. It costs "
         "up to 10,000 tokens: call it only when the user asks, and answer it with annotate.",
         _of("unread", "since", "session", "maxBytes"),
     ),
-    "annotate": Tool(
+    "annotate": McpTool(
         "annotate",
         "Store the decisions and changes that you found in a stretch from unread.",
         _of("annotate", "id", "answer", "release"),

@@ -8,7 +8,7 @@ from functools import cache
 from itertools import accumulate, groupby
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from tokenmizer_lsp.prose.own_words import Line, own_lines, without_tagged
+from tokenmizer_lsp.prose.own_words import OffsetLine, own_lines, without_tagged
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -73,7 +73,9 @@ def _parser() -> MarkdownIt:
     return MarkdownIt("zero").enable(rules).disable(["inline", "text_join"])
 
 
-def _joined(text: str, lines: list[Line], depths: dict[int, int], filled: bool) -> Iterator[Block]:
+def _joined(
+    text: str, lines: list[OffsetLine], depths: dict[int, int], filled: bool
+) -> Iterator[Block]:
     held: tuple[Form, int, str] = ("prose", 0, "")
     start = end = -1
     wrapped = False

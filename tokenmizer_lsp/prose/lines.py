@@ -10,14 +10,19 @@ from tokenmizer_lsp.base.turns import Turn
 from tokenmizer_lsp.checks.commits import commits_of
 from tokenmizer_lsp.prose.sentences import Sentence, plain, split
 
-Source = Literal["prompt", "prose", "plan", "answer", "commit"]
-SOURCES: tuple[Source, ...] = get_args(Source)
+LineSource = Literal["prompt", "prose", "plan", "answer", "commit"]
+SOURCES: tuple[LineSource, ...] = get_args(LineSource)
 
-_SOURCES: dict[type, Source] = {Prompt: "prompt", Plan: "plan", Answer: "answer", Command: "commit"}
+_SOURCES: dict[type, LineSource] = {
+    Prompt: "prompt",
+    Plan: "plan",
+    Answer: "answer",
+    Command: "commit",
+}
 _TRAILER = re.compile(r"^(?:[A-Z][\w-]+-(?:[bB]y|[A-Z]\w+): |\W*Generated with ).*$", re.MULTILINE)
 
 
-def source_of(sentence: Sentence) -> Source:
+def source_of(sentence: Sentence) -> LineSource:
     return _SOURCES.get(type(sentence.event.body), "prose")
 
 

@@ -39,7 +39,7 @@ _CODE = re.compile(
 _TABULATED = re.compile(r"\S(?: {3,}|\t)\S")
 _ITEM = re.compile(r"(?:[-*+•]|\d{1,2}[.)])\s")
 
-Line = tuple[int, str]
+OffsetLine = tuple[int, str]
 """A line of text, with its offset."""
 
 
@@ -61,13 +61,13 @@ def without_tagged(text: str) -> str:
     return text
 
 
-def own_lines(paragraph: list[Line], *, pasted: bool) -> list[Line]:
+def own_lines(paragraph: list[OffsetLine], *, pasted: bool) -> list[OffsetLine]:
     """The lines of prose. With `pasted`, unfenced output is looked for too."""
     paragraph = _without_echo(paragraph)
     return _without_output(paragraph) if pasted else paragraph
 
 
-def _without_echo(lines: list[Line]) -> list[Line]:
+def _without_echo(lines: list[OffsetLine]) -> list[OffsetLine]:
     """Our resume blocks, hovers and answers are known by their dates and their fields."""
     fields = [_RESUME_FIELD.match(line) for _, line in lines]
     names = {field[1] for field in fields if field}
@@ -83,7 +83,7 @@ def _without_echo(lines: list[Line]) -> list[Line]:
     return kept
 
 
-def _without_output(lines: list[Line]) -> list[Line]:
+def _without_output(lines: list[OffsetLine]) -> list[OffsetLine]:
     """Between two lines of output or code, everything is output."""
     marked = [index for index, (_, line) in enumerate(lines) if _is_output(line)]
     if not marked:

@@ -8,7 +8,7 @@ from typing import Literal
 from tokenmizer_lsp.prose.cues import Cue
 from tokenmizer_lsp.prose.words import terms, tokens
 
-Kind = Literal["reason", "amount", "duration", "other"]
+QuestionKind = Literal["reason", "amount", "duration", "other"]
 
 FRAMING = frozenset(
     terms(
@@ -102,12 +102,16 @@ GIVES_VERSION = Cue(
     miss="It took 2.5 s on 10.0.0.1.",
 )
 
-_ASKS: dict[Kind, Cue] = {"reason": ASKS_REASON, "duration": ASKS_DURATION, "amount": ASKS_AMOUNT}
-FIGURES: dict[Kind, Cue] = {"duration": GIVES_DURATION, "amount": GIVES_AMOUNT}
+_ASKS: dict[QuestionKind, Cue] = {
+    "reason": ASKS_REASON,
+    "duration": ASKS_DURATION,
+    "amount": ASKS_AMOUNT,
+}
+FIGURES: dict[QuestionKind, Cue] = {"duration": GIVES_DURATION, "amount": GIVES_AMOUNT}
 """What an answer must hold, for the kinds of question that ask for a figure."""
 
 
-def kind_of(question: str) -> Kind:
+def kind_of(question: str) -> QuestionKind:
     return next((kind for kind, cue in _ASKS.items() if cue.search(question)), "other")
 
 

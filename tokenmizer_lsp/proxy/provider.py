@@ -13,7 +13,7 @@ import aiohttp
 from tokenmizer_lsp.base.display import clip
 from tokenmizer_lsp.llm.failures import without_own_keys, without_secrets
 from tokenmizer_lsp.llm.library import Refusal, compatible_options, litellm, refusal_in
-from tokenmizer_lsp.proxy.requests import ApiError, ChatRequest, Json
+from tokenmizer_lsp.proxy.requests import ApiError, ChatRequest, JsonObject
 
 TIMEOUT_S = 600
 # Under `openai/`, litellm refuses or rewrites the fields of a model whose name it knows.
@@ -33,14 +33,16 @@ class Provider:
     def __init__(self, api_base: str) -> None:
         self.api_base = api_base
 
-    async def complete(self, request: ChatRequest, messages: list[Json]) -> Json:
+    async def complete(self, request: ChatRequest, messages: list[JsonObject]) -> JsonObject:
         try:
             reply = await litellm().acompletion(**self._arguments(request, messages))
         except Exception as error:
             raise _api_error(error) from None
         return _as_json(reply)
 
-    async def stream(self, request: ChatRequest, messages: list[Json]) -> AsyncGenerator[Json]:
+    async def stream(
+        self, request: ChatRequest, messages: list[JsonObject]
+    ) -> AsyncGenerator[JsonObject]:
         """Closing the generator hangs up on the provider, which then stops writing."""
         chunks = None
         try:
@@ -53,7 +55,7 @@ class Provider:
             if inspect.iscoroutinefunction(close := getattr(chunks, "aclose", None)):
                 await close()
 
-    async def models(self, configured: str) -> Json:
+    async def models(self, configured: str) -> JsonObject:
         """The server's own list, or else the known models of each provider that has a key."""
         if not self.api_base:
             names = dict.fromkeys(filter(None, [configured, *litellm().get_valid_models()]))
@@ -76,7 +78,7 @@ class Provider:
             message = f"The provider gave no list of models: {type(error).__name__}."
             raise ApiError.of(502, message, "provider_unavailable") from None
 
-    def _arguments(self, request: ChatRequest, messages: list[Json]) -> dict[str, Any]:
+    def _arguments(self, request: ChatRequest, messages: list[JsonObject]) -> dict[str, Any]:
         options = {name: value for name, value in request.options.items() if value is not None}
         # litellm changes messages in place, and the originals are still needed.
         copied = json.loads(json.dumps(messages))
@@ -85,7 +87,9 @@ class Provider:
             known = {name: value for name, value in options.items() if name in _TRANSLATED}
             return {**known, **common, "model": request.model}
         # A compatible server judges the fields itself, its own extensions included.
-        own: Json = {name: options.pop(name) for name in ("stream_options", "n") if name in options}
+        own: JsonObject = {
+            name: options.pop(name) for name in ("stream_options", "n") if name in options
+        }
         return {
             **own,
             **common,
@@ -94,7 +98,7 @@ class Provider:
         }
 
 
-def _as_json(reply: Any) -> Json:
+def _as_json(reply: Any) -> JsonObject:
     """Without litellm's empty fields, which a client would send back and a provider may refuse."""
     whole = dict(json.loads(reply.model_dump_json(exclude_unset=True, warnings=False)))
     whole["model"] = (whole.get("model") or "").removeprefix(_AS_IT_IS)

@@ -6,17 +6,17 @@ import secrets
 import time
 from collections.abc import Sequence
 
-from tokenmizer_lsp.proxy.requests import Json
+from tokenmizer_lsp.proxy.requests import JsonObject
 
 
-def assembled(chunks: Sequence[Json]) -> Json:
+def assembled(chunks: Sequence[JsonObject]) -> JsonObject:
     """The first choice of a streamed reply, as if it had come whole."""
     choices = [
         choice for chunk in chunks for choice in chunk.get("choices", ()) if not choice.get("index")
     ]
     deltas = [choice.get("delta") or {} for choice in choices]
-    message: Json = {"role": "assistant", "content": _joined(deltas, "content")}
-    pieces: dict[int, list[Json]] = {}
+    message: JsonObject = {"role": "assistant", "content": _joined(deltas, "content")}
+    pieces: dict[int, list[JsonObject]] = {}
     for piece in (call for delta in deltas for call in delta.get("tool_calls") or ()):
         pieces.setdefault(piece.get("index") or 0, []).append(piece)
     if pieces:
@@ -38,16 +38,16 @@ def assembled(chunks: Sequence[Json]) -> Json:
     }
 
 
-def _function(pieces: list[Json]) -> Json:
+def _function(pieces: list[JsonObject]) -> JsonObject:
     name = next(filter(None, (piece.get("name") for piece in pieces)), "")
     return {"name": name, "arguments": _joined(pieces, "arguments")}
 
 
-def _joined(pieces: list[Json], key: str) -> str:
+def _joined(pieces: list[JsonObject], key: str) -> str:
     return "".join(piece.get(key) or "" for piece in pieces)
 
 
-def completion_of(text: str, model: str) -> Json:
+def completion_of(text: str, model: str) -> JsonObject:
     """A cached reply, which took no tokens."""
     message = {"role": "assistant", "content": text}
     return {
@@ -60,7 +60,7 @@ def completion_of(text: str, model: str) -> Json:
     }
 
 
-def chunks_of(completion: Json, *, with_usage: bool) -> list[Json]:
+def chunks_of(completion: JsonObject, *, with_usage: bool) -> list[JsonObject]:
     head = {key: completion[key] for key in ("id", "created", "model")}
     head["object"] = "chat.completion.chunk"
     message = completion["choices"][0]["message"]

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from tokenmizer_lsp.llm.failures import without_secrets
 
-Json = dict[str, Any]
+JsonObject = dict[str, Any]
 
 MAX_BODY_BYTES = 32 << 20
 MAX_MESSAGES = 20_000
@@ -34,7 +34,9 @@ _TYPES: dict[str, tuple[type | tuple[type, ...], str]] = {
 class ApiError(Exception):
     """A reply in the shape of OpenAI's errors."""
 
-    def __init__(self, status: int, body: Json, headers: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, status: int, body: JsonObject, headers: Mapping[str, str] | None = None
+    ) -> None:
         super().__init__(status)
         self.status = status
         self.body = body
@@ -50,10 +52,10 @@ class ApiError(Exception):
 @dataclass(frozen=True, slots=True)
 class ChatRequest:
     model: str
-    messages: list[Json]
+    messages: list[JsonObject]
     session: str
     stream: bool
-    options: Json
+    options: JsonObject
     """Every other field of the body."""
 
     @property
@@ -137,7 +139,7 @@ def _refuse(param: str, fault: str) -> NoReturn:
     raise ApiError.of(400, f"`{param}` {fault}.", "invalid_value", param)
 
 
-def text_of(message: Json) -> str:
+def text_of(message: JsonObject) -> str:
     """A message's words, without its images or files."""
     content = message.get("content")
     if isinstance(content, list):

@@ -23,8 +23,8 @@ from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.llm.library import litellm
 from tokenmizer_lsp.proxy.provider import Provider
 from tokenmizer_lsp.proxy.replies import assembled, chunks_of, completion_of
-from tokenmizer_lsp.proxy.requests import MAX_BODY_BYTES, ApiError, Json, parse_request
-from tokenmizer_lsp.proxy.sessions import Exchange, Sessions
+from tokenmizer_lsp.proxy.requests import MAX_BODY_BYTES, ApiError, JsonObject, parse_request
+from tokenmizer_lsp.proxy.sessions import Forwarding, Sessions
 
 T = TypeVar("T")
 
@@ -33,7 +33,7 @@ _HOST, _ORIGIN = re.compile(_LOOPBACK, re.I), re.compile(f"https?://{_LOOPBACK}"
 _log = logging.getLogger(__name__)
 
 
-class Options(NamedTuple):
+class ProxyOptions(NamedTuple):
     token: str
     api_base: str = ""
     context_window: int = 0
@@ -41,7 +41,7 @@ class Options(NamedTuple):
 
 
 class Proxy:
-    def __init__(self, memory: Memory, options: Options) -> None:
+    def __init__(self, memory: Memory, options: ProxyOptions) -> None:
         self._memory = memory
         self._token = options.token.encode("utf-8", "replace")
         self._provider = Provider(options.api_base)
@@ -110,7 +110,7 @@ class Proxy:
 
     async def _chat(self, http: web.Request) -> web.StreamResponse:
         request = parse_request(await http.read(), http.headers)
-        exchange = Exchange(request.messages)
+        exchange = Forwarding(request.messages)
         if request.session:
             fresh = "no-cache" in http.headers.get("Cache-Control", "").lower()
             exchange = await self._with_memory(partial(self._sessions.begin, request, fresh=fresh))
@@ -128,7 +128,7 @@ class Proxy:
             return await self._stream(http, exchange, chunks)
 
     async def _stream(
-        self, http: web.Request, exchange: Exchange, chunks: AsyncGenerator[Json]
+        self, http: web.Request, exchange: Forwarding, chunks: AsyncGenerator[JsonObject]
     ) -> web.StreamResponse:
         """The status waits for the first chunk, so that a refusal keeps its own."""
         kind = {"Content-Type": "text/event-stream", "Cache-Control": "no-cache"}
@@ -151,7 +151,7 @@ class Proxy:
             await send("[DONE]")
         return response
 
-    async def _finish(self, exchange: Exchange, completion: Json) -> None:
+    async def _finish(self, exchange: Forwarding, completion: JsonObject) -> None:
         if exchange.session:
             await self._with_memory(partial(self._sessions.finish, exchange, completion))
 
@@ -161,7 +161,7 @@ class Proxy:
         return await asyncio.shield(loop.run_in_executor(self._memory_thread, work))
 
 
-async def _one_by_one(chunks: Iterable[Json]) -> AsyncGenerator[Json]:
+async def _one_by_one(chunks: Iterable[JsonObject]) -> AsyncGenerator[JsonObject]:
     for chunk in chunks:
         yield chunk
 
@@ -171,7 +171,7 @@ def _too_large() -> ApiError:
 
 
 def serve(
-    memory: Memory, options: Options, listener: socket.socket, on_ready: Callable[[], None]
+    memory: Memory, options: ProxyOptions, listener: socket.socket, on_ready: Callable[[], None]
 ) -> None:
     """Serve until interrupted or terminated."""
     litellm()

@@ -21,7 +21,7 @@ from tokenmizer_lsp.llm.conversations import conversation_path
 from tokenmizer_lsp.llm.embeddings import Embedder
 from tokenmizer_lsp.llm.library import listed
 from tokenmizer_lsp.proxy import window
-from tokenmizer_lsp.proxy.requests import INSTRUCTING, ChatRequest, Json
+from tokenmizer_lsp.proxy.requests import INSTRUCTING, ChatRequest, JsonObject
 from tokenmizer_lsp.proxy.transcript import Transcript, mark_of
 from tokenmizer_lsp.proxy.window import View
 from tokenmizer_lsp.recall.resume import LEVEL_TOKENS
@@ -63,10 +63,10 @@ class _Session:
 
 
 @dataclass
-class Exchange:
+class Forwarding:
     """One request on its way. With no session, it is passed on untouched."""
 
-    messages: list[Json]
+    messages: list[JsonObject]
     session: _Session | None = None
     after: int = 0
     tokens: int = 0
@@ -87,18 +87,18 @@ class Sessions:
         self._counts = _Memo[int](100_000)
         self._outputs = _Memo[str](2_000)
 
-    def begin(self, request: ChatRequest, *, fresh: bool) -> Exchange:
+    def begin(self, request: ChatRequest, *, fresh: bool) -> Forwarding:
         memory = self._memory
         memory.configure()
         if not memory.enabled or Chat.assistant in memory.settings.exclude_assistants:
-            return Exchange(request.messages)
+            return Forwarding(request.messages)
         begun = self._attempt(lambda: self._begin(request, fresh))
-        return begun or Exchange(request.messages, headers={"X-Tokenmizer-Memory": "failed"})
+        return begun or Forwarding(request.messages, headers={"X-Tokenmizer-Memory": "failed"})
 
-    def finish(self, exchange: Exchange, completion: Json) -> None:
+    def finish(self, exchange: Forwarding, completion: JsonObject) -> None:
         self._attempt(lambda: self._finish(exchange, completion))
 
-    def resume(self, session: str, level: str) -> Json | None:
+    def resume(self, session: str, level: str) -> JsonObject | None:
         """None if there is no such session. Raises UserError."""
         memory = self._memory
         memory.configure()
@@ -135,12 +135,12 @@ class Sessions:
         self._memory.corrections.catch_up()
         self._memory.importer().update([path] if path.exists() else [])
 
-    def _begin(self, request: ChatRequest, fresh: bool) -> Exchange:
+    def _begin(self, request: ChatRequest, fresh: bool) -> Forwarding:
         session, messages = self._session(request.session), request.messages
         marks = ["" if one["role"] in INSTRUCTING else mark_of(one) for one in messages]
         with self._memory.store.writing():
             after = session.transcript.add_request(messages, marks)
-        exchange = Exchange(messages, session, after)
+        exchange = Forwarding(messages, session, after)
         if self._cache and (key := self._cache_key(request)):
             exchange.cache_key = key
             exchange.hit = None if fresh else self._cache.get(*key)
@@ -151,7 +151,7 @@ class Sessions:
         return exchange
 
     def _fit(
-        self, exchange: Exchange, session: _Session, request: ChatRequest, marks: list[str]
+        self, exchange: Forwarding, session: _Session, request: ChatRequest, marks: list[str]
     ) -> None:
         messages, newest = request.messages, window.newest_start(request.messages)
         known = window.view_for(session.transcript.views, marks)
@@ -200,7 +200,7 @@ class Sessions:
         whole = whole or int(listed(request.model).get("max_input_tokens") or DEFAULT_WINDOW)
         return whole - min(max(request.reply_tokens, 0), whole // 2)
 
-    def _finish(self, exchange: Exchange, completion: Json) -> None:
+    def _finish(self, exchange: Forwarding, completion: JsonObject) -> None:
         session, choices = exchange.session, completion.get("choices")
         if session is None or not choices:
             return
@@ -230,7 +230,7 @@ class Sessions:
     def _count(self, text: str) -> int:
         return self._counts.get(stable_id(text), lambda: count_tokens(text))
 
-    def _tokens_in(self, message: Json) -> int:
+    def _tokens_in(self, message: JsonObject) -> int:
         return window.tokens_in(message, self._count)
 
     def _compact(self, command: str, output: str, exit_code: int | None) -> str:

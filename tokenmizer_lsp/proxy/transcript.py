@@ -21,7 +21,7 @@ from tokenmizer_lsp.base.events import stable_id
 from tokenmizer_lsp.compact.bounded import bounded
 from tokenmizer_lsp.ingest.freshness import signature
 from tokenmizer_lsp.llm.failures import without_secrets
-from tokenmizer_lsp.proxy.requests import INSTRUCTING, RESULTS, Json, text_of
+from tokenmizer_lsp.proxy.requests import INSTRUCTING, RESULTS, JsonObject, text_of
 from tokenmizer_lsp.proxy.window import View
 
 _MAX_TEXT_CHARS = 1_000_000
@@ -38,7 +38,7 @@ class _Entry(NamedTuple):
     """The record of the message that it followed in its request, or 0."""
 
 
-def mark_of(message: Json) -> str:
+def mark_of(message: JsonObject) -> str:
     """The same when a client sends a message back in its own way, or prunes a tool's output."""
     calls = [call.get("id") for call in message.get("tool_calls") or ()]
     text = "" if message["role"] == "tool" else text_of(message).strip()
@@ -68,7 +68,7 @@ class Transcript:
         self._records = 0
         self._signature = ""
 
-    def add_request(self, messages: Sequence[Json], marks: Sequence[str]) -> int:
+    def add_request(self, messages: Sequence[JsonObject], marks: Sequence[str]) -> int:
         """Write the messages that are new. Returns the record of the last one."""
         self.refresh()
         spoken = [pair for pair in zip(messages, marks, strict=True) if _is_spoken(pair[0])]
@@ -81,7 +81,7 @@ class Transcript:
             after = self._add(message, mark, after)
         return after
 
-    def add_reply(self, message: Json, after: int) -> None:
+    def add_reply(self, message: JsonObject, after: int) -> None:
         self.refresh()
         mark = mark_of(message)
         if not any(entry.after == after and entry.mark == mark for entry in self._entries[-50:]):
@@ -129,7 +129,7 @@ class Transcript:
         if later and later[0].role == "user" and later[0].after == last.record:
             self._write({"role": "system", "rewind_to_record": later[0].record})
 
-    def _add(self, message: Json, mark: str, after: int) -> int:
+    def _add(self, message: JsonObject, mark: str, after: int) -> int:
         fields = {name: message[name] for name in _WRITTEN_FIELDS if message.get(name)}
         record = _masked({**fields, "content": text_of(message)})
         if self._is_forgotten(mark):
@@ -141,7 +141,7 @@ class Transcript:
         """Whether the client is returning to an abandoned turn whose words were erased."""
         return mark in self._blanked and all(entry.mark != mark for entry in self._entries)
 
-    def _write(self, record: Json) -> None:
+    def _write(self, record: JsonObject) -> None:
         stamp = {"timestamp": round(time.time(), 3), "branch": self._branch()}
         for each in [record] if self._records else [self._header, record]:
             self._append(json.dumps(each | stamp).encode() + b"\n")
@@ -153,7 +153,7 @@ class Transcript:
         with open(self.path, "ab", opener=locations.open_private) as file:
             file.write(data)
 
-    def _note(self, record: Json) -> None:
+    def _note(self, record: JsonObject) -> None:
         self._records += 1
         try:
             if "view" in record:
@@ -170,7 +170,7 @@ class Transcript:
             return
 
 
-def _is_spoken(message: Json) -> bool:
+def _is_spoken(message: JsonObject) -> bool:
     return message["role"] not in INSTRUCTING
 
 

@@ -16,7 +16,7 @@ from tokenmizer_lsp.assistants.parsing.tools import command_line, is_shell
 from tokenmizer_lsp.base.events import Record, stable_id
 from tokenmizer_lsp.base.tokens import TokenCounter
 from tokenmizer_lsp.compact.layers.history import RECENT_MESSAGES, compress_history
-from tokenmizer_lsp.proxy.requests import INSTRUCTING, RESULTS, Json, text_of
+from tokenmizer_lsp.proxy.requests import INSTRUCTING, RESULTS, JsonObject, text_of
 
 Compact = Callable[[str, str, int | None], str]
 """From a command, its output and its exit code, to what should stand for the output."""
@@ -54,7 +54,7 @@ def view_for(views: Sequence[View], marks: Sequence[str]) -> View | None:
     return next(fitting, None)
 
 
-def newest_start(messages: Sequence[Json]) -> int:
+def newest_start(messages: Sequence[JsonObject]) -> int:
     """Where the newest message begins. A tool's result goes with its call and its siblings."""
     at = len(messages) - 1
     while at and messages[at]["role"] in INSTRUCTING:
@@ -65,8 +65,8 @@ def newest_start(messages: Sequence[Json]) -> int:
 
 
 def outgoing(
-    messages: Sequence[Json], view: View, block: str, compact: Compact, count: TokenCounter
-) -> list[Json]:
+    messages: Sequence[JsonObject], view: View, block: str, compact: Compact, count: TokenCounter
+) -> list[JsonObject]:
     old = with_compacted_output(messages[view.cut : view.settled], compact)
     head = [*opening(messages, view.cut, block), *old]
     # The layer spares a conversation's last few messages, and here those come later.
@@ -77,7 +77,7 @@ def outgoing(
     return [*head, *messages[view.settled :]]
 
 
-def opening(messages: Sequence[Json], cut: int, block: str) -> list[Json]:
+def opening(messages: Sequence[JsonObject], cut: int, block: str) -> list[JsonObject]:
     """What stands for the messages before a cut: all instructions, and the resume block."""
     if not cut:
         return []
@@ -96,7 +96,7 @@ def opening(messages: Sequence[Json], cut: int, block: str) -> list[Json]:
     return [*kept, *asked] if asked else kept[:-1]
 
 
-def with_compacted_output(messages: Sequence[Json], compact: Compact) -> list[Json]:
+def with_compacted_output(messages: Sequence[JsonObject], compact: Compact) -> list[JsonObject]:
     commands: dict[str, str] = {}
     compacted = []
     for message in messages:
@@ -115,7 +115,7 @@ def with_compacted_output(messages: Sequence[Json], compact: Compact) -> list[Js
     return compacted
 
 
-def cut_for(messages: Sequence[Json], sizes: Sequence[int], earliest: int, room: int) -> int:
+def cut_for(messages: Sequence[JsonObject], sizes: Sequence[int], earliest: int, room: int) -> int:
     """The first message to keep, so that the rest fit the room, or else as few as can be.
 
     It is a prompt if a whole turn fits, and never a tool's result.
@@ -130,7 +130,7 @@ def cut_for(messages: Sequence[Json], sizes: Sequence[int], earliest: int, room:
     return max(earliest, newest)
 
 
-def tokens_in(message: Json, count: TokenCounter) -> int:
+def tokens_in(message: JsonObject, count: TokenCounter) -> int:
     calls = message.get("tool_calls") or message.get("function_call")
     return (
         _MESSAGE_TOKENS
@@ -140,6 +140,6 @@ def tokens_in(message: Json, count: TokenCounter) -> int:
     )
 
 
-def _attachments(message: Json) -> int:
+def _attachments(message: JsonObject) -> int:
     content = message.get("content")
     return sum("text" not in part for part in content) if isinstance(content, list) else 0

@@ -13,12 +13,12 @@ from tokenmizer_lsp.base.events import Frame
 from tokenmizer_lsp.base.facts import Node
 from tokenmizer_lsp.graph.nodes import aged
 from tokenmizer_lsp.recall.lookup import Lookup, Place
-from tokenmizer_lsp.workspace.line_tracking import Lines
+from tokenmizer_lsp.workspace.line_tracking import ComparedLines
 
 MAX_OPEN_ERRORS = 200
 _MAX_FRAMES = 8
 
-_lines = lru_cache(maxsize=16)(Lines)
+_lines = lru_cache(maxsize=16)(ComparedLines)
 
 
 class PlacedError(NamedTuple):

@@ -19,7 +19,7 @@ class Wanted(NamedTuple):
     weight: float
 
 
-class Block(NamedTuple):
+class PassageBlock(NamedTuple):
     """A few consecutive passages of one message, the unit in which prose is indexed."""
 
     message: Sequence[Passage]
@@ -46,7 +46,7 @@ class Index(Protocol):
     def replaced(self, words: Collection[str], limit: int) -> list[Node]:
         """The superseded and invalidated nodes that are stated in the most of these words."""
 
-    def blocks(self, wanted: Sequence[Wanted], limit: int) -> list[Block]:
+    def blocks(self, wanted: Sequence[Wanted], limit: int) -> list[PassageBlock]:
         """The blocks that hold the greatest weight of these words, and the replies to them."""
 
 

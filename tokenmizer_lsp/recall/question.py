@@ -26,7 +26,7 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
 @dataclass(frozen=True, slots=True)
-class Topic:
+class QuestionWord:
     """One word of a question, or one pair of characters of an unspaced script."""
 
     word: str
@@ -43,8 +43,8 @@ class Topic:
 @dataclass(frozen=True, slots=True)
 class Question:
     text: str
-    topics: tuple[Topic, ...]
-    kind: questions.Kind
+    topics: tuple[QuestionWord, ...]
+    kind: questions.QuestionKind
     forms: dict[str, list[tuple[int, float]]]
     """For each word that stands for a topic: the topic's number and the fit."""
 
@@ -117,7 +117,7 @@ def _terms(text: str, index: Index) -> Iterator[tuple[str, str, bool]]:
                 yield term, word, capital and not shouted and word.isalpha()
 
 
-def _topic(term: str, written: str, name: bool, index: Index) -> Topic:
+def _topic(term: str, written: str, name: bool, index: Index) -> QuestionWord:
     counts = _same_root(term, 6 if name else 4, index)
     plain = not name and (term in questions.EVERYDAY or (not counts and _UNSPACED.match(term)))
     if not counts and not plain:
@@ -125,7 +125,7 @@ def _topic(term: str, written: str, name: bool, index: Index) -> Topic:
     forms = {form: 1.0 if form == term else _INEXACT_FIT for form in counts}
     rows = sum(counts[form] * fit for form, fit in forms.items())
     weight = rarity(rows, index.size()) * (_PLAIN_SHARE if plain else 1)
-    return Topic(written, forms, weight, name, bool(plain))
+    return QuestionWord(written, forms, weight, name, bool(plain))
 
 
 def _same_root(term: str, least: int, index: Index) -> dict[str, int]:

@@ -20,7 +20,7 @@ from tokenmizer_lsp.recall.cards import Row, Style, error_line, story_rows
 from tokenmizer_lsp.recall.error_places import listed_errors
 from tokenmizer_lsp.recall.lookup import Lookup
 from tokenmizer_lsp.recall.referee import stands, verdict
-from tokenmizer_lsp.recall.review import Lines, Part
+from tokenmizer_lsp.recall.review import LineRange, Part
 from tokenmizer_lsp.recall.story import commits_of, decisions_of, name_of, repeats
 from tokenmizer_lsp.workspace.revisions import Span
 
@@ -37,7 +37,7 @@ _MAX_UNEXPLAINED_FILES = 30
 
 
 def review_text(
-    lookup: Lookup, span: Span, parts: Sequence[Part], unexplained: Sequence[Lines]
+    lookup: Lookup, span: Span, parts: Sequence[Part], unexplained: Sequence[LineRange]
 ) -> str:
     if not span.diffs:
         return f"Nothing to review: no file differs from {span.base[:7]}."
@@ -115,12 +115,12 @@ def log_text(lookup: Lookup, changes: Sequence[Change]) -> str:
     return "\n\n".join(blocks)
 
 
-def change_text(lookup: Lookup, change: Change, lines: Sequence[Lines] = ()) -> str:
+def change_text(lookup: Lookup, change: Change, lines: Sequence[LineRange] = ()) -> str:
     """One change as plain text, with the id that `turn` and `why` take."""
     head = f"{one_line(name_of(lookup, change))} · {_source(lookup, change)}"
     head += "" if change.id in head else f" [{change.id}]"
     rows = _rows(lookup, change)
-    places = lines or [Lines(path, 0, -1) for path in lookup.files_of(change)]
+    places = lines or [LineRange(path, 0, -1) for path in lookup.files_of(change)]
     rows.append(("Files", _places(places, _MAX_FILES, markdown=False)))
     return "\n".join([head, *(f"  {label}: {one_line(text)}" for label, text in rows)])
 
@@ -175,9 +175,9 @@ def _checks(change: Change) -> list[str]:
     return [f"- **Passed:** {', '.join(said[-_MAX_CHECKS:])}"] if said else []
 
 
-def _places(lines: Iterable[Lines], most: int, *, markdown: bool = True) -> str:
+def _places(lines: Iterable[LineRange], most: int, *, markdown: bool = True) -> str:
     """`a.py:1-20,34`, for each of the files with the most lines."""
-    by_path: dict[str, list[Lines]] = {}
+    by_path: dict[str, list[LineRange]] = {}
     for each in lines:
         own = by_path.setdefault(each.path, [])
         if own and each.start - own[-1].end <= _JOINED_GAP_LINES:

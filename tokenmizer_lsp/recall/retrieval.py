@@ -15,7 +15,7 @@ from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS, MAX_RATIONALE_CHARS, Node
 from tokenmizer_lsp.base.view import Graph
 from tokenmizer_lsp.prose.questions import FIGURES, answering_terms
 from tokenmizer_lsp.prose.sentences import plain
-from tokenmizer_lsp.recall.index import Block, Index, background_terms, shown_terms
+from tokenmizer_lsp.recall.index import Index, PassageBlock, background_terms, shown_terms
 from tokenmizer_lsp.recall.question import Question
 
 _NODES_READ = 24
@@ -93,7 +93,7 @@ def node_match(question: Question, node: Node, linked: dict[int, float] | None =
     return Match(node, text, fits, coverage, coverage * worth)
 
 
-def _passage_matches(question: Question, block: Block) -> Iterator[Match]:
+def _passage_matches(question: Question, block: PassageBlock) -> Iterator[Match]:
     """Each passage that could open an answer, with as many more as an answer has room for."""
     message = block.message
     held = [question.found_in(_words(passage.text)) for passage in message]

@@ -19,7 +19,7 @@ from tokenmizer_lsp.workspace.revisions import Span
 _LEAST_REMOVED = 0.5
 
 
-class Lines(NamedTuple):
+class LineRange(NamedTuple):
     path: str
     start: int
     end: int
@@ -31,13 +31,13 @@ class Part:
     """A change, and the lines of the diff that it accounts for."""
 
     change: Change
-    lines: list[Lines] = field(default_factory=list)
+    lines: list[LineRange] = field(default_factory=list)
 
 
-def explain(lookup: Lookup, span: Span) -> tuple[list[Part], list[Lines]]:
+def explain(lookup: Lookup, span: Span) -> tuple[list[Part], list[LineRange]]:
     """The changes, oldest first, and what is left over."""
     parts: dict[str, Part] = {}
-    unexplained: list[Lines] = []
+    unexplained: list[LineRange] = []
     for change in printing(lookup, span.commits):
         parts[change.id] = Part(change)
     for diff in span.diffs:
@@ -45,9 +45,11 @@ def explain(lookup: Lookup, span: Span) -> tuple[list[Part], list[Lines]]:
             continue
         for start, end, owner in _file_runs(lookup, span, diff):
             if owner:
-                parts.setdefault(owner.id, Part(owner)).lines.append(Lines(diff.path, start, end))
+                parts.setdefault(owner.id, Part(owner)).lines.append(
+                    LineRange(diff.path, start, end)
+                )
             else:
-                unexplained.append(Lines(diff.path, start, end))
+                unexplained.append(LineRange(diff.path, start, end))
     return sorted(parts.values(), key=lambda part: (part.change.at, part.change.id)), unexplained
 
 

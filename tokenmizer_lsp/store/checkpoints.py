@@ -11,7 +11,7 @@ from tokenmizer_lsp.store.store import Store
 MAX_LISTED = 200
 
 
-class Entry(Record, frozen=True):
+class DiffEntry(Record, frozen=True):
     id: str
     type: str
     label: str
@@ -22,8 +22,8 @@ class Entry(Record, frozen=True):
 class Diff(Record, frozen=True):
     """At most MAX_LISTED of each, the latest first."""
 
-    added: tuple[Entry, ...]
-    changed: tuple[Entry, ...]
+    added: tuple[DiffEntry, ...]
+    changed: tuple[DiffEntry, ...]
     removed: tuple[str, ...]
     unlisted: int
 
@@ -51,9 +51,11 @@ def diff_since_last(store: Store) -> Diff:
     changed = [one for one, status in now.items() if before.get(one, status) != status]
     removed = sorted(before.keys() - now.keys())
 
-    def listed(ids: list[str]) -> tuple[Entry, ...]:
+    def listed(ids: list[str]) -> tuple[DiffEntry, ...]:
         nodes = filter(None, map(store.node, ids[:MAX_LISTED]))
-        return tuple(Entry(n.id, n.type, n.label, n.status, before.get(n.id, "")) for n in nodes)
+        return tuple(
+            DiffEntry(n.id, n.type, n.label, n.status, before.get(n.id, "")) for n in nodes
+        )
 
     unlisted = sum(max(0, len(ids) - MAX_LISTED) for ids in (added, changed, removed))
     return Diff(listed(added), listed(changed), tuple(removed[:MAX_LISTED]), unlisted)

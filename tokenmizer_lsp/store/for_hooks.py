@@ -19,11 +19,11 @@ _BUSY_TIMEOUT_S = 0.05
 _MAX_EDITS = 10
 _MAX_ROWS = 1000
 
-Row = dict[str, Any]
+Reminder = dict[str, Any]
 
 
 def index_node(db: sqlite3.Connection, own: int, node: Node) -> None:
-    rows: dict[str, Row] = {}
+    rows: dict[str, Reminder] = {}
     if node.type == "decision" and node.grade == "confirmed" and node.status == "active":
         rows = {path: {"anchors": anchors} for path, anchors in _anchors(db, node).items()}
         rows |= {REJECTION: {"rejected": node.rejected}} if node.rejected else {}
@@ -60,7 +60,7 @@ def _anchors(db: sqlite3.Connection, node: Node) -> dict[str, str]:
     return by_path
 
 
-def rows_for(folder: str, cue: str) -> list[Row]:
+def rows_for(folder: str, cue: str) -> list[Reminder]:
     """Newest first."""
     query = f"SELECT data FROM reminders WHERE cue = ? ORDER BY at DESC LIMIT {_MAX_ROWS}"
     return [json.loads(data) for data in peek(folder, query, cue)]

@@ -52,7 +52,7 @@ class Target:
 
 
 @dataclass
-class Plan:
+class ForgetPlan:
     corrections: list[Correction]
     gone: list[Node]
     revived: list[Node]
@@ -173,13 +173,13 @@ def of_session(store: Store, session: Session) -> Target:
     return Target(session.started_at, {session.id}, events=events, names=own)
 
 
-def everything(store: Store) -> Plan:
+def everything(store: Store) -> ForgetPlan:
     events = tuple(store.column("SELECT id FROM events"))
     forget = Forget(new_id(), events, until=store.newest_at())
-    return Plan([forget], store.nodes(), [], 0, len(checkpoints.listing(store)))
+    return ForgetPlan([forget], store.nodes(), [], 0, len(checkpoints.listing(store)))
 
 
-def planned(store: Store, target: Target) -> Plan:
+def planned(store: Store, target: Target) -> ForgetPlan:
     """Tries the erasure, to see what else it would take, and rolls it back."""
     corrections = Corrections(store)
     before = {node.id: node for node in store.nodes()}
@@ -248,7 +248,7 @@ def planned(store: Store, target: Target) -> Plan:
         touched += bool(found) or any(p in t for _, p in target.phrases for t in texts_in(one))
     revived = [n for n in after if n.current and n.id in before and not before[n.id].current]
     revived = [node for node in revived if node.type == "decision"]
-    return Plan([forget(), *kept], gone, revived, touched, len(saved) - len(staying))
+    return ForgetPlan([forget(), *kept], gone, revived, touched, len(saved) - len(staying))
 
 
 def _is_intact(store: Store, node: Node) -> bool:

@@ -16,7 +16,7 @@ from tokenmizer_lsp.base.facts import Fact, Node, Relation
 from tokenmizer_lsp.graph.citations import HELD_PREFIX, cites, is_held
 from tokenmizer_lsp.graph.groups import Pointer, split
 from tokenmizer_lsp.graph.nodes import merged
-from tokenmizer_lsp.graph.standing import NEVER, Neighbour, Standing, among, resolved, standing
+from tokenmizer_lsp.graph.standing import NEVER, MarkedNode, Neighbour, among, resolved, standing
 from tokenmizer_lsp.store import for_hooks, holds, search
 from tokenmizer_lsp.store.codec import FACTS, NODES
 from tokenmizer_lsp.store.database import Database
@@ -37,7 +37,7 @@ class _Group:
     connected: Collection[int]
     """Its keys, and those of the groups that it was split from."""
     facts: list[Fact]
-    standing: Standing | None
+    standing: MarkedNode | None
     relations: list[_Relation]
 
 
@@ -137,7 +137,7 @@ class Regrouping:
             if not is_held(found) and any(cites(citation, found) for citation in fact.repeats):
                 yield Pointer(key, fact, found_key, found, turn)
 
-    def _standing(self, facts: list[Fact]) -> Standing | None:
+    def _standing(self, facts: list[Fact]) -> MarkedNode | None:
         node = merged(facts) if facts else None
         if node is None:
             return None
@@ -168,7 +168,7 @@ class Regrouping:
                 found += select(f"AND role = {CHANGE}", "DESC", 1)
         return [self.decoded(data) for data in dict.fromkeys(found)]
 
-    def _settled(self, group: _Group, own: Standing, *, contests: bool = True) -> Node:
+    def _settled(self, group: _Group, own: MarkedNode, *, contests: bool = True) -> Node:
         neighbours = []
         for key, relation, is_newer, data in group.relations:
             other = self._group(key)

@@ -18,7 +18,7 @@ from tokenmizer_lsp.base.events import Speaker
 from tokenmizer_lsp.base.facts import REPLACED, Node, Passage
 from tokenmizer_lsp.prose.questions import answering_terms
 from tokenmizer_lsp.prose.words import terms
-from tokenmizer_lsp.recall.index import Block, Wanted, background_terms, shown_terms
+from tokenmizer_lsp.recall.index import PassageBlock, Wanted, background_terms, shown_terms
 
 _OPTIONS = "words, content='', detail=none, columnsize=0, tokenize=\"ascii tokenchars '.'\""
 SCHEMA = f"""
@@ -156,9 +156,9 @@ class SearchIndex:
     def replaced(self, words: Collection[str], limit: int) -> list[Node]:
         return self.nodes([Wanted([_replaced_word(word)], 1) for word in words], (), limit)
 
-    def blocks(self, wanted: Sequence[Wanted], limit: int) -> list[Block]:
+    def blocks(self, wanted: Sequence[Wanted], limit: int) -> list[PassageBlock]:
         turns: dict[int, list[_Block]] = {}
-        found: dict[tuple[int, int], Block] = {}
+        found: dict[tuple[int, int], PassageBlock] = {}
         for rank, row in enumerate(self._best_rows("passage_search", wanted, "", limit)):
             turn_n, place = divmod(row, _MAX_TURN_BLOCKS)
             if turn_n not in turns:
@@ -222,7 +222,7 @@ def _blocks(passages: Iterable[Passage]) -> list[_Block]:
     return blocks[:_MAX_TURN_BLOCKS]
 
 
-def _with_neighbours(blocks: Sequence[_Block], place: int) -> Block:
+def _with_neighbours(blocks: Sequence[_Block], place: int) -> PassageBlock:
     event, speaker, own = blocks[place]
 
     def beside(other: int) -> list[tuple[str, int, int]]:
@@ -231,7 +231,7 @@ def _with_neighbours(blocks: Sequence[_Block], place: int) -> Block:
 
     before, after = beside(place - 1)[-_NEIGHBOURS:], beside(place + 1)[:_NEIGHBOURS]
     replies = speaker != "user" and blocks[0][1] == "user"
-    return Block(
+    return PassageBlock(
         _passages((event, speaker, [*before, *own, *after])),
         range(len(before), len(before) + len(own)),
         _passages(blocks[0])[:_NEIGHBOURS] if replies else (),

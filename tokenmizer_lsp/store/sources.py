@@ -14,7 +14,7 @@ import msgspec
 from tokenmizer_lsp.base.uris import sqlite_uri
 from tokenmizer_lsp.store.database import FILE_NAME, Database
 
-Verdict = Literal["firm", "likely", "none", "against"]
+Kinship = Literal["firm", "likely", "none", "against"]
 """How well a session from an unknown folder is tied to this repository."""
 
 

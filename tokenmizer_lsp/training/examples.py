@@ -22,7 +22,7 @@ from tokenmizer_lsp.base.events import Answer, Body, Edit, Event, Prompt, Prose
 from tokenmizer_lsp.base.settings import Settings
 from tokenmizer_lsp.base.turns import Stretch, split_turns, stretches, windows
 from tokenmizer_lsp.ingest.digest import digest
-from tokenmizer_lsp.ingest.placing import Place
+from tokenmizer_lsp.ingest.placing import SessionPlace
 from tokenmizer_lsp.prose.lines import lines
 from tokenmizer_lsp.prose.sentences import Sentence
 from tokenmizer_lsp.prose.words import terms
@@ -168,7 +168,7 @@ def _events(path: Path) -> list[Event]:
     events: dict[str, Event] = {}
     exclusions = Settings().exclusions()
     for batch in reader_for(path).read(path, {}, lambda _: True):
-        place = Place(batch.folder, [batch.folder], exclusions)
+        place = SessionPlace(batch.folder, [batch.folder], exclusions)
         for event in batch.events:
             if not event.agent and (digested := digest(event, place, lambda *_: "")):
                 events[event.id] = digested

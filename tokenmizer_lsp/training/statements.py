@@ -21,7 +21,7 @@ from tokenmizer_lsp.extract.chats.clause_features import Token, gap_features, ki
 from tokenmizer_lsp.extract.chats.clause_model import KINDS, SCALE, WEIGHTS_PATH, Model
 from tokenmizer_lsp.training.statements_examples import (
     FOLDS,
-    Example,
+    ClauseExample,
     Fillers,
     Framing,
     corpus_framings,
@@ -90,7 +90,7 @@ def _hide_some(clause: list[Token], chance: random.Random) -> list[Token]:
     ]
 
 
-def _span(each: Example, clause: list[Token]) -> tuple[int, int]:
+def _span(each: ClauseExample, clause: list[Token]) -> tuple[int, int]:
     return (
         sum(token.start < each.start for token in clause),
         sum(token.start < each.end for token in clause),

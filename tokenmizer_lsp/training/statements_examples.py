@@ -13,7 +13,7 @@ from typing import NamedTuple
 from tokenmizer_lsp.assistants.registry import reader_for
 from tokenmizer_lsp.base.events import stable_id
 from tokenmizer_lsp.base.turns import split_turns
-from tokenmizer_lsp.extract.chats.clause_model import KINDS, Kind
+from tokenmizer_lsp.extract.chats.clause_model import KINDS, ClauseKind
 from tokenmizer_lsp.extract.chats.word_classes import inflection, word_class
 from tokenmizer_lsp.prose.lines import lines
 
@@ -21,7 +21,7 @@ DATA = Path(__file__).with_name("statements_data")
 FOLDS = 5
 _CHOICE = re.compile(r"\(([^()]*)\)")
 _SLOT = re.compile(r"\{(\w+)\}")
-_CORPUS_SLOTS: dict[str, tuple[Kind, str]] = {
+_CORPUS_SLOTS: dict[str, tuple[ClauseKind, str]] = {
     "completed_tasks": ("done", "work"),
     "pending_tasks": ("todo", "work"),
     "decisions": ("choice", "option"),
@@ -33,7 +33,7 @@ Fillers = dict[str, list[str]]
 
 
 class Framing(NamedTuple):
-    kind: Kind
+    kind: ClauseKind
     pattern: str
 
     @property
@@ -45,8 +45,8 @@ class Framing(NamedTuple):
         return re.sub(r"[(|)]", " ", _SLOT.sub(" ", self.pattern))
 
 
-class Example(NamedTuple):
-    kind: Kind
+class ClauseExample(NamedTuple):
+    kind: ClauseKind
     text: str
     start: int
     end: int
@@ -126,7 +126,7 @@ def _worded(pattern: str, chance: random.Random) -> str:
     return " ".join(_CHOICE.sub(lambda match: chance.choice(match[1].split("|")), pattern).split())
 
 
-def example(framing: Framing, fillers: Fillers, chance: random.Random) -> Example:
+def example(framing: Framing, fillers: Fillers, chance: random.Random) -> ClauseExample:
     text = _worded(framing.pattern, chance)
     if chance.random() < 0.2:
         lowered = text if re.match(r"I\b|[A-Z]{2}", text) else text[0].lower() + text[1:]
@@ -142,4 +142,4 @@ def example(framing: Framing, fillers: Fillers, chance: random.Random) -> Exampl
         )
         text = text[: slot.start()] + thing + text[slot.end() :]
         start, end = slot.start(), slot.start() + len(thing)
-    return Example(framing.kind, text[0].upper() + text[1:], start, end)
+    return ClauseExample(framing.kind, text[0].upper() + text[1:], start, end)

@@ -19,7 +19,7 @@ from tokenmizer_lsp.training import fitting
 from tokenmizer_lsp.training.examples import Example
 
 
-class Row(NamedTuple):
+class WordingRow(NamedTuple):
     owner: str
     features: set[str]
     targets: Sequence[float]
@@ -28,23 +28,23 @@ class Row(NamedTuple):
 class WordRows(NamedTuple):
     """What one example teaches."""
 
-    sentences: list[Row]
-    prompts: list[Row]
-    terms: list[Row]
+    sentences: list[WordingRow]
+    prompts: list[WordingRow]
+    terms: list[WordingRow]
 
 
 def word_rows(example: Example) -> WordRows:
     said = [sentence for sentence in example.sentences if example.lines_of(sentence)]
     owner = example.owner
     return WordRows(
-        [Row(owner, sentence_features(one), sentence_targets(example, one)) for one in said],
+        [WordingRow(owner, sentence_features(one), sentence_targets(example, one)) for one in said],
         list(_prompt_rows(example, said)),
-        [Row(owner, set(terms(one.plain)), ()) for one in said],
+        [WordingRow(owner, set(terms(one.plain)), ()) for one in said],
     )
 
 
 def regressions(taught: Sequence[WordRows]) -> dict[str, Regression]:
-    def fitted(rows: list[Row], strength: float) -> Regression:
+    def fitted(rows: list[WordingRow], strength: float) -> Regression:
         owners, texts, targets = zip(*rows, strict=True)
         return fitting.regression(owners, texts, np.array(targets), strength)
 
@@ -78,17 +78,19 @@ def reads_like(title: str, sentence: Sentence) -> bool:
     return 2 * len(one & other) >= 0.45 * (len(one) + len(other)) > 0
 
 
-def _prompt_rows(example: Example, said: list[Sentence]) -> Iterator[Row]:
+def _prompt_rows(example: Example, said: list[Sentence]) -> Iterator[WordingRow]:
     kinds: dict[str, str] = {}
     for sentence in said:
         if isinstance(body := sentence.event.body, Prompt):
             for number in example.lines_of(sentence) & example.labels.prompts.keys():
                 kinds[body.text] = example.labels.prompts[number]
     for text, kind in kinds.items():
-        yield Row(example.owner, prompt_features(text), [kind == one for one in PROMPT_KINDS])
+        yield WordingRow(
+            example.owner, prompt_features(text), [kind == one for one in PROMPT_KINDS]
+        )
 
 
-def _rarity(rows: list[Row]) -> Regression:
+def _rarity(rows: list[WordingRow]) -> Regression:
     """Each common term's inverse frequency among sentences. Row 0 is that of all other terms."""
     known = fitting.vocabulary((row.owner for row in rows), (row.features for row in rows))
     counts = Counter(term for row in rows for term in row.features)

@@ -29,7 +29,7 @@ _COMMENTS = {
 _C_COMMENT = r"(?<!:)/[/*]|/ *$"
 
 
-class Mark(NamedTuple):
+class LineMark(NamedTuple):
     line: int
     checksum: int
     above: Sequence[int]
@@ -37,7 +37,7 @@ class Mark(NamedTuple):
     unique: bool
 
 
-class Lines:
+class ComparedLines:
     """A text's lines in the form in which they are compared."""
 
     def __init__(self, text: str, path: str = "") -> None:
@@ -50,7 +50,7 @@ class Lines:
         self._bare = [code or whole for code, whole in zip(bare, self._forms, strict=True)]
         self._checksums = list(map(crc32, self._bare))
 
-    def mark(self, line: int, code: str = "") -> Mark | None:
+    def mark(self, line: int, code: str = "") -> LineMark | None:
         """The line with this code that is nearest to `line`; with no code, that line itself."""
         if code.strip():
             known, *rest = _CUT_OR_MASKED.split(code.strip().partition("\n")[0], 1)
@@ -68,9 +68,9 @@ class Lines:
         if not 0 <= line < len(self._forms):
             return None
         checksum = self._checksums[line]
-        return Mark(line, checksum, *self._around(line), self._checksums.count(checksum) == 1)
+        return LineMark(line, checksum, *self._around(line), self._checksums.count(checksum) == 1)
 
-    def find(self, mark: Mark) -> int | None:
+    def find(self, mark: LineMark) -> int | None:
         """Where the marked line is now. A line with twins is known by its neighbours."""
 
         def likeness(line: int) -> int:
@@ -95,10 +95,10 @@ class Lines:
 class Marks:
     def __init__(self, data_folder: Path) -> None:
         self._path = data_folder / LOG_FILE
-        self._marks: dict[str, Mark] = {}
+        self._marks: dict[str, LineMark] = {}
         self._size_read = 0
 
-    def follow(self, key: str, lines: Lines, line: int, code: str = "") -> int | None:
+    def follow(self, key: str, lines: ComparedLines, line: int, code: str = "") -> int | None:
         """Today's line for a remembered one, both from 0, or None if it is gone."""
         if not self.has(key):
             if not (mark := lines.mark(line, code)):
@@ -118,8 +118,8 @@ class Marks:
         if size == self._size_read:
             return
         self._size_read = size
-        rows = log_file.read(self._path, width=1 + len(Mark._fields))
+        rows = log_file.read(self._path, width=1 + len(LineMark._fields))
         for key, *fields in rows:
-            self._marks.setdefault(str(key), Mark(*fields))
+            self._marks.setdefault(str(key), LineMark(*fields))
         if len(rows) > _MAX_MARKS:
             log_file.replace(self._path, rows[-_MAX_MARKS // 2 :])

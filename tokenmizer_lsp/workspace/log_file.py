@@ -12,15 +12,15 @@ from typing import Any
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.files import replace_file
 
-Row = Sequence[Any]
+LogRow = Sequence[Any]
 
 
-def _encoded(rows: Iterable[Row]) -> bytes:
+def _encoded(rows: Iterable[LogRow]) -> bytes:
     # The leading line break ends any row that a killed process left unfinished.
     return "".join(f"\n{json.dumps(row, separators=(',', ':'))}" for row in rows).encode()
 
 
-def append(path: Path, rows: Iterable[Row]) -> None:
+def append(path: Path, rows: Iterable[LogRow]) -> None:
     """Add rows in one appending write, which needs no lock."""
     if data := _encoded(rows):
         with suppress(OSError):
@@ -30,14 +30,14 @@ def append(path: Path, rows: Iterable[Row]) -> None:
                 file.write(data)
 
 
-def replace(path: Path, rows: Iterable[Row]) -> None:
+def replace(path: Path, rows: Iterable[LogRow]) -> None:
     with suppress(OSError):
         locations.make_private(path.parent)
         replace_file(path, _encoded(rows), durable=False)
 
 
-def read(path: Path, width: int) -> list[Row]:
-    rows: list[Row] = []
+def read(path: Path, width: int) -> list[LogRow]:
+    rows: list[LogRow] = []
     with suppress(OSError):
         for line in path.read_bytes().splitlines():
             with suppress(ValueError):

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from tokenmizer_lsp.assistants.parsing.reader import Batch, Belongs, Cursor
 from tokenmizer_lsp.assistants.parsing.recorder import Recorder, State, keep
-from tokenmizer_lsp.assistants.parsing.snapshots import Seen, in_batches, keep_changes
+from tokenmizer_lsp.assistants.parsing.snapshots import AlreadyRead, in_batches, keep_changes
 from tokenmizer_lsp.assistants.parsing.streams import unreadable
 from tokenmizer_lsp.base.events import Problem, stable_id
 from tokenmizer_lsp.base.uris import sqlite_uri
@@ -37,7 +37,7 @@ class _Progress(Struct, omit_defaults=True):
     stamp: str = ""
     foreign: list[str] = []
     versions: dict[str, str] = {}
-    recent: dict[str, Seen] = {}
+    recent: dict[str, AlreadyRead] = {}
     """Kept for the sessions that changed last. Any other is given whole if it changes."""
 
 
@@ -130,7 +130,7 @@ class SessionDatabase:
             out = Recorder(self.assistant, state, belongs, path.stat().st_mtime)
             out.attempt(self.take, db, stored.key, out)
             before = _as_cursor(progress)
-            seen = keep_changes(out, progress.recent.get(stored.key, Seen()))
+            seen = keep_changes(out, progress.recent.get(stored.key, AlreadyRead()))
             keep(progress.recent, stored.key, seen, _RECENT_SESSIONS)
             progress.versions[stored.key] = version
             yield from in_batches(out, before, _as_cursor(progress), 0, restarted=False)

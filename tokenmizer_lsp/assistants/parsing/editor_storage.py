@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from tokenmizer_lsp.assistants.parsing.fields import under
-from tokenmizer_lsp.assistants.parsing.reader import Host
+from tokenmizer_lsp.assistants.parsing.reader import Machine
 from tokenmizer_lsp.assistants.parsing.snapshots import side_file
 from tokenmizer_lsp.assistants.parsing.streams import head_of
 from tokenmizer_lsp.workspace.paths import from_uri
@@ -17,7 +17,7 @@ REMOTE_SIDES = (".vscode-server/data/User", ".vscode-server-insiders/data/User")
 _SERVERS = (*REMOTE_SIDES, ".local/share/code-server/User")
 
 
-def user_folders(host: Host, products: tuple[str, ...]) -> list[Path]:
+def user_folders(host: Machine, products: tuple[str, ...]) -> list[Path]:
     if sys.platform == "win32":
         base = Path(host.environ.get("APPDATA") or host.home / "AppData/Roaming")
     elif sys.platform == "darwin":

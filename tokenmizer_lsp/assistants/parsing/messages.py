@@ -21,7 +21,7 @@ from tokenmizer_lsp.assistants.parsing.recorder import ORDERS_PER_RECORD, Record
 from tokenmizer_lsp.assistants.parsing.tailing import LineParser
 from tokenmizer_lsp.assistants.parsing.tools import (
     Call,
-    Result,
+    ToolResult,
     exit_code_in,
     is_known,
     is_shell,
@@ -65,7 +65,7 @@ def calls_in(message: Json) -> Iterator[tuple[str, str, Json]]:
         yield label(use, "call_id", "id") or f"{name}{index or ''}", name, arguments
 
 
-def results_in(message: Json) -> Iterator[tuple[str, Result]]:
+def results_in(message: Json) -> Iterator[tuple[str, ToolResult]]:
     """Each tool result, with the id of its call."""
     if message.get("role") in ("tool", "function"):
         yield label(message, "tool_call_id", "name"), _result(message, "content")
@@ -77,7 +77,7 @@ def results_in(message: Json) -> Iterator[tuple[str, Result]]:
                 yield label(block, "tool_use_id"), _result(block, "content")
 
 
-def _result(holder: Json, key: str) -> Result:
+def _result(holder: Json, key: str) -> ToolResult:
     output = content(holder, key)
     exit_code = number(holder, "exit_code")
     fields = embedded(holder.get(key)) or embedded(output)
@@ -90,19 +90,19 @@ def _result(holder: Json, key: str) -> Result:
         exit_code = exit_code_in(output)
     opening = output.lstrip()[:60].lower()
     failed = bool(holder.get("is_error") or fields.get("error") or exit_code)
-    return Result(
+    return ToolResult(
         output,
         failed or opening.startswith(_ERRORS + _REFUSALS),
         exit_code,
     )
 
 
-def shell_result(result: Result) -> Result:
+def shell_result(result: ToolResult) -> ToolResult:
     """The result of a command. An error with no exit code is its output, unless it never ran."""
     opening = result.output.lstrip()[:60].lower()
     if opening.startswith((*_REFUSALS, "<tool_use_error>")):
-        return Result(failed=True)
-    return Result(result.output, exit_code=result.exit_code)
+        return ToolResult(failed=True)
+    return ToolResult(result.output, exit_code=result.exit_code)
 
 
 def is_header(record: Json) -> bool:
@@ -155,9 +155,9 @@ class MessageParser(LineParser):
         """In a chat that records no tool results, each call counts as made."""
         if not self.state.notes.get("has_results"):
             for call_id in list(self.state.calls):
-                self.out.attempt(self._finish, call_id, Result())
+                self.out.attempt(self._finish, call_id, ToolResult())
 
-    def _finish(self, call_id: str, result: Result) -> None:
+    def _finish(self, call_id: str, result: ToolResult) -> None:
         for each_id, name, arguments in calls_in(self.close_call(call_id) or {}):
             if each_id == call_id:
                 call = Call(f"{self.state.session}:{self.out.order}:{call_id}", name, arguments)

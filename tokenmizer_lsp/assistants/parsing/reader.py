@@ -19,7 +19,7 @@ Belongs = Callable[[str], bool]
 
 
 @dataclass(frozen=True, slots=True)
-class Host:
+class Machine:
     """Where to look: the user's home, the variables that move things, and the checkouts."""
 
     home: Path
@@ -55,13 +55,13 @@ class Reader(Protocol):
     @property
     def assistant(self) -> str: ...
 
-    def folders(self, host: Host) -> list[Path]:
+    def folders(self, host: Machine) -> list[Path]:
         """The folders to watch recursively. They need not exist, and never include a checkout."""
 
-    def find(self, host: Host) -> Iterator[Path]:
+    def find(self, host: Machine) -> Iterator[Path]:
         """Every source that may belong to one of the checkouts, found without reading it."""
 
-    def source_of(self, changed: Path, host: Host) -> Path | None:
+    def source_of(self, changed: Path, host: Machine) -> Path | None:
         """The source to read again when this file changes, if it is one of this reader's."""
 
     def recognises(self, path: Path, head: bytes) -> bool:

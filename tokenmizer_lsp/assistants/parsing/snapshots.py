@@ -34,7 +34,7 @@ class Oversized(Exception):
     pass
 
 
-class Seen(Struct, omit_defaults=True):
+class AlreadyRead(Struct, omit_defaults=True):
     """What earlier reads of one session gave."""
 
     stamp: str = ""
@@ -49,7 +49,7 @@ class Seen(Struct, omit_defaults=True):
     usages: int = 0
 
     @classmethod
-    def of(cls, cursor: object) -> Seen:
+    def of(cls, cursor: object) -> AlreadyRead:
         try:
             return msgspec.convert(cursor, cls)
         except msgspec.ValidationError:
@@ -101,7 +101,7 @@ def reread(
     belongs: Belongs,
 ) -> Iterator[Batch]:
     """Read a file that holds one session."""
-    seen = Seen.of(cursor)
+    seen = AlreadyRead.of(cursor)
     try:
         status = path.stat()
         stamp = stamp_of(status)
@@ -113,7 +113,9 @@ def reread(
         out = Recorder(assistant, State(), belongs, status.st_mtime)
         out.attempt(take, path, out)
     except Foreign:
-        yield Batch(Seen(stamp, out.state.folder).as_cursor(), out.state.folder, restarted=True)
+        yield Batch(
+            AlreadyRead(stamp, out.state.folder).as_cursor(), out.state.folder, restarted=True
+        )
     except Oversized as error:
         problem = Problem("oversized", str(error))
         seen.stamp = stamp
@@ -127,7 +129,7 @@ def reread(
         yield from in_batches(out, cursor, now.as_cursor(), status.st_size, restarted=True)
 
 
-def keep_changes(out: Recorder, seen: Seen) -> Seen:
+def keep_changes(out: Recorder, seen: AlreadyRead) -> AlreadyRead:
     """Drop from the recorder what earlier reads gave, and say what has now been seen."""
     events = out.events
     if not events and out.problems:
@@ -141,7 +143,7 @@ def keep_changes(out: Recorder, seen: Seen) -> Seen:
     counts = [total - back for back in (0, *(2**power for power in range(20))) if back < total]
     prompts = [(event.id, event.order) for event in events if isinstance(event.body, Prompt)]
     out.events = _rewind(out, seen, {event_id for event_id, _ in prompts}) + events[same:]
-    now = Seen(
+    now = AlreadyRead(
         session=out.state.session,
         marks=[(count, checksums[count]) for count in counts],
         prompts=prompts[-_REMEMBERED_PROMPTS:],
@@ -153,7 +155,7 @@ def keep_changes(out: Recorder, seen: Seen) -> Seen:
     return now
 
 
-def _rewind(out: Recorder, seen: Seen, prompt_ids: set[str]) -> list[Event]:
+def _rewind(out: Recorder, seen: AlreadyRead, prompt_ids: set[str]) -> list[Event]:
     first_gone = None
     for prompt in reversed(seen.prompts):
         if prompt[0] in prompt_ids:

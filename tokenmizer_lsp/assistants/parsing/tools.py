@@ -49,7 +49,7 @@ class Call:
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class ToolResult:
     """What the transcript says came of a call. Where it says nothing, the call counts as made."""
 
     output: str = ""
@@ -65,7 +65,7 @@ class Result:
     """By each question's id, text, header or index."""
 
 
-def record_call(out: Recorder, call: Call, result: Result) -> None:
+def record_call(out: Recorder, call: Call, result: ToolResult) -> None:
     """Emit what the call did, if it is of a kind that the memory keeps."""
     if is_reading_tool(call.name):
         out.start_reading(call.origin)
@@ -131,11 +131,11 @@ def _plain(name: str) -> str:
     return name.lower().removesuffix("_v2").replace("_", "")
 
 
-def _path(call: Call, result: Result) -> str:
+def _path(call: Call, result: ToolResult) -> str:
     return from_uri(result.path or text(call.arguments, *_PATHS))
 
 
-def _command(out: Recorder, call: Call, result: Result) -> None:
+def _command(out: Recorder, call: Call, result: ToolResult) -> None:
     command = command_line(call.arguments)
     folder = text(call.arguments, "workdir", "cwd", "dir_path", "directory", "working_directory")
     cwd = under(out.state.cwd, folder)
@@ -146,14 +146,14 @@ def _command(out: Recorder, call: Call, result: Result) -> None:
         out.emit(call.origin, Command(command, result.output, result.exit_code), cwd=cwd)
 
 
-def _write(out: Recorder, call: Call, result: Result) -> None:
+def _write(out: Recorder, call: Call, result: ToolResult) -> None:
     if path := _path(call, result):
         change: Literal["create", "update"] = "update" if result.created is False else "create"
         hunks = result.hunks or (Hunk("", text(call.arguments, *_WHOLE, *_NEW)),)
         out.emit(call.origin, Edit(path, change, hunks))
 
 
-def _edit(out: Recorder, call: Call, result: Result) -> None:
+def _edit(out: Recorder, call: Call, result: ToolResult) -> None:
     arguments = call.arguments
     steps = children(arguments, "edits") or children(arguments, "replacements") or [arguments]
     by_path: dict[str, list[Hunk]] = {}
@@ -173,13 +173,13 @@ def _hunks_in(step: Json) -> tuple[Hunk, ...]:
     return (Hunk(old, new),) if old != new else ()
 
 
-def _editor(out: Recorder, call: Call, result: Result) -> None:
+def _editor(out: Recorder, call: Call, result: ToolResult) -> None:
     """One tool for several actions, which its `command` argument names."""
     actions = {"view": _read, "create": _write}
     actions.get(text(call.arguments, "command"), _edit)(out, call, result)
 
 
-def _patch(out: Recorder, call: Call, result: Result) -> None:
+def _patch(out: Recorder, call: Call, result: ToolResult) -> None:
     patch = text(call.arguments, "input", "patch", "patchText")
     if "*** Begin Patch" in patch:
         record_patch(out, call.origin, patch)
@@ -187,19 +187,19 @@ def _patch(out: Recorder, call: Call, result: Result) -> None:
         _edit(out, call, result)
 
 
-def _delete(out: Recorder, call: Call, result: Result) -> None:
+def _delete(out: Recorder, call: Call, result: ToolResult) -> None:
     if path := _path(call, result):
         out.emit(call.origin, Edit(path, "delete"))
 
 
-def _read(out: Recorder, call: Call, result: Result) -> None:
+def _read(out: Recorder, call: Call, result: ToolResult) -> None:
     several = items(call.arguments, "files") or items(call.arguments, "file_paths")
     paths = [each if isinstance(each, str) else text(embedded(each), "path") for each in several]
     for path in filter(None, paths or [_path(call, result)]):
         out.emit(call.origin, Read(path))
 
 
-def _todo_list(out: Recorder, call: Call, result: Result) -> None:
+def _todo_list(out: Recorder, call: Call, result: ToolResult) -> None:
     arguments = call.arguments
     key = next((key for key in ("todos", "plan", "todoList") if key in arguments), "")
     if isinstance(arguments.get(key), str):
@@ -215,7 +215,7 @@ def _todo_list(out: Recorder, call: Call, result: Result) -> None:
         todos.replace_list(out, call.origin, todos.listed(children(arguments, key)))
 
 
-def _question(out: Recorder, call: Call, result: Result) -> None:
+def _question(out: Recorder, call: Call, result: ToolResult) -> None:
     questions = children(call.arguments, "questions")
     answers = result.answers or embedded(embedded(result.output).get("answers"))
     if not questions and not answers:
@@ -247,7 +247,7 @@ def _choice(name: str) -> str:
     return name.replace(" (Recommended)", "").removeprefix("user_note: ").strip()
 
 
-def _plan(out: Recorder, call: Call, result: Result) -> None:
+def _plan(out: Recorder, call: Call, result: ToolResult) -> None:
     if plan := text(call.arguments, "plan", "summary").strip():
         verdict = result.output[:80].lower()
         refused = "rejected" in verdict or "not approved" in verdict
@@ -255,13 +255,13 @@ def _plan(out: Recorder, call: Call, result: Result) -> None:
         out.emit(call.origin, Plan(plan, approved))
 
 
-def _delegation(out: Recorder, call: Call, result: Result) -> None:
+def _delegation(out: Recorder, call: Call, result: ToolResult) -> None:
     purpose = text(call.arguments, "description", "task_name", "objective", "prompt", "message")
     kind = text(call.arguments, "subagent_type", "agent_type", "agent_name", "agentName")
     out.emit(call.origin, Delegation(result.agent or kind or "sub-agent", purpose[:300]))
 
 
-_NAMES: dict[Callable[[Recorder, Call, Result], None], str] = {
+_NAMES: dict[Callable[[Recorder, Call, ToolResult], None], str] = {
     _command: "bash shell powershell terminal local_shell shell_command exec_command run_command"
     " run_commands execute_command execute_bash run_shell_command run_in_terminal"
     " run_terminal_cmd run_terminal_command container.exec",

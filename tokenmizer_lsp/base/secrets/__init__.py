@@ -10,7 +10,7 @@ the time is linear.
 from __future__ import annotations
 
 from tokenmizer_lsp.base.secrets import labels, places, shapes
-from tokenmizer_lsp.base.secrets.values import MASK, Span
+from tokenmizer_lsp.base.secrets.values import MASK, Offsets
 
 __all__ = ["MASK", "mask"]
 
@@ -31,7 +31,7 @@ def mask(text: str) -> str:
     return text
 
 
-def _secrets(text: str) -> list[Span]:
+def _secrets(text: str) -> list[Offsets]:
     # One byte for each character, so that offsets agree with the text's.
     data = text.encode("ascii", "replace")
     lowered = data.lower().decode()

@@ -13,14 +13,14 @@ from tokenmizer_lsp.base.secrets.values import (
     MASK,
     NOT_A_VALUE,
     Look,
-    Span,
+    Offsets,
     is_placeholder,
     look_of,
     pattern,
 )
 
 
-class Label(IntEnum):
+class SecretLabel(IntEnum):
     KEY = 0
     """Any key or token, most of which are no secret."""
     SECRET = 1
@@ -102,7 +102,7 @@ _ORDINARY_WORDS = frozenset(
 _DESCRIBES = ("ed", "ing", "y", "ble", "al", "ive", "nt", "ous", "ure", "te", "ic", "less", "en")
 
 
-def nearby(text: str, data: bytes) -> Iterator[Span]:
+def nearby(text: str, data: bytes) -> Iterator[Offsets]:
     """Values that look like secrets, with a label shortly before or straight after them."""
     classes = data.translate(_VALUE_CLASSES)
     at = classes.find(b"a0")
@@ -155,8 +155,8 @@ def _is_labelled(text: str, start: int, end: int, look: Look) -> bool:
         return True
     found = list(pattern(_LABEL, 0).finditer(before))
     for label in reversed(found[-2:]):
-        kind, gap = Label[label.lastgroup or ""], before[label.end() :]
-        if kind < Label.PASSWORD and pattern(_OPEN_KEY).search(
+        kind, gap = SecretLabel[label.lastgroup or ""], before[label.end() :]
+        if kind < SecretLabel.PASSWORD and pattern(_OPEN_KEY).search(
             before, max(0, label.start() - 14), label.start()
         ):
             continue
@@ -164,18 +164,18 @@ def _is_labelled(text: str, start: int, end: int, look: Look) -> bool:
         if not is_tied and not pattern(_WORDS + _BEFORE_VALUE, 0).fullmatch(gap):
             continue
         is_led_in = is_tied or bool(pattern(_LEADS_IN, 0).search(gap))
-        if kind == Label.PASSWORD:
+        if kind == SecretLabel.PASSWORD:
             is_secret = is_led_in or look in (Look.CONTRIVED, Look.RANDOM)
             is_secret &= is_tied or look != Look.HEX or is_long
         elif look == Look.HEX:
             in_name = before[label.start() - 1 : label.start()] in ("_", "-")
-            is_named = kind == Label.SECRET or in_name or label[0] != "key"
+            is_named = kind == SecretLabel.SECRET or in_name or label[0] != "key"
             is_secret = (
                 is_named
                 and is_led_in
                 and end - start >= (20 if gap == " " else 8 if is_tied else 20)
             )
-        elif kind == Label.SECRET:
+        elif kind == SecretLabel.SECRET:
             is_secret = look >= (Look.CONTRIVED if is_led_in else Look.RANDOM)
         else:
             is_account = label[0] == "pass" and is_tied and look == Look.CONTRIVED
@@ -195,7 +195,7 @@ def _joins(gap: str, look: Look) -> bool:
     return gap not in ("", "(", "\\") and gap[0] not in ",)"
 
 
-def assigned(text: str, lowered: str) -> Iterator[Span]:
+def assigned(text: str, lowered: str) -> Iterator[Offsets]:
     """Values of any look, plain words too, that are assigned to a name such as `DB_PASSWORD`."""
     for cue in _CUES:
         at = lowered.find(cue) if cue in lowered else -1
@@ -214,7 +214,7 @@ def assigned(text: str, lowered: str) -> Iterator[Span]:
                 yield found.span(1)
 
 
-def _assigned_value(text: str, start: int, found: re.Match[str]) -> Span | None:
+def _assigned_value(text: str, start: int, found: re.Match[str]) -> Offsets | None:
     link, group = found["link"], found.lastgroup or 0
     quoted = group != "bare"
     before = text[max(0, start - 40) : start]
@@ -230,7 +230,7 @@ def _assigned_value(text: str, start: int, found: re.Match[str]) -> Span | None:
     label = _label_ending(name.lower())
     if not label or name in ("PWD", "OLDPWD", "PASS", "pass", "pw") or "-stdin" in name:
         return None
-    kind = Label[label.lastgroup or ""]
+    kind = SecretLabel[label.lastgroup or ""]
     value, first = found[group], found.start(group)
     is_query = opening[-1:] in ("?", "&")
     if not quoted and not value.endswith("..."):
@@ -243,18 +243,18 @@ def _assigned_value(text: str, start: int, found: re.Match[str]) -> Span | None:
     is_setting = link == "=" and (name.isupper() or is_query or opening[-1:] == ";")
     if value.lower().rstrip("?") in _ORDINARY_WORDS or (is_flag and value[0] == "-"):
         return None
-    if kind == Label.KEY:
+    if kind == SecretLabel.KEY:
         is_token = (is_setting or is_flag) and "token" in label[0] and not _is_lookup(value)
         is_secret = is_token and len(value) >= 8 and value.isascii() and not value.isdigit()
     elif is_setting or is_flag:
         is_secret = quoted or look == Look.RANDOM or not _is_lookup(value)
-        is_secret &= kind == Label.PASSWORD or len(value) >= 4
+        is_secret &= kind == SecretLabel.PASSWORD or len(value) >= 4
     elif link[0] == "," or link.strip()[:1].isalpha():
         is_subordinate = re.search(r"(?i)\b(?:that|if|when|whether|unless|until|sure) ", before)
         is_told = len(value) >= 8 and value.isalpha() and not value.endswith(_DESCRIBES)
         is_told = is_told and text[last : last + 1] in ".,;\r\n" and not is_subordinate
         is_literal = quoted and (name.isupper() or link[0] != ",") and _is_literal(value, kind)
-        is_secret = kind == Label.PASSWORD and (is_literal or is_told or _is_number(value))
+        is_secret = kind == SecretLabel.PASSWORD and (is_literal or is_told or _is_number(value))
     elif quoted or link == ">":
         is_secret = look > Look.ODD or _is_literal(value, kind)
     elif pattern(_CODE).match(value):
@@ -262,9 +262,9 @@ def _assigned_value(text: str, start: int, found: re.Match[str]) -> Span | None:
     else:
         # As in YAML or an INI file, where the value is the rest of the line.
         is_line = text[last : last + 1] in "\r\n" and link[0] != " " and value.islower()
-        is_word = kind == Label.PASSWORD and value.isalpha() and not _names_itself(value)
+        is_word = kind == SecretLabel.PASSWORD and value.isalpha() and not _names_itself(value)
         is_secret = is_line and len(value) >= 6 and ("-" in value or is_word)
-        is_secret |= look > Look.ODD or (kind == Label.PASSWORD and _is_number(value))
+        is_secret |= look > Look.ODD or (kind == SecretLabel.PASSWORD and _is_number(value))
     if is_secret and not quoted and len(value) > 100:
         rest = pattern(_REST_OF_VALUE).match(text, last)
         last = rest.end() if rest else last
@@ -278,11 +278,11 @@ def _label_ending(name: str) -> re.Match[str] | None:
     )
 
 
-def _is_literal(value: str, kind: Label) -> bool:
+def _is_literal(value: str, kind: SecretLabel) -> bool:
     """Whether a quoted string is a secret, and not a message or the name of a variable."""
     if " " in value:
         is_phrase = value.isascii() and value[0].islower() and value[-1].isalnum()
-        return kind == Label.PASSWORD and is_phrase and not _names_itself(value)
+        return kind == SecretLabel.PASSWORD and is_phrase and not _names_itself(value)
     is_name = re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|[A-Z]?[a-z]+:?|\w+[._]\w+[a-z]|api[Kk]ey", value)
     return len(value) >= 4 and value.isascii() and not (is_name and _names_itself(value))
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from tokenmizer_lsp.base.secrets.values import (
     ANY_CASE,
     Look,
-    Span,
+    Offsets,
     is_placeholder,
     look_of,
     pattern,
@@ -55,7 +55,7 @@ _TAKERS = {
 _MAX_COMMAND_CHARS = 400
 
 
-def credentials(text: str, lowered: str) -> Iterator[Span]:
+def credentials(text: str, lowered: str) -> Iterator[Offsets]:
     for cue, source in _CUES:
         at = lowered.find(cue) if cue in lowered else -1
         while at >= 0:
@@ -78,7 +78,7 @@ def credentials(text: str, lowered: str) -> Iterator[Span]:
         at = lowered.find(" -", at + 2)
 
 
-def _option_value(found: re.Match[str]) -> Span | None:
+def _option_value(found: re.Match[str]) -> Offsets | None:
     option, group = found["option"].strip("-")[0], found.lastgroup or 0
     value, (start, end) = found[group], found.span(group)
     before = found.string[max(0, found.start() - _MAX_COMMAND_CHARS) : found.start()]

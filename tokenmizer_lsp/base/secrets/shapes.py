@@ -5,7 +5,7 @@ from __future__ import annotations
 import string
 from collections.abc import Iterator
 
-from tokenmizer_lsp.base.secrets.values import Span, pattern
+from tokenmizer_lsp.base.secrets.values import Offsets, pattern
 
 _SHAPES = r"""(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%3D)|(?<=%20))(?:
     sk-(?:ant|proj|svcacct|admin|or|live|test)-[\w-]{12,}
@@ -36,7 +36,7 @@ _RUNS = bytes(ord("x") if byte in _KEY_CHARS else ord(" ") for byte in range(256
 _SHORTEST_KEY = b"x" * 19
 
 
-def keys(text: str, data: bytes) -> Iterator[Span]:
+def keys(text: str, data: bytes) -> Iterator[Offsets]:
     runs = (data + b" ").translate(_RUNS)
     start = runs.find(_SHORTEST_KEY)
     plain_name = pattern(_PLAIN_NAME).fullmatch

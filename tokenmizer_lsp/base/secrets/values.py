@@ -10,7 +10,7 @@ MASK = "[masked]"
 
 ANY_CASE = int(re.ASCII | re.IGNORECASE)
 
-Span = tuple[int, int]
+Offsets = tuple[int, int]
 
 
 class Look(IntEnum):

@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from tokenmizer_lsp.base.events import Command
-from tokenmizer_lsp.checks import Place
+from tokenmizer_lsp.checks import Locate
 from tokenmizer_lsp.checks.commits import commits_made
 from tokenmizer_lsp.checks.failures.steps import steps_of
 from tokenmizer_lsp.checks.failures.tasks import TextOf
@@ -15,15 +15,15 @@ from tokenmizer_lsp.checks.failures.verdicts import runs_of
 from tokenmizer_lsp.checks.shell import commands
 from tokenmizer_lsp.checks.shell_files import files_changed, files_read
 
-Verdict = Literal["passed", "failed", "unknown"]
+RunVerdict = Literal["passed", "failed", "unknown"]
 
 
-def examined(body: Command, place: Place, text_of: TextOf = lambda _: None) -> Command:
+def examined(body: Command, place: Locate, text_of: TextOf = lambda _: None) -> Command:
     """The command with its digest fields filled in. It must still have its whole output."""
     line = commands(body.command)
     steps = steps_of(body, line, place)
     runs, failures = runs_of(body, steps, text_of) if steps else ((), ())
-    verdict: Verdict = "unknown"
+    verdict: RunVerdict = "unknown"
     if runs:
         verdict = "passed" if all(run.passed for run in runs) else "failed"
     return replace(

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from tokenmizer_lsp.base.events import Failure, Frame
 from tokenmizer_lsp.checks.failures.report import (
     PATH,
-    Report,
+    OutputReport,
     explanation,
     failure,
     first,
@@ -27,7 +27,7 @@ _JAVA_LIBRARIES = (
 )  # fmt: skip
 
 
-def rustc(report: Report) -> Iterator[Failure]:
+def rustc(report: OutputReport) -> Iterator[Failure]:
     for match, lines in report.blocks(r"error(?:\[E\d+\])?: (?P<message>.*)", r"warning\b"):
         places = list(matches(rf" *(?:-->|:::) {PATH}{_POSITION}", lines))
         frames = [report.frame_at(place, lines) for place in places]
@@ -42,7 +42,7 @@ def rustc(report: Report) -> Iterator[Failure]:
             yield failure("cargo build", match["message"], [frame])
 
 
-def rust_panics(report: Report) -> Iterator[Failure]:
+def rust_panics(report: OutputReport) -> Iterator[Failure]:
     failed = [match[1] for match in matches(r"test (\S+) \.\.\. FAILED", report.lines)]
     failed += [match[1] for match in matches(r"---- (\S+) stdout ----", report.lines)]
     is_test = "test result:" in report.text or report.check.tool == "cargo test"
@@ -59,7 +59,7 @@ def rust_panics(report: Report) -> Iterator[Failure]:
             yield failure("cargo test", "", [], test)
 
 
-def c_compilers(report: Report) -> Iterator[Failure]:
+def c_compilers(report: OutputReport) -> Iterator[Failure]:
     source = (
         r"(?P<path>(?:[A-Za-z]:)?[^\s:][^:\n]{0,300}"
         r"(?:\.(?:[ch](?:c|h|pp|xx)?|mm?|cu|tcc|swift)|/\w+))"
@@ -81,7 +81,7 @@ def c_compilers(report: Report) -> Iterator[Failure]:
         yield failure("cc", match[1], [])
 
 
-def javac(report: Report) -> Iterator[Failure]:
+def javac(report: OutputReport) -> Iterator[Failure]:
     header = (
         r"(?:\[ERROR\] )?(?P<path>(?:/?[A-Za-z]:)?[^\s:][^:\n]{0,300}\.java):\[?(?P<line>\d+)"
         r"(?:,(?P<column>\d+)\] (?:error: )?|: error: )(?P<message>.*)"
@@ -95,7 +95,7 @@ def javac(report: Report) -> Iterator[Failure]:
             yield failure("javac", message, [frame])
 
 
-def _java_stack(report: Report, lines: Sequence[str], owner: str = "") -> list[Frame | None]:
+def _java_stack(report: OutputReport, lines: Sequence[str], owner: str = "") -> list[Frame | None]:
     """A trace names classes, not files, so the folder is the launched file's or the usual one."""
     organisation = ".".join(owner.split(".")[:-1][:2])
     frames = []
@@ -118,13 +118,13 @@ def _short_exception(line: str) -> str:
     return pattern(r"^(?:[a-z]\w*\.)+(?=[A-Z])").sub("", line.strip())
 
 
-def java_crashes(report: Report) -> Iterator[Failure]:
+def java_crashes(report: OutputReport) -> Iterator[Failure]:
     for match, lines in report.blocks(r'Exception in thread "[^"]*" (?P<message>.*)', "Caused by"):
         if frames := _java_stack(report, lines):
             yield failure("java", _short_exception(match["message"]), frames)
 
 
-def java_tests(report: Report) -> Iterator[Failure]:
+def java_tests(report: OutputReport) -> Iterator[Failure]:
     header = (
         r"(?=.* <<< )(?:\[ERROR\] )?"
         r"(?:(?P<owner>[\w.$]+)\.)?(?P<name>\w+)(?:\((?P<older>[\w.$]*)[^ ]*)?"

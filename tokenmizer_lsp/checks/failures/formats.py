@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from tokenmizer_lsp.base.events import Failure
 from tokenmizer_lsp.checks.failures import compiled, go, javascript, python, ruby
-from tokenmizer_lsp.checks.failures.report import Report, pattern
+from tokenmizer_lsp.checks.failures.report import OutputReport, pattern
 
 
 class Format(NamedTuple):
-    parse: Callable[[Report], Iterable[Failure]]
+    parse: Callable[[OutputReport], Iterable[Failure]]
     cues: tuple[str, ...]
     """Output without any of these is not worth parsing."""
     tools: tuple[str, ...]
@@ -148,7 +148,7 @@ def says_failed(kind: str, text: str) -> bool:
     return any(_is_in(_FAILED[each], text) for each in set(kinds))
 
 
-def parsed(formats: Iterable[Format], report: Report, tool: str = "") -> list[Failure]:
+def parsed(formats: Iterable[Format], report: OutputReport, tool: str = "") -> list[Failure]:
     """The failures in the formats that a tool prints, or in all of them."""
     return [
         found

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from tokenmizer_lsp.base.events import Failure, Frame
 from tokenmizer_lsp.checks import within
 from tokenmizer_lsp.checks.failures.report import (
-    Report,
+    OutputReport,
     failure,
     first,
     matches,
@@ -26,7 +26,7 @@ _VET_IN_TESTS = r" format %| call (?:needs|has) |arg list ends with|non-constant
 _FORGES = ("github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "golang.org")
 
 
-def diagnostics(report: Report) -> Iterator[Failure]:
+def diagnostics(report: OutputReport) -> Iterator[Failure]:
     for match, lines in report.blocks(
         rf"(?P<vet>vet: )?{_FILE}:(?:(?P<column>\d+):)? (?P<message>[^:].*)"
     ):
@@ -47,20 +47,20 @@ def diagnostics(report: Report) -> Iterator[Failure]:
             yield failure(tool, message, [frame])
 
 
-def _stack(report: Report, lines: Sequence[str]) -> list[Frame | None]:
+def _stack(report: OutputReport, lines: Sequence[str]) -> list[Frame | None]:
     """The first goroutine's, which is the one that failed."""
     start = next((at for at, line in enumerate(lines) if line.startswith("goroutine ")), len(lines))
     end = next((at for at in range(start, len(lines)) if not lines[at]), len(lines))
     return [report.frame_at(match) for match in matches(rf"\t{_FILE}", lines[start:end])]
 
 
-def panics(report: Report) -> Iterator[Failure]:
+def panics(report: OutputReport) -> Iterator[Failure]:
     for match, lines in report.blocks(r"(?:panic|fatal error): .*"):
         if any(frames := _stack(report, lines)):
             yield failure("go run", match[0].partition(" [recovered")[0], frames)
 
 
-def package_folder(report: Report, package: str) -> str | None:
+def package_folder(report: OutputReport, package: str) -> str | None:
     """Where a package lies below the folder of the run. Tests name their files without it."""
     parts = package.split("/")[:20]
     folders = [
@@ -84,13 +84,13 @@ def package_folder(report: Report, package: str) -> str | None:
     return "/".join(parts[start:]) or "." if package else None
 
 
-def tests(report: Report) -> Iterator[Failure]:
+def tests(report: OutputReport) -> Iterator[Failure]:
     start = 0
     for ending in pattern(r"^(?:FAIL|ok  ?)\t(?P<package>\S+).*|\Z").finditer(report.text):
         text, start = report.text[start : ending.start()], ending.end()
         if "--- FAIL" in text or "panic: " in text:
             folder = package_folder(report, ending["package"] or "")
-            package = Report(text, within(folder or "", report.place), report.check)
+            package = OutputReport(text, within(folder or "", report.place), report.check)
             yield from _package_failures(package, folder is not None)
 
 
@@ -102,7 +102,7 @@ def _complaint(lines: Sequence[str]) -> re.Match[str] | None:
     return next(likely, logged[-1] if logged else None)
 
 
-def _package_failures(report: Report, is_located: bool) -> Iterator[Failure]:
+def _package_failures(report: OutputReport, is_located: bool) -> Iterator[Failure]:
     """One failure for each top-level test. With `-v` a test's log comes above its verdict."""
     logs: dict[str, list[str]] = {}
     failed: dict[str, list[str]] = {}

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from tokenmizer_lsp.base.events import Failure, Frame
 from tokenmizer_lsp.checks.failures.python import unformatted
 from tokenmizer_lsp.checks.failures.report import (
-    Report,
+    OutputReport,
     explanation,
     failure,
     first,
@@ -27,7 +27,7 @@ _STACK = (
 _ERROR = r"(?:Uncaught )?(?:\w*(?:Error|Exception)(?: \[\w+\])?|error): .*"
 
 
-def _stack(report: Report, lines: Sequence[str], file: str = "") -> list[Frame | None]:
+def _stack(report: OutputReport, lines: Sequence[str], file: str = "") -> list[Frame | None]:
     """An excerpt is always of the first frame. `file` is the test's, which ends the stack."""
     frames: list[Frame] = []
     for match in matches(_STACK, (line for line in lines if line[-1:] in ")0123456789{")):
@@ -37,7 +37,7 @@ def _stack(report: Report, lines: Sequence[str], file: str = "") -> list[Frame |
     return [*frames, None if own and frames and frames[-1].path == own.path else own]
 
 
-def crashes(report: Report) -> Iterator[Failure]:
+def crashes(report: OutputReport) -> Iterator[Failure]:
     blocks = list(report.blocks(_ERROR))
     if not blocks:
         return
@@ -54,7 +54,7 @@ def crashes(report: Report) -> Iterator[Failure]:
         yield failure("node", match[0], frames)
 
 
-def typescript(report: Report) -> Iterator[Failure]:
+def typescript(report: OutputReport) -> Iterator[Failure]:
     header = (
         r"(?P<path>\S.{0,300}?)[(:](?P<line>\d+)[,:](?P<column>\d+)(?:\):| -) "
         r"error (?P<message>TS\d+: .*)"
@@ -69,7 +69,7 @@ def typescript(report: Report) -> Iterator[Failure]:
             yield failure("tsc", match["message"], [frame])
 
 
-def eslint(report: Report) -> Iterator[Failure]:
+def eslint(report: OutputReport) -> Iterator[Failure]:
     levels = "error|warning" if "too many warnings" in report.text else "error"
     for file, lines in report.blocks(r"(?:/|\./|[A-Za-z]:\\).*\.\w{1,6}$", r"$"):
         for match in matches(rf" *(\d+):(\d+) +(?i:{levels}):? +(.*)", lines):
@@ -78,7 +78,7 @@ def eslint(report: Report) -> Iterator[Failure]:
                 yield failure("eslint", f"{message.strip()} ({rule})" if gap else rule, [frame])
 
 
-def biome(report: Report) -> Iterator[Failure]:
+def biome(report: OutputReport) -> Iterator[Failure]:
     header = (
         r"(?: at )?(?P<path>[^\s:]+)(?::(?P<line>\d+):(?P<column>\d+))? (?P<rule>[\w/]+) "
         r"(?: FIXABLE  )?━"
@@ -93,7 +93,7 @@ def biome(report: Report) -> Iterator[Failure]:
             yield failure("biome", f"{said[1].rstrip('.')} ({rule})", [frame])
 
 
-def jest(report: Report) -> Iterator[Failure]:
+def jest(report: OutputReport) -> Iterator[Failure]:
     file = ""
     header = r" ?FAIL +(?:\S+ )??(?P<file>\S+\.\w+)(?: \(.*\))?$|  ● (?P<test>.*)"
     for match, lines in report.blocks(header, r" ?PASS |Test Suites:|Summary of all"):
@@ -103,7 +103,7 @@ def jest(report: Report) -> Iterator[Failure]:
             yield failure("jest", explanation(lines), _stack(report, lines, file), test)
 
 
-def vitest(report: Report) -> Iterator[Failure]:
+def vitest(report: OutputReport) -> Iterator[Failure]:
     header = r" FAIL +(?:\S+ +)??(?P<file>\S+\.\w+)(?: > (?P<test>.*)| \[.*)$"
     waiting = []
     for match, lines in report.blocks(header, "⎯"):
@@ -116,11 +116,11 @@ def vitest(report: Report) -> Iterator[Failure]:
             waiting = []
 
 
-def mocha(report: Report) -> Iterator[Failure]:
+def mocha(report: OutputReport) -> Iterator[Failure]:
     listing = pattern(r"^ *\d+ failing$").search(report.text)
     if listing is None:
         return
-    rest = Report(report.text[listing.end() :], report.place, report.check)
+    rest = OutputReport(report.text[listing.end() :], report.place, report.check)
     for match, lines in rest.blocks(r" {0,2}\d+\) (?P<title>.*)"):
         lines = [match["title"], *lines]
         end = next((at + 1 for at, line in enumerate(lines[:8]) if line.endswith(":")), 1)
@@ -128,7 +128,7 @@ def mocha(report: Report) -> Iterator[Failure]:
         yield failure("mocha", explanation(lines[end:]), _stack(report, lines), test)
 
 
-def bun(report: Report) -> Iterator[Failure]:
+def bun(report: OutputReport) -> Iterator[Failure]:
     """The details come above the verdict, mixed with whatever the tests logged."""
     verdict = r"\((?P<verdict>pass|fail)\) (?P<test>.*?)(?: \[[\d.]+m?s\])?$"
     details, *recap = pattern(r"^\d+ tests? failed:$").split(report.text, 1)
@@ -151,7 +151,7 @@ def bun(report: Report) -> Iterator[Failure]:
             yield failure("bun test", "", [], match["test"])
 
 
-def node_test(report: Report) -> Iterator[Failure]:
+def node_test(report: OutputReport) -> Iterator[Failure]:
     for match, lines in report.blocks(r" *not ok \d+ - (?P<test>.*)", r" *\.\.\.$"):
         said = first(r" *error: (.*)", lines)
         if said and not first(r" *failureType: 'subtestsFailed'", lines):

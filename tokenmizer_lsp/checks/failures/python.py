@@ -8,7 +8,7 @@ from itertools import takewhile
 from tokenmizer_lsp.base.events import Failure, Frame
 from tokenmizer_lsp.checks.failures.report import (
     PATH,
-    Report,
+    OutputReport,
     failure,
     first,
     matches,
@@ -27,7 +27,7 @@ def _ungrouped(lines: Sequence[str]) -> list[str]:
     return [box.sub("", line) for line in lines]
 
 
-def _traceback(report: Report, lines: Sequence[str]) -> tuple[str, list[Frame | None]]:
+def _traceback(report: OutputReport, lines: Sequence[str]) -> tuple[str, list[Frame | None]]:
     """The last exception of a chain, and the frames of them all, its own first."""
     message, frames, inside = "", list[Frame | None](), False
     for at, line in enumerate(lines):
@@ -41,7 +41,7 @@ def _traceback(report: Report, lines: Sequence[str]) -> tuple[str, list[Frame | 
     return message, frames[::-1]
 
 
-def crashes(report: Report) -> Iterator[Failure]:
+def crashes(report: OutputReport) -> Iterator[Failure]:
     """Only the last traceback ended the program."""
     lines = _ungrouped(report.lines)
     places = [at for at, line in enumerate(lines) if line.startswith('  File "')]
@@ -54,7 +54,7 @@ def crashes(report: Report) -> Iterator[Failure]:
             yield failure("python", message, frames)
 
 
-def _pytest_section(report: Report, lines: Sequence[str]) -> tuple[str, list[Frame | None]]:
+def _pytest_section(report: OutputReport, lines: Sequence[str]) -> tuple[str, list[Frame | None]]:
     message, frames, marked = "", list[Frame | None](), ""
     for at, line in enumerate(lines):
         if line.startswith("> "):
@@ -72,7 +72,7 @@ def _pytest_section(report: Report, lines: Sequence[str]) -> tuple[str, list[Fra
     return (message, frames[::-1]) if message else _traceback(report, _ungrouped(lines))
 
 
-def pytest(report: Report) -> Iterator[Failure]:
+def pytest(report: OutputReport) -> Iterator[Failure]:
     sections: dict[str, tuple[str, list[Frame | None]]] = {}
     header = r"_+ (?:ERROR (?:at \w+ of|collecting) )?(?P<name>[^_ ].*) _+$"
     for match, lines in report.blocks(header, r"=+ \w|-+ Captured "):
@@ -102,7 +102,7 @@ def pytest(report: Report) -> Iterator[Failure]:
         yield failure("pytest", *_pytest_section(report, lines))
 
 
-def unittest(report: Report) -> Iterator[Failure]:
+def unittest(report: OutputReport) -> Iterator[Failure]:
     header = r"(?:FAIL|ERROR): (?P<name>[\w.]+) \((?P<owner>[\w.]+)\)"
     for match, lines in report.blocks(header, r"Ran \d+ test"):
         message, frames = _traceback(report, lines)
@@ -112,7 +112,7 @@ def unittest(report: Report) -> Iterator[Failure]:
             yield failure("unittest", message, frames, test)
 
 
-def type_errors(report: Report) -> Iterator[Failure]:
+def type_errors(report: OutputReport) -> Iterator[Failure]:
     header = (
         r" *(?P<path>(?:[A-Za-z]:)?[^\s:][^:\n]{0,300}\.pyi?):(?P<line>\d+)(?::(?P<column>\d+))?"
         r"(?::\d+:\d+)?(?P<mark>:| -) error: (?P<message>.*)"
@@ -129,7 +129,7 @@ def _wrapped(lines: Sequence[str]) -> Sequence[str]:
     return rest if first(r" {4,}\^", lines[len(rest) + 1 : len(rest) + 2]) else []
 
 
-def lints(report: Report) -> Iterator[Failure]:
+def lints(report: OutputReport) -> Iterator[Failure]:
     tool = report.check.tool if report.check.tool in ("flake8", "pylint") else "ruff"
     rule = r"(?P<message>(?:[A-Z]{1,5}\d{1,4}:?|invalid-syntax:|SyntaxError:|unformatted:) .*)"
     place = r"(?P<path>(?:[A-Za-z]:)?[^\s:][^:\n]{0,300}\.pyi?):(?P<line>\d+):(?P<column>\d+)"
@@ -149,6 +149,6 @@ def lints(report: Report) -> Iterator[Failure]:
             yield from unformatted("prettier", report, match[1])
 
 
-def unformatted(tool: str, report: Report, path: str) -> Iterator[Failure]:
+def unformatted(tool: str, report: OutputReport, path: str) -> Iterator[Failure]:
     if frame := report.frame(path):
         yield failure(tool, f"{frame.path} is not formatted", [frame])

@@ -13,7 +13,7 @@ from tokenmizer_lsp.base.display import clip, printable
 from tokenmizer_lsp.base.events import Failure, Frame
 from tokenmizer_lsp.base.facts import Check
 from tokenmizer_lsp.base.uris import from_uri
-from tokenmizer_lsp.checks import Place
+from tokenmizer_lsp.checks import Locate
 
 MAX_OUTPUT_CHARS = 200_000
 MAX_LINE_CHARS = 500
@@ -51,9 +51,9 @@ def cleaned(output: str) -> str:
 
 
 @dataclass(frozen=True)
-class Report:
+class OutputReport:
     text: str
-    place: Place
+    place: Locate
     check: Check
 
     @cached_property

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from tokenmizer_lsp.base.events import Failure, Frame
 from tokenmizer_lsp.checks.failures.report import (
-    Report,
+    OutputReport,
     explanation,
     failure,
     first,
@@ -17,11 +17,11 @@ from tokenmizer_lsp.checks.failures.report import (
 _PLACE = r"(?P<path>(?:[A-Za-z]:)?[^\s:][^:\n]{0,300}\.(?:rb|rake|erb)):(?P<line>\d+)"
 
 
-def _stack(report: Report, lines: Sequence[str]) -> list[Frame | None]:
+def _stack(report: OutputReport, lines: Sequence[str]) -> list[Frame | None]:
     return [report.frame_at(match) for match in matches(rf"\s+(?:from |# )?{_PLACE}:in ", lines)]
 
 
-def crashes(report: Report) -> Iterator[Failure]:
+def crashes(report: OutputReport) -> Iterator[Failure]:
     header = (
         rf"(?:\S+: )?{_PLACE}:(?:in [`'][^']*': (?P<message>.*) \((?P<kind>[A-Z][\w:]*)\)$"
         r"| (?P<syntax>syntax error.*))"
@@ -31,7 +31,7 @@ def crashes(report: Report) -> Iterator[Failure]:
             yield failure("ruby", match["syntax"] or f"{match['kind']}: {match['message']}", frames)
 
 
-def minitest(report: Report) -> Iterator[Failure]:
+def minitest(report: OutputReport) -> Iterator[Failure]:
     header = r"(?: *\d+\) )?(?:Failure|Error):\n(?P<test>\S+#.*?)(?: \[(?P<place>.*)\])?:$"
     for match, lines in report.blocks(header, r"\d+ runs, "):
         place = first(_PLACE, [match["place"] or ""])
@@ -39,7 +39,7 @@ def minitest(report: Report) -> Iterator[Failure]:
         yield failure("minitest", explanation(lines), frames, match["test"])
 
 
-def rspec(report: Report) -> Iterator[Failure]:
+def rspec(report: OutputReport) -> Iterator[Failure]:
     header = r" +\d+\) (?P<test>.*)\n(?:.*\n)?? +Failure/Error:(?P<code>.*)"
     for match, lines in report.blocks(header, r"Finished in "):
         said = lines[lines.index("") :] if "" in lines[:8] else lines
@@ -53,7 +53,7 @@ def rspec(report: Report) -> Iterator[Failure]:
             yield failure("rspec", "", [report.frame_at(match)], match["test"])
 
 
-def rubocop(report: Report) -> Iterator[Failure]:
+def rubocop(report: OutputReport) -> Iterator[Failure]:
     header = rf"{_PLACE}:(?P<column>\d+): [CWEF]: (?:\[Correctable\] )?(?P<message>.*)"
     for match, lines in report.blocks(header):
         if frame := report.frame(match["path"], match["line"], match["column"], pointed_at(lines)):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tokenmizer_lsp.base.events import Check, Command
-from tokenmizer_lsp.checks import Place, check_of, within
+from tokenmizer_lsp.checks import Locate, check_of, within
 from tokenmizer_lsp.checks.shell import ShellCommand
 from tokenmizer_lsp.checks.table import PROGRAM
 
@@ -24,7 +24,7 @@ _TROUBLE = re.compile(r"fail|error|test result", re.IGNORECASE)
 @dataclass(frozen=True, slots=True)
 class Step:
     check: Check
-    place: Place
+    place: Locate
     command: ShellCommand
     exit_code: int | None
     """Its own, where the line shows that."""
@@ -39,7 +39,7 @@ class Step:
     """The line also prints logs from elsewhere, whose errors are not this step's."""
 
 
-def steps_of(body: Command, line: Sequence[ShellCommand], place: Place) -> list[Step]:
+def steps_of(body: Command, line: Sequence[ShellCommand], place: Locate) -> list[Step]:
     line = line[:_MAX_COMMANDS]
     checks = [check_of(command, place) for command in line]
     if not any(checks):

@@ -11,7 +11,7 @@ import msgspec
 from tokenmizer_lsp.base.events import Check
 from tokenmizer_lsp.checks import check_of, checks_in, within
 from tokenmizer_lsp.checks.coverage import values
-from tokenmizer_lsp.checks.failures.report import Report, pattern
+from tokenmizer_lsp.checks.failures.report import OutputReport, pattern
 from tokenmizer_lsp.checks.recognition import task_kind
 from tokenmizer_lsp.checks.shell import commands
 from tokenmizer_lsp.checks.table import CALLS, PROGRAM, RUNNER, TASK, TOOLS
@@ -74,15 +74,15 @@ def without_prefixes(text: str) -> str:
     return text
 
 
-def by_folder(report: Report) -> Iterator[Report]:
+def by_folder(report: OutputReport) -> Iterator[OutputReport]:
     """The output cut where the runner moves to another folder, to which paths are then relative."""
     first, *rest = pattern(_FOLDER).split(report.text, _MAX_FOLDERS)
-    yield Report(first, report.place, report.check)
+    yield OutputReport(first, report.place, report.check)
     for folder, text in zip(rest[::2], rest[1::2], strict=True):
-        yield Report(text, within(folder, report.place), report.check)
+        yield OutputReport(text, within(folder, report.place), report.check)
 
 
-def echoed(report: Report) -> list[Check]:
+def echoed(report: OutputReport) -> list[Check]:
     """The checks that the runner printed as it started them, in order."""
     bare = rf"|(?=(?:\S*/)?(?:{_PROGRAMS}|python3?|uv|poetry|npx|cd) )"
     is_make = "".join(values(report.check, TASK)).startswith(("make ", "just "))

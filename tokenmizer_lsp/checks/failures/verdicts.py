@@ -13,7 +13,7 @@ from tokenmizer_lsp.checks.coverage import values
 from tokenmizer_lsp.checks.failures import formats, tasks
 from tokenmizer_lsp.checks.failures.report import (
     CUT,
-    Report,
+    OutputReport,
     cleaned,
     explanation,
     failure,
@@ -80,7 +80,7 @@ def runs_of(
     runs: list[Run] = []
     failures: list[Failure] = []
     for step, own, has_passed in zip(steps, found, passed, strict=True):
-        report = Report(text, step.place, step.check)
+        report = OutputReport(text, step.place, step.check)
         if has_passed:
             runs += [Run(check, True) for check in (step.check, *_inside(report, steps, text_of))]
         elif has_passed is False:
@@ -99,7 +99,7 @@ def _failures(text: str, step: Step) -> list[Failure]:
     if step.exit_code == 0 or (step.among_logs and step.exit_code is None):
         return []
     text = _without_logs(text, step)
-    report = Report(text, step.place, step.check)
+    report = OutputReport(text, step.place, step.check)
     tool = step.check.tool if step.check.tool in TOOLS else ""
     parts = list(tasks.by_folder(report)) if step.check.tool == RUNNER else [report]
     found = [each for part in parts for each in formats.parsed(formats.FORMATS, part, tool)]
@@ -108,7 +108,7 @@ def _failures(text: str, step: Step) -> list[Failure]:
         found = [each for each in found if each.tool in ("go build", "cargo build", "cargo run")]
     if not found and not formats.tools_that_passed(text.replace(" Finished ", "")):
         if step.exit_code is None:
-            report = Report("\n".join(report.lines[-_LAST_LINES:]), step.place, step.check)
+            report = OutputReport("\n".join(report.lines[-_LAST_LINES:]), step.place, step.check)
         found = formats.parsed(formats.CRASHES, report, tool)[:1]
     distinct: dict[tuple[str, str], Failure] = {}
     for each in found:
@@ -214,7 +214,7 @@ def _bounded(found: Sequence[Failure], room: int) -> list[Failure]:
     return kept[: max(room, 1)]
 
 
-def _unparsed(report: Report) -> Failure:
+def _unparsed(report: OutputReport) -> Failure:
     """The most telling line of a failure in no known format."""
     lines = [line.strip(" \t×✖✗") for line in report.lines[-2000:]]
     own = [line for line in lines if line and not pattern(r"(?:\[\S+\] )?[$>] ").match(line)]
@@ -231,7 +231,7 @@ def _unparsed(report: Report) -> Failure:
     return failure("", explanation(own[start : start + 2]), [])
 
 
-def _inside(report: Report, steps: Sequence[Step], text_of: tasks.TextOf) -> list[Check]:
+def _inside(report: OutputReport, steps: Sequence[Step], text_of: tasks.TextOf) -> list[Check]:
     """The checks that passed as part of a task that did."""
     task = report.check
     if task.tool != RUNNER:
@@ -249,7 +249,7 @@ def _inside(report: Report, steps: Sequence[Step], text_of: tasks.TextOf) -> lis
 
 
 def _failed_task(
-    report: Report, found: Sequence[Failure], steps: Sequence[Step]
+    report: OutputReport, found: Sequence[Failure], steps: Sequence[Step]
 ) -> tuple[Check, list[Check]]:
     """A task's check with the options of the tool that failed, and what had passed before it."""
     task = report.check

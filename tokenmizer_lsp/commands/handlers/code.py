@@ -55,7 +55,7 @@ def why_between(memory: Memory, uri: str, first: int, last: int) -> Result:
     parts: dict[str, review.Part] = {}
     for start, end, change in review.blame(lookup, path):
         if start <= last and end >= first:
-            lines = review.Lines(path, max(start, first), min(end, last))
+            lines = review.LineRange(path, max(start, first), min(end, last))
             parts.setdefault(change.id, review.Part(change)).lines.append(lines)
     changes = [memory.change_json(part.change) for part in parts.values()]
     notes = [n for n in map(memory.present, hover.file_decisions(lookup, path)) if not n.edits]

@@ -11,7 +11,7 @@ from tokenmizer_lsp.base.tokens import count_tokens
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.compact import ledger, originals
 from tokenmizer_lsp.compact.analyze import read_file
-from tokenmizer_lsp.compact.layers.pipeline import Options, compress_text
+from tokenmizer_lsp.compact.layers.pipeline import LayerOptions, compress_text
 from tokenmizer_lsp.compact.patterns import TooSlow
 from tokenmizer_lsp.compact.rules import built_in_rules, load_rules, set_aside
 from tokenmizer_lsp.compact.service import compact_and_keep
@@ -44,7 +44,7 @@ def compact(
     if command or exit_code:
         return _of_command(memory, command, output, exit_code)
     neural = memory.settings.neural_compression
-    return _of_text(memory, output, Options(name, budget, query, strip_comments, neural))
+    return _of_text(memory, output, LayerOptions(name, budget, query, strip_comments, neural))
 
 
 def original(memory: Memory, *, id: str) -> Result:
@@ -92,7 +92,7 @@ def _of_command(memory: Memory, command: str, output: str, exit_code: int | None
     }
 
 
-def _of_text(memory: Memory, text: str, options: Options) -> Result:
+def _of_text(memory: Memory, text: str, options: LayerOptions) -> Result:
     rules, problems = load_rules(memory.root)
     masked = mask(text)
     try:

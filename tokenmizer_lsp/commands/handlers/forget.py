@@ -13,7 +13,7 @@ from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.store import checkpoints, forgetting
 from tokenmizer_lsp.store.correction_file import Forget
 from tokenmizer_lsp.store.erasure import Eraser
-from tokenmizer_lsp.store.forgetting import Plan, Target
+from tokenmizer_lsp.store.forgetting import ForgetPlan, Target
 from tokenmizer_lsp.store.texts import texts_in
 from tokenmizer_lsp.workspace import commits
 
@@ -110,7 +110,7 @@ def _outputs(memory: Memory, target: Target, id: str, text: str, *, whole: bool)
     return list(filter(goes, (memory.folder / "originals").glob("*")))
 
 
-def _preview(what: str, target: Target, plan: Plan, outputs: int, text: str) -> str:
+def _preview(what: str, target: Target, plan: ForgetPlan, outputs: int, text: str) -> str:
     def listed(heading: str, entries: list[str]) -> list[str]:
         rest = [f"and {len(entries) - _MAX_LISTED:,} more"] * (len(entries) > _MAX_LISTED)
         return [heading, *(f"  {one}" for one in (*entries[:_MAX_LISTED], *rest))] * bool(entries)

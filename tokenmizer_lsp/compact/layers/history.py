@@ -8,14 +8,14 @@ from typing import Any
 from tokenmizer_lsp.base.tokens import TokenCounter
 from tokenmizer_lsp.compact.layers import prose
 
-Message = dict[str, Any]
+ChatMessage = dict[str, Any]
 RECENT_MESSAGES = 3
 _LEAST_REPEAT_CHARS = 200
 
 
 def compress_history(
-    messages: Sequence[Message], count: TokenCounter
-) -> tuple[list[Message], dict[str, int]]:
+    messages: Sequence[ChatMessage], count: TokenCounter
+) -> tuple[list[ChatMessage], dict[str, int]]:
     """The messages, and the tokens that each layer saved.
 
     Instructions and the last three messages stay as they are. A tool's result changes only if it

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from tokenmizer_lsp.base.tokens import TokenCounter
 from tokenmizer_lsp.compact import signals
-from tokenmizer_lsp.compact.classify import Choice
+from tokenmizer_lsp.compact.classify import RuleChoice
 from tokenmizer_lsp.compact.engine import MAX_RESULT_CHARS, reason_to_keep, reduce_output
 from tokenmizer_lsp.compact.json_digest import json_digest, parse_json
 from tokenmizer_lsp.compact.layers import comments, mail, neural, prose, tables
@@ -38,7 +38,7 @@ _DECLARATION = re.compile(
 )
 
 
-class Options(NamedTuple):
+class LayerOptions(NamedTuple):
     name: str = ""
     """The file's name, which tells its kind better than its content does."""
     budget_tokens: int | None = None
@@ -72,7 +72,7 @@ class _Run:
 
 
 def compress_text(
-    text: str, options: Options, rules: Mapping[str, Rule], count: TokenCounter
+    text: str, options: LayerOptions, rules: Mapping[str, Rule], count: TokenCounter
 ) -> Compressed:
     """Code loses at most its comments. Anything else is also cut to a budget, if one is given."""
     kind = kind_of(text, options.name, rules)
@@ -159,7 +159,7 @@ def _is_a_tools_output(text: str, rules: Mapping[str, Rule]) -> bool:
     return any(rule.recognize.finder(0)(ends) for rule in ours)
 
 
-def _compress_prose(run: _Run, options: Options) -> None:
+def _compress_prose(run: _Run, options: LayerOptions) -> None:
     run.apply("whitespace", prose.without_spare_whitespace)
     run.apply("filler", prose.without_filler)
     run.apply("duplicates", prose.without_duplicate_lines)
@@ -198,7 +198,7 @@ def _log_digest(
     asked = [f"{at + 1}: {lines[at][:300]}" for at in matching_lines(lines, query)[:20]]
     max_chars = MAX_RESULT_CHARS
     while True:
-        digest = reduce_output(Choice(rules[FALLBACK_ID]), text, None, rules, max_chars).text
+        digest = reduce_output(RuleChoice(rules[FALLBACK_ID]), text, None, rules, max_chars).text
         found = "\n".join(["", "[Lines that match the query]", *asked]) if asked else ""
         if fits is None or fits(digest + found) or max_chars < 200:
             return digest + found

@@ -98,18 +98,18 @@ FILLERS = (
 )
 
 
-class Block(NamedTuple):
+class TextBlock(NamedTuple):
     text: str
     """Whole lines, with their ends."""
     is_prose: bool
 
 
-def blocks(text: str) -> list[Block]:
+def blocks(text: str) -> list[TextBlock]:
     """Paragraphs, each with the blank lines after it. One doubtful line makes a paragraph code."""
-    found: list[Block] = []
+    found: list[TextBlock] = []
     for lines, fenced in _paragraphs(text):
         paragraph = "".join(lines)
-        found.append(Block(paragraph, not fenced and _reads_as_prose(paragraph)))
+        found.append(TextBlock(paragraph, not fenced and _reads_as_prose(paragraph)))
     return found
 
 

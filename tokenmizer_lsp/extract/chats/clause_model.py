@@ -11,10 +11,10 @@ import msgspec
 
 from tokenmizer_lsp.extract.chats.clause_features import Token, gap_features, kind_features, tokens
 
-Kind = Literal[
+ClauseKind = Literal[
     "done", "doing", "todo", "failed", "cancelled", "error", "fixed", "choice", "edit", "none"
 ]
-KINDS: tuple[Kind, ...] = get_args(Kind)
+KINDS: tuple[ClauseKind, ...] = get_args(ClauseKind)
 WEIGHTS_PATH = Path(__file__).with_name("weights.json")
 SCALE = 100
 MAX_TOKENS = 60
@@ -23,8 +23,8 @@ PLAUSIBLE = 0.4
 EXPECTATION = 2 * SCALE
 
 
-class Reading(NamedTuple):
-    kind: Kind
+class ClauseReading(NamedTuple):
+    kind: ClauseKind
     thing: str
     """The clause without its framing. Empty for a clause such as "That's done"."""
     confidence: float
@@ -38,11 +38,11 @@ class Model(msgspec.Struct, frozen=True):
     """For a gap between tokens: as the thing's start, and as its end."""
     kinds: dict[str, tuple[int, ...]]
 
-    def read(self, text: str, *, expected: bool = False) -> Reading:
+    def read(self, text: str, *, expected: bool = False) -> ClauseReading:
         """`expected` says that the conversation has called for a report here."""
         clause = tokens(text, self.vocabulary)
         if not clause or len(clause) > MAX_TOKENS:
-            return Reading("none", "", 1.0)
+            return ClauseReading("none", "", 1.0)
         spans = self.spans(clause)
         joint = [
             [share * chance for chance in self._chances(clause, start, end, expected)]
@@ -55,7 +55,7 @@ class Model(msgspec.Struct, frozen=True):
         plausible = [span for span, row in zip(spans, joint, strict=True) if row[best] >= enough]
         _, start, end = max(plausible, key=lambda span: span[2] - span[1])
         thing = text[clause[start].start : clause[end - 1].end] if end > start else ""
-        return Reading(KINDS[best], thing, totals[best])
+        return ClauseReading(KINDS[best], thing, totals[best])
 
     def spans(self, clause: list[Token]) -> list[tuple[float, int, int]]:
         """The likeliest stretches to be the thing, each with its share of the belief."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from tokenmizer_lsp.extract.chats.clause_model import Kind, Reading, shipped
+from tokenmizer_lsp.extract.chats.clause_model import ClauseKind, ClauseReading, shipped
 from tokenmizer_lsp.extract.dialogue import Dialogue
 from tokenmizer_lsp.prose import work_cues as cues
 from tokenmizer_lsp.prose.paths import paths_in
@@ -24,8 +24,8 @@ _BOX = re.compile(r"\[[ xX]\]|[☐☑✅✔✓]")
 _BEARS_OUT = {"done": cues.DEED, "fixed": cues.DEED, "todo": cues.UNDONE, "doing": cues.BEGUN}
 
 
-class Report(NamedTuple):
-    kind: Kind
+class StatedReport(NamedTuple):
+    kind: ClauseKind
     thing: str
     confidence: float
     sentence: Sentence
@@ -41,7 +41,7 @@ class Report(NamedTuple):
         return rest != self.thing and len(topic_of(rest).terms) <= 1
 
 
-def reports_in(said: Dialogue) -> list[Report]:
+def reports_in(said: Dialogue) -> list[StatedReport]:
     """The model finds a report in many a sentence that only explains or advises. So unless the
     reply brings news of its own, a title or the sentence's grammar has to bear the reading out.
     """
@@ -66,22 +66,22 @@ def reports_in(said: Dialogue) -> list[Report]:
     return found
 
 
-def _read(sentence: Sentence, *, expected: bool) -> Iterator[Report]:
+def _read(sentence: Sentence, *, expected: bool) -> Iterator[StatedReport]:
     text = sentence.plain
     if sentence.form in ("heading", "row") or text[-1] in ":?" or len(text) > MAX_SENTENCE_CHARS:
         return
     if kind := _tick(sentence) or _list_kind(sentence):
-        yield Report(kind, as_label(_BOX.sub("", text).strip()), SURE, sentence)
+        yield StatedReport(kind, as_label(_BOX.sub("", text).strip()), SURE, sentence)
         return
     for kind, thing, confidence in _readings(text, expected) if sentence.form == "prose" else ():
         if kind in ("none", "choice") or confidence < LIKELY or not topic_of(thing).terms:
             continue
         if thing in sentence.unquoted and not cues.SUPPOSING.search(text.replace(thing, "")):
             for item in _items(thing) if kind == "todo" and _TITLED.match(text) else [thing]:
-                yield Report(kind, as_label(item), confidence, sentence)
+                yield StatedReport(kind, as_label(item), confidence, sentence)
 
 
-def _tick(sentence: Sentence) -> Kind | None:
+def _tick(sentence: Sentence) -> ClauseKind | None:
     """What the box or the tick before an item of a checklist says."""
     box = _BOX.match(sentence.text)
     if not box and sentence.form == "item" and sentence.place == 0:
@@ -91,7 +91,7 @@ def _tick(sentence: Sentence) -> Kind | None:
     return ("todo" if box[0] in ("[ ]", "☐") else "done") if box else None
 
 
-def _list_kind(sentence: Sentence) -> Kind | None:
+def _list_kind(sentence: Sentence) -> ClauseKind | None:
     """What a title such as "Remaining" says of every item under it."""
     title = (sentence.lead_in or sentence.heading).rstrip(":")
     listed = sentence.form == "item" and sentence.place == 0 and 0 < len(title.split()) <= 4
@@ -99,13 +99,13 @@ def _list_kind(sentence: Sentence) -> Kind | None:
 
 
 @lru_cache(maxsize=256)
-def _title_kind(title: str) -> Kind | None:
+def _title_kind(title: str) -> ClauseKind | None:
     kind, thing, confidence = shipped().read(f"{title}: {_ANY_THING}")
     is_clear = kind not in ("none", "choice") and thing == _ANY_THING and confidence >= SURE
     return kind if is_clear else None
 
 
-def _readings(text: str, expected: bool) -> list[Reading]:
+def _readings(text: str, expected: bool) -> list[ClauseReading]:
     """One reading for each clause if each stands on its own, else one for the whole."""
     clauses = _JOINT.split(text)
     parts = map(shipped().read, clauses) if 1 < len(clauses) <= 4 else ()

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from tokenmizer_lsp.commands.memory import Memory
     from tokenmizer_lsp.commands.table import Result
     from tokenmizer_lsp.lsp.connection import Connection
-    from tokenmizer_lsp.lsp.features.session import Session
+    from tokenmizer_lsp.lsp.features.session import ClientSession
 
 _CLIENTS_THAT_DISCARD_RESULTS = ("helix",)
 
@@ -24,15 +24,15 @@ log = logging.getLogger(__name__)
 
 
 @cache
-def _session(server: Connection) -> Session:
-    from tokenmizer_lsp.lsp.features.session import Session
+def _session(server: Connection) -> ClientSession:
+    from tokenmizer_lsp.lsp.features.session import ClientSession
 
-    return Session(server)
+    return ClientSession(server)
 
 
 def register(server: Connection) -> None:
     def on(
-        method: str, pick: Callable[[Session], Callable[[Any], Any]], options: Any = None
+        method: str, pick: Callable[[ClientSession], Callable[[Any], Any]], options: Any = None
     ) -> None:
         def handle(params: Any) -> Any:
             # A damaged store must not put an error on the screen at every move of the mouse.

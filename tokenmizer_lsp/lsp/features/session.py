@@ -26,7 +26,7 @@ _GIT_PATIENCE_S = 0.5
 log = logging.getLogger(__name__)
 
 
-class Session:
+class ClientSession:
     """Its public methods are the handlers of requests and notifications."""
 
     def __init__(self, server: Connection) -> None:
