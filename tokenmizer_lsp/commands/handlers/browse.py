@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from tokenmizer_lsp.base.display import clip, counted, day, one_line
@@ -13,6 +14,7 @@ from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result
 from tokenmizer_lsp.recall import scope, wording
 from tokenmizer_lsp.recall.areas import areas_of
+from tokenmizer_lsp.recall.story import name_of
 from tokenmizer_lsp.workspace.git import run_git
 
 _MAX_REVISION_BYTES = 5_000_000
@@ -81,8 +83,9 @@ def _groups(memory: Memory, nodes: Sequence[Node], by: str) -> dict[str, _Group]
         newest_at = memory.store.newest_at()
         changes = memory.store.changes()
         of_edit = {edit.event: change for change in changes for edit in change.edits}
+        name = partial(name_of, memory.lookup())
         found = {
-            node.id: _Group(-one.until, one.id, f"{day(one.at, newest_at)}: {one.title or '…'}")
+            node.id: _Group(-one.until, one.id, f"{day(one.at, newest_at)}: {name(one)}")
             for node in nodes
             if (one := next(filter(None, map(of_edit.get, node.edits)), None))
         }

@@ -76,7 +76,7 @@ end
 --- Each file of a change once, at its first line.
 local function places_of(change)
   local places, seen = {}, {}
-  for _, one in ipairs(change.ranges or change.files) do
+  for _, one in ipairs(change.ranges and change.ranges[1] and change.ranges or change.files) do
     local place = type(one) == 'string' and { path = one } or one
     if not seen[place.path] then
       seen[place.path] = true

@@ -76,7 +76,9 @@ export function logView(server: Server): Tree {
 }
 
 function changeRow(change: Change, description: string, about: Target): Row {
-  const places = change.ranges ? firstLines(change.ranges) : change.files.map((path) => ({ path }));
+  const places = change.ranges?.length
+    ? firstLines(change.ranges)
+    : change.files.map((path) => ({ path }));
   const files = places.map((place) => ({ ...about, change, ...place }));
   const look = {
     id: change.id,
