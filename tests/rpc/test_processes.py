@@ -46,7 +46,7 @@ def test_the_server_and_its_worker_end_with_the_editor(shop, ending, importing):
         else:
             editor.__exit__()
             assert editor.process.returncode == 0
-        eventually(lambda: not running(started), patience_s=20)
+        eventually(lambda: not running(started))
     finally:
         for process in (parent, editor.process):
             process.kill()
@@ -191,7 +191,7 @@ def test_a_folder_that_is_made_anew_under_a_server(shop, tmp_path, same):
             time.sleep(0.3)
             return sorted("gzip" in node["label"].lower() for node in found)
 
-        eventually(lambda: titles() == [False, True][: 1 + same], 20)
+        eventually(lambda: titles() == [False, True][: 1 + same])
 
 
 def test_the_pipe_of_windows_answers_only_those_who_have_its_key(shop, monkeypatch):

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.support.server import PATIENCE_S
 from tokenmizer_lsp.ingest import folder_events
 from tokenmizer_lsp.ingest.workspace_watch import WorkspaceWatcher
 from tokenmizer_lsp.workspace import renames
@@ -128,7 +129,7 @@ def watched(root):
     def changes_until(name):
         seen = set()
         while root / name not in seen:
-            seen |= reports.get(timeout=10)
+            seen |= reports.get(timeout=PATIENCE_S)
         return {path.relative_to(root).as_posix() for path in seen}
 
     yield changes_until

@@ -102,6 +102,11 @@ class Edit(_Body, frozen=True):
     removed: str = ""
     """Digest: fingerprints of the lines that it took out or reworded."""
 
+    @property
+    def final_path(self) -> str:
+        """Where the file is after the edit."""
+        return self.moved_to or self.path
+
 
 class Check(Record, frozen=True):
     """A command that verifies something, reduced to what tells one check from another."""

@@ -76,6 +76,9 @@ class Link(Record, frozen=True):
     key: str
 
 
+IN_PROJECT = Link("part_of", "project", "project")
+
+
 class Topic(Record, frozen=True):
     """What a task or a stated error is about, as terms that can be compared."""
 

@@ -164,6 +164,10 @@ def unexplained_changes(conversation: Conversation) -> list[Change]:
     return changes
 
 
+def change_id(first_edit: Event) -> str:
+    return stable_id("change", first_edit.id)[:12]
+
+
 def _change(
     events: Sequence[Event],
     edits: Sequence[ChangeEdit],
@@ -177,7 +181,7 @@ def _change(
     runs = (run for e in meanwhile if isinstance(e.body, Command) for run in e.body.runs)
     checks = {run.check: CheckResult(run.check, run.passed) for run in runs}
     return Change(
-        stable_id("change", first.id)[:12], title, first.assistant, first.session, first.at,
+        change_id(first), title, first.assistant, first.session, first.at,
         events[-1].at, tuple(edits), request, reason, commits, tuple(checks.values()), first.branch,
         bool(first.agent),
     )  # fmt: skip

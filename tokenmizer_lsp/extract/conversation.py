@@ -200,7 +200,7 @@ class Conversation:
 
 
 def paths_of(event: Event) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(edit.moved_to or edit.path for edit in edits_in(event)))
+    return tuple(dict.fromkeys(edit.final_path for edit in edits_in(event)))
 
 
 def group_means(values: Array, groups: Array) -> Array:

@@ -7,7 +7,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tokenmizer_lsp.base.events import Command, Compaction, Edit, Prompt, Prose, Rewind
-from tokenmizer_lsp.base.facts import Evidence
 from tokenmizer_lsp.base.turns import Turn
 from tokenmizer_lsp.prose import work_cues as cues
 from tokenmizer_lsp.prose.sentences import Sentence, split
@@ -52,10 +51,6 @@ def dialogue_of(turn: Turn) -> Dialogue:
     used_tools = not all(isinstance(body, Prompt | Prose | Compaction | Rewind) for body in bodies)
     length = sum(len(body.text) for body in bodies if isinstance(body, Prose))
     return Dialogue(asked, orders, closing, used_tools, length <= BRIEF_CHARS)
-
-
-def evidence_of(sentence: Sentence) -> Evidence:
-    return Evidence.of(sentence.event, sentence.speaker, sentence.text)
 
 
 def without_cancellation(sentence: Sentence) -> str:

@@ -43,7 +43,7 @@ def exchange_of(turn: Turn, before: Turn | None) -> Exchange:
     said = dialogue_of(turn)
     earlier = dialogue_of(before).closing if before else []
     prompt = " ".join(each.plain for each in said.asked[:8])
-    edited = [edit.moved_to or edit.path for event in turn.events for edit in edits_in(event)]
+    edited = [edit.final_path for event in turn.events for edit in edits_in(event)]
     kind = _kind(turn, said, earlier, bool(edited))
     wanted = _wanted(said.asked) if kind in ("request", "question") else []
     words = _gist([wanted[0][1], *(each.plain for each, _ in wanted[1:])]) if wanted else ""

@@ -21,11 +21,11 @@ from tokenmizer_lsp.base.events import (
     ReadDecision,
     Reading,
     edits_in,
-    stable_id,
 )
 from tokenmizer_lsp.base.facts import MAX_QUOTE_CHARS, Evidence, Fact, Passage
 from tokenmizer_lsp.base.sheets import Line, LineKind
 from tokenmizer_lsp.base.turns import Stretch, Turn
+from tokenmizer_lsp.extract.changes import change_id
 from tokenmizer_lsp.extract.pipeline import Findings, comparable
 from tokenmizer_lsp.prose.lines import LineSource, lines, source_of
 from tokenmizer_lsp.prose.sentences import Sentence, plain
@@ -53,7 +53,7 @@ def sheet_lines(turn: Turn) -> list[Line]:
     found = []
     for event in turn.events:
         if edits := edits_in(event):
-            paths = tuple(edit.moved_to or edit.path for edit in edits)
+            paths = tuple(edit.final_path for edit in edits)
             found.append(Line("EDIT", _edit_text(event), event.id, event.at, paths=paths))
         found += _spoken(said.get(event.id, ()))
     return found
@@ -63,7 +63,7 @@ def _edit_text(event: Event) -> str:
     edits = edits_in(event)
     edit = edits[0]
     if len(edits) > 1:
-        return clip(", ".join(dict.fromkeys(e.moved_to or e.path for e in edits)), _LINE_CHARS)
+        return clip(", ".join(dict.fromkeys(e.final_path for e in edits)), _LINE_CHARS)
     if edit.moved_to:
         return f"{edit.path} moved to {edit.moved_to}"
     named = " ".join([*edit.outline[:1], *edit.names])
@@ -179,7 +179,9 @@ def _changes(
             found.append(change)
         elif edits:
             first, last = events[edits[0].event], events[edits[-1].event]
-            found.append(replace(change, id=_id(first), at=first.at, until=last.at, edits=edits))
+            found.append(
+                replace(change, id=change_id(first), at=first.at, until=last.at, edits=edits)
+            )
     guessed = {edit.event: change for change in local for edit in change.edits}
     for one in read:
         if opening := events.get(one.edits[0].event):
@@ -189,7 +191,7 @@ def _changes(
             commits = (_next_commit(guessed[edit], events[edit], events) for edit in own)
             found.append(
                 Change(
-                    _id(opening), one.title, opening.assistant, opening.session, opening.at,
+                    change_id(opening), one.title, opening.assistant, opening.session, opening.at,
                     one.edits[-1].at, edits, request, reason,
                     tuple(dict.fromkeys(filter(None, commits))),
                     guessed[own[-1]].checks if own else (), opening.branch,
@@ -197,10 +199,6 @@ def _changes(
                 )
             )  # fmt: skip
     return found
-
-
-def _id(first_edit: Event) -> str:
-    return stable_id("change", first_edit.id)[:12]
 
 
 def _next_commit(change: Change, edit: Event, events: Mapping[str, Event]) -> ChangeCommit | None:

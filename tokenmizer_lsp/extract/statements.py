@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from tokenmizer_lsp.base.events import Command, Todo
 from tokenmizer_lsp.base.exchanges import Exchange, Request, requests_in
-from tokenmizer_lsp.base.facts import STATED, Evidence, Fact, Link, NodeType, Topic
+from tokenmizer_lsp.base.facts import IN_PROJECT, STATED, Evidence, Fact, Link, NodeType, Topic
 from tokenmizer_lsp.base.turns import TURNS_AFTER, Window
 from tokenmizer_lsp.extract.chats.reports import StatedReport, reports_in
-from tokenmizer_lsp.extract.dialogue import Dialogue, dialogue_of, evidence_of
+from tokenmizer_lsp.extract.dialogue import Dialogue, dialogue_of
 from tokenmizer_lsp.extract.exchanges import exchange_of, exchanges_from, is_listed_as_left
 from tokenmizer_lsp.extract.values import value_facts
 from tokenmizer_lsp.prose import work_cues as cues
@@ -79,8 +79,7 @@ def _goal(context: _Context) -> Iterator[Fact]:
         return
     if not any(exchange_of(turn, None).words for turn in window.before):
         label = context.said.orders[0].label if context.said.orders else as_label(own.words)
-        links = (Link("part_of", "project", "project"),)
-        yield Fact("goal", own.evidence.session, label, own.evidence, links=links)
+        yield Fact("goal", own.evidence.session, label, own.evidence, links=(IN_PROJECT,))
 
 
 def _requested(context: _Context) -> Iterator[Fact]:
@@ -100,7 +99,7 @@ def _requested(context: _Context) -> Iterator[Fact]:
     for label, sentence in context.said.orders if status else ():
         is_goal = context.is_chat and not window.turn.index and cues.UNDERTAKING.search(label)
         if status and not is_goal:
-            yield context.fact("task", label, status, evidence_of(sentence))
+            yield context.fact("task", label, status, sentence.evidence)
 
 
 def _reported(context: _Context) -> Iterator[Fact]:
@@ -109,7 +108,7 @@ def _reported(context: _Context) -> Iterator[Fact]:
     own = context.exchanges[0]
     continues = own.kind in ("approval", "report") and dialogue_of(turns[0]).orders
     for report in context.reports:
-        evidence, status = evidence_of(report.sentence), _REPORT_STATUS.get(report.kind)
+        evidence, status = report.sentence.evidence, _REPORT_STATUS.get(report.kind)
         if report.names_only_files:
             continue
         # "Fixed: added a timeout" names the remedy, and no failure.
@@ -132,9 +131,7 @@ def _left(context: _Context) -> Iterator[Fact]:
     if context.exchanges[0].edited and not any(each.edited for each in context.exchanges[1:]):
         for sentence in context.said.closing:
             if is_listed_as_left(sentence) and sentence.plain in context.exchanges[0].left:
-                yield context.fact(
-                    "task", as_label(sentence.plain), "pending", evidence_of(sentence)
-                )
+                yield context.fact("task", as_label(sentence.plain), "pending", sentence.evidence)
 
 
 def _closed(context: _Context) -> Iterator[Fact]:
@@ -146,10 +143,10 @@ def _closed(context: _Context) -> Iterator[Fact]:
         return Fact("task", key, "", evidence, status, 0.7, topic=topic)
 
     if own.outcome == "done" and closing and not cues.UNDONE.search(closing[0].plain):
-        yield closing_fact(topic_of(closing[0].plain), "completed", evidence_of(closing[0]))
+        yield closing_fact(topic_of(closing[0].plain), "completed", closing[0].evidence)
     if own.cancels is None:
         return
-    evidence = evidence_of(context.said.asked[0])
+    evidence = context.said.asked[0].evidence
     yield closing_fact(own.cancels, "cancelled", evidence)
     # Calling off a request calls off the to-do list that was made for it.
     for turn in context.window.before[-1:]:
@@ -183,7 +180,7 @@ def _complaint(context: _Context) -> Iterator[Fact]:
             if context.is_chat or not lost or not request.is_open:
                 label = as_label(without_courtesies(sentence.plain))
                 status = status if request.is_open else "resolved"
-                yield context.fact("error", label, status, evidence_of(sentence))
+                yield context.fact("error", label, status, sentence.evidence)
             return
 
 
@@ -204,6 +201,6 @@ def _files(context: _Context) -> Iterator[Fact]:
             is_short_form = any(other.endswith(f"/{path}") for other in found)
             if not is_short_form and (sentence in changing or path not in found):
                 status = "edited" if sentence in changing else "mentioned"
-                evidence = evidence_of(sentence)
+                evidence = sentence.evidence
                 found[path] = Fact("file", path, path, evidence, status, 0.7, files=(path,))
     yield from list(found.values())[:MAX_FILES]

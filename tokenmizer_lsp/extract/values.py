@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from tokenmizer_lsp.base.facts import Fact, Link, Setting
+from tokenmizer_lsp.base.facts import IN_PROJECT, Fact, Setting
 from tokenmizer_lsp.base.turns import Turn, Window
-from tokenmizer_lsp.extract.dialogue import dialogue_of, evidence_of
+from tokenmizer_lsp.extract.dialogue import dialogue_of
 from tokenmizer_lsp.prose import value_cues as cues
 from tokenmizer_lsp.prose.sentences import Sentence
 from tokenmizer_lsp.prose.topics import capitalised, without_courtesies
@@ -102,7 +102,7 @@ def value_facts(window: Window) -> Iterator[Fact]:
             subject, meaning = f"{wording_key(found['term'])}/meaning", found["meaning"]
             yield Fact(
                 "concept", f"{subject}={wording_key(meaning)}", f"{found['term']}: {meaning}",
-                evidence_of(sentence), confidence=0.8, subject=subject, value=meaning,
+                sentence.evidence, confidence=0.8, subject=subject, value=meaning,
             )  # fmt: skip
 
 
@@ -218,12 +218,12 @@ def _fact(value: Value, sentence: Sentence) -> Fact:
         "dependency" if is_version else "environment",
         f"{_subject(setting)}={setting.value}",
         f"{shown if is_version else capitalised(shown)}: {value.text}",
-        evidence_of(sentence),
+        sentence.evidence,
         confidence=0.9 if sentence.speaker == "user" else 0.75,
         rejected=(value.former,) if value.former else (),
         subject=_subject(setting),
         value=value.text,
         setting=setting,
         context=sentence.plain.replace(value.former, "") if value.former else sentence.plain,
-        links=(Link("part_of", "project", "project"),),
+        links=(IN_PROJECT,),
     )

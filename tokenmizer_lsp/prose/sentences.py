@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from tokenmizer_lsp.base.events import Event, Speaker
+from tokenmizer_lsp.base.facts import Evidence
 from tokenmizer_lsp.prose.blocks import Form, blocks
 
 MAX_SENTENCE_CHARS = 900
@@ -49,6 +50,10 @@ class Sentence:
     """For an item: 1 in a top-level list."""
     number: str = ""
     """For an item of an ordered list: its number or letter."""
+
+    @property
+    def evidence(self) -> Evidence:
+        return Evidence.of(self.event, self.speaker, self.text)
 
     @property
     def is_question(self) -> bool:

@@ -152,7 +152,7 @@ class _Hearing:
             rewritten = {key for edit in later for key in unpacked_removals(edit.removed)}
             for edit in edits_in(event):
                 keys = written_keys(edit.anchors) - rewritten
-                recorded = edit.moved_to or edit.path
+                recorded = edit.final_path
                 path = lookup.locate(recorded) or recorded
                 if not keys or lookup.hides(path):
                     continue

@@ -119,7 +119,7 @@ def _holding(lookup: Lookup, at: float, edit: Edit) -> list[GitCommit]:
     written = written_keys(edit.anchors)
     lines = written or unpacked_removals(edit.removed).keys()
     keys = sorted(lines, key=lambda key: (-weight([key]), key))[:_MAX_LINKING_LINES]
-    path = edit.moved_to or edit.path
+    path = edit.final_path
     today = lookup.locate(path)
     held: Counter[GitCommit] = Counter()
     for touch in lookup.commits.touches(keys, [path, *(lookup.names(today) if today else ())]):

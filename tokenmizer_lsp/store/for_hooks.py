@@ -55,7 +55,7 @@ def _anchors(db: sqlite3.Connection, node: Node) -> dict[str, str]:
     for event_id in node.edits[:_MAX_EDITS]:
         for row in db.execute(f"{EVENT_ROWS}WHERE e.id = ?", (event_id,)):
             for edit in writes_in(event_of(row)):
-                path = edit.moved_to or edit.path
+                path = edit.final_path
                 by_path[path] = f"{by_path.get(path, '')} {edit.anchors}"
     return by_path
 

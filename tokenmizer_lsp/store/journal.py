@@ -145,7 +145,7 @@ class JournalWriter:
 
 def _indexed_path(event: Event) -> str | None:
     """The file that an event wrote lines to. Several are joined, with a line feed around each."""
-    paths = [edit.moved_to or edit.path for edit in writes_in(event)]
+    paths = [edit.final_path for edit in writes_in(event)]
     return "\n".join(["", *paths, ""]) if len(paths) > 1 else next(iter(paths), None)
 
 

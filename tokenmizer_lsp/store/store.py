@@ -239,7 +239,7 @@ class Store(Database):
             replace(event, body=edit)
             for event in self._events(condition, json.dumps(list(paths)))
             for edit in journal.writes_in(event)
-            if (edit.moved_to or edit.path) in paths
+            if edit.final_path in paths
         )
         return list(islice(found, limit))
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from tokenmizer_lsp.base.display import clip
 from tokenmizer_lsp.base.events import Answer
-from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS, MAX_RATIONALE_CHARS, Evidence, Fact
+from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS, MAX_RATIONALE_CHARS, Fact
 from tokenmizer_lsp.extract.conversation import ANSWER, PROSE, Conversation, paths_of
 from tokenmizer_lsp.extract.decisions.restatements import Group, judged_groups
 from tokenmizer_lsp.extract.decisions.structure import Standing, reply_to
@@ -81,7 +81,7 @@ def _fact(explained: Explanations, pieces: Array, group: Group) -> Fact | None:
         "decision",
         wording_key(label.text),
         label.text,
-        _evidence(sentence),
+        sentence.evidence,
         confidence=round(max(group.chance, _CONFIDENCE.get(group.standing, 0)), 2),
         rationale=fitted(label.reason, MAX_RATIONALE_CHARS).rstrip(" .,:;"),
         files=_files(conversation, sentence, files, trusted=is_confirmed),
@@ -199,8 +199,4 @@ def _restatements(conversation: Conversation, group: Group, fact: Fact) -> Itera
         )
         if is_close and sentence.event.id not in cited and len(cited) < MAX_QUOTES:
             cited.add(sentence.event.id)
-            yield Fact("decision", fact.key, fact.label, _evidence(sentence), fact.status, 0)
-
-
-def _evidence(sentence: Sentence) -> Evidence:
-    return Evidence.of(sentence.event, sentence.speaker, sentence.text)
+            yield Fact("decision", fact.key, fact.label, sentence.evidence, fact.status, 0)

@@ -29,7 +29,7 @@ def declared_facts(window: Window) -> list[Fact]:
 def _from_event(event: Event) -> Iterator[Fact]:
     body = event.body
     for edit in edits_in(event):
-        path = edit.moved_to or edit.path
+        path = edit.final_path
         yield from (
             _fact(event, entry, entry, path) for entry in edit.outline if entry[:6] != "import"
         )

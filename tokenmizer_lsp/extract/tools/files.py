@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from tokenmizer_lsp.base.events import Check, Command, Edit, Event, Failure, Read, edits_in
-from tokenmizer_lsp.base.facts import Evidence, Fact, Link
+from tokenmizer_lsp.base.facts import IN_PROJECT, Evidence, Fact, Link
 from tokenmizer_lsp.base.turns import Turn, Window
 from tokenmizer_lsp.checks.coverage import concerns, disproves
 from tokenmizer_lsp.checks.table import MOVED_TO
 from tokenmizer_lsp.extract.tools.runs import error_key, failures_of
-from tokenmizer_lsp.extract.tools.work import IN_PROJECT, with_task
+from tokenmizer_lsp.extract.tools.work import with_task
 
 _MAX_READS = 12
 _MAX_PENDING = 40
@@ -63,7 +63,7 @@ def _changed(event: Event, edit: Edit) -> Iterator[Fact]:
     if edit.moved_to:
         yield replace(_file(event, edit.path, "deleted"), rationale=MOVED_TO + edit.moved_to)
     status = "deleted" if edit.change == "delete" else "edited"
-    yield _file(event, edit.moved_to or edit.path, status)
+    yield _file(event, edit.final_path, status)
 
 
 def _dependencies(edit: Edit) -> Iterator[Link]:
@@ -83,7 +83,7 @@ def _fixes(window: Window) -> dict[tuple[str, str], list[Link]]:
         for event in turn.events:
             for edit in edits_in(event) if failing else ():
                 for *_, since in failing.values():
-                    since.append((event.id, edit.moved_to or edit.path))
+                    since.append((event.id, edit.final_path))
             if not isinstance(body := event.body, Command):
                 continue
             for run in body.runs:

@@ -6,11 +6,17 @@ from collections.abc import Iterator
 
 from tokenmizer_lsp.base.display import assistant_name, clip
 from tokenmizer_lsp.base.events import Delegation, Event, Todo
-from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS, MAX_QUOTE_CHARS, Evidence, Fact, Link
+from tokenmizer_lsp.base.facts import (
+    IN_PROJECT,
+    MAX_LABEL_CHARS,
+    MAX_QUOTE_CHARS,
+    Evidence,
+    Fact,
+    Link,
+)
 from tokenmizer_lsp.base.turns import Window
 from tokenmizer_lsp.prose.topics import topic_of
 
-IN_PROJECT = Link("part_of", "project", "project")
 _NOT_AGENTS = frozenset({"terminal", "note", "record"})
 
 
