@@ -111,7 +111,8 @@ FRAMES = (
 )
 DEFINITION = Cue(
     "definition",
-    r"^(?:Here,? |The term |An? |(?!.*[\"”] is ))[\"“](?P<term>[A-Za-z][\w -]{1,30})[\"”] "
-    r"(?:means|refers to|stands for|is(?= an? )) (?P<meaning>.{6,140}?)\.?$",
+    r"^(?:(?:Here,? |The term |An? |(?!.*[\"”] is ))[\"“]|An? (?=[\w -]{2,31} is defined as ))"
+    r"(?P<term>[A-Za-z][\w -]{1,30})(?:[\"”] (?:means|refers to|stands for|is(?= an? ))"
+    r"|[\"”]? is defined as) (?P<meaning>.{6,140}?)\.?$",
     hit='A "tenant" is a paying organisation.', miss="A cold cache means a slow start.",
 )
