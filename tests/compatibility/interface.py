@@ -1,13 +1,17 @@
 """The public interface as a set of lines, each a thing that a user's program may rely on."""
 
+import io
 import json
 import re
+from contextlib import redirect_stdout, suppress
+from importlib import import_module
 from pathlib import Path
 
 from tests.compatibility.story import live_through, node_id
-from tests.support.server import Editor, cli
+from tests.support.server import Editor
 from tokenmizer_lsp.base.facts import EDGE_TYPES, NODE_TYPES
 from tokenmizer_lsp.base.settings import schemas
+from tokenmizer_lsp.cli import command
 from tokenmizer_lsp.cli.verbs import VERBS
 from tokenmizer_lsp.commands.table import COMMANDS
 from tokenmizer_lsp.mcp.tools import TOOLS
@@ -17,7 +21,7 @@ RELEASED = Path(__file__).with_name("interface.txt")
 
 
 def interface(shop):
-    return {*_declared(), *_flags(shop), *_served(shop), *_clients()}
+    return {*_declared(), *_flags(), *_served(shop), *_clients()}
 
 
 def _declared():
@@ -37,9 +41,14 @@ def _declared():
     yield from (f"edge type {name}" for name in EDGE_TYPES)
 
 
-def _flags(shop):
+def _flags():
     for verb in (*COMMANDS, *VERBS):
-        usage = cli(shop, verb, "--help").stdout.partition("\n\n")[0]
+        with redirect_stdout(io.StringIO()) as printed, suppress(SystemExit):
+            if verb in VERBS:
+                import_module(f"tokenmizer_lsp.cli.{verb.replace('-', '_')}").main(["--help"])
+            else:
+                command.main(verb, ["--help"])
+        usage = printed.getvalue().partition("\n\n")[0]
         yield from (f"cli {verb} {flag}" for flag in re.findall(r"--[a-z-]+", usage))
         for choices in re.findall(r"\{(\S+)\}", usage) if verb in VERBS else ():
             yield from (f"cli {verb} {choice}" for choice in choices.split(","))
