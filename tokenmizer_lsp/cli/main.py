@@ -37,8 +37,6 @@ def main() -> NoReturn:
             raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 0
-    # Python would otherwise search all that was loaded for cycles, several times, as it ends.
-    gc.freeze()
     sys.exit(status)
 
 
