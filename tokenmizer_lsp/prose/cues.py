@@ -55,7 +55,8 @@ CHOOSES = _cue(
 COMMITS_TO = _cue(
     "commits_to",
     r"(?:^|, so )(?:i|we)(?:'ll|'m|'re| will) (?:(?:keep|stor|us)\w* .+ (?:instead of|rather than)"
-    r"|switch\w* .*from .+ to )|^we'll (?:use|go with) .+ for ",
+    r"|switch\w* .*from .+ to )|^we'll (?:use|go with) .+ for "
+    r"|^(?:i|we) (?:went with|chose) .+ (?:instead of|rather than|over) ",
     "I'll keep cents instead of floats", "I'll keep looking",
 )  # fmt: skip
 ERRAND = _cue(
@@ -89,6 +90,12 @@ ADVISES = _cue(
     "advises",
     r"\b(?:i|we)(?:'d| would)? (?:suggest|recommend|propose)|\bi(?:'d| would) |^my recommendation",
     "I'd suggest tabs", "I use tabs",
+)  # fmt: skip
+SIDE_WORK = _cue(
+    "side_work",
+    r"^(?:\S+\.(?:mdx?|rst)|readme|test_\w+)(?: \S+)?(?::| —) |^(?:\w+: )?(?:add|updat|new|fix)\w* "
+    r"(?:\S+ ){0,4}?(?:tests?|assertions?|docs|documentation|guide|readme|changelog)\b",
+    "Update the cart tests for the new total", "Tests use a real database",
 )  # fmt: skip
 RELAYS = _cue(
     "relays",

@@ -8,7 +8,7 @@ from enum import IntEnum
 from tokenmizer_lsp.base.events import Plan, Prompt
 from tokenmizer_lsp.extract.conversation import ANSWER, PLAN, PROMPT, PROSE, Conversation
 from tokenmizer_lsp.prose import cues
-from tokenmizer_lsp.prose.labels import label_of
+from tokenmizer_lsp.prose.labels import bare, label_of
 from tokenmizer_lsp.prose.reader import PROMPT_KINDS
 from tokenmizer_lsp.prose.sentences import Sentence
 
@@ -123,9 +123,10 @@ def _of_a_message(
             yield Standing.NONE
         else:
             is_option = offers_options and sentence.number
+            is_chore = cues.SIDE_WORK.search(bare(text))
             is_relayed = cues.RELAYS.search(text) or cues.RELAYS.search(sentence.lead_in)
             is_idea = cues.SUPPOSES.search(text) or (not is_taken_up and cues.ADVISES.search(text))
-            yield Standing.NONE if is_option or is_relayed or is_idea else Standing.OPEN
+            yield Standing.NONE if is_option or is_chore or is_relayed or is_idea else Standing.OPEN
 
 
 def _is_reasoned_choice(sentence: Sentence, is_accepted: bool, *, is_short: bool) -> bool:
