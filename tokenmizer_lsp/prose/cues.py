@@ -160,7 +160,8 @@ BECAUSE = _cue(
     "Store cents, because floats drift", "Unchanged since 2020",
 )  # fmt: skip
 EXPLAINS = _cue(
-    "explains", r"^(?!.*\b(?:i|let me)\b).*\b(?:because|, so (?:that|it|the|they|we)) ",
+    "explains",
+    r"^(?!.*\b(?:i|let me)\b).*\b(?:because|cause (?:is|was)|, so (?:that|it|the|they|we)) ",
     "Codes come in lower case, so they are raised", "It failed, so I'm looking",
 )  # fmt: skip
 VERDICT = _cue(
