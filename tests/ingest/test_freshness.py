@@ -36,7 +36,7 @@ def test_any_new_history_is_noticed(shop, tmp_path, monkeypatch, change):
     other = Claude(tmp_path / "blog").user("Hello")
     checkout = find_checkout(str(shop))
     assert not nothing_unread(checkout)
-    eventually(lambda: ask(shop, "summary") and nothing_unread(checkout), 5)
+    eventually(lambda: ask(shop, "summary") and nothing_unread(checkout))
     other.user("Carry on")
     assert nothing_unread(checkout)
     CHANGES[change](shop=shop, session=session, parent=parent, monkeypatch=monkeypatch)
@@ -45,7 +45,7 @@ def test_any_new_history_is_noticed(shop, tmp_path, monkeypatch, change):
 
 def test_a_look_up_loads_neither_readers_nor_extractors(shop):
     Claude(shop).user("Decision: gzip for backups, because it is everywhere.")
-    eventually(lambda: ask(shop, "summary") and nothing_unread(find_checkout(str(shop))), 5)
+    eventually(lambda: ask(shop, "summary") and nothing_unread(find_checkout(str(shop))))
     command = [sys.executable, "-X", "importtime", *PROGRAM[1:], "why", "gzip"]
     done = subprocess.run(command, cwd=shop, capture_output=True, text=True)
     assert "everywhere" in done.stdout

@@ -95,9 +95,9 @@ def test_a_bare_client_gets_plain_commands_and_messages(shop):
         editor.command("ingest")
         assert actions(editor, shop / FILE, 4)["Mark resolved"]["command"] == "tokenmizer.resolve"
         execute(editor, lenses(editor, shop / FILE)[0])
-        eventually(lambda: told("shop/discount.py: 1 open error"), 20)
+        eventually(lambda: told("shop/discount.py: 1 open error"))
         editor.command("resume")
-        eventually(lambda: told("Failing"), 20)
+        eventually(lambda: told("Failing"))
         assert editor.sent("window/showDocument") == []
 
 
@@ -109,7 +109,7 @@ def test_an_empty_result_is_explained_and_a_warning_is_shown(tmp_path):
     (folder := tmp_path / "empty").mkdir()
     with Editor(folder, capabilities={}, settings={"model": "no-such-provider/x"}) as editor:
         editor.command("resume", show=True)
-        eventually(lambda: told(3, "Nothing is remembered"), 20)
+        eventually(lambda: told(3, "Nothing is remembered"))
         editor.command("remember", text="Prices are integer cents")
         editor.command("why", query="integer cents", write=True)
-        eventually(lambda: told(2, "no answer was written"), 20)
+        eventually(lambda: told(2, "no answer was written"))

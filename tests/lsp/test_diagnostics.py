@@ -25,7 +25,7 @@ def lines_become(editor, uri, expected):
     def lines():
         return [each["range"]["start"]["line"] for each in editor.diagnostics.get(uri, ())]
 
-    eventually(lambda: lines() == expected, 20)
+    eventually(lambda: lines() == expected)
 
 
 def change(editor, path, text):
@@ -143,22 +143,22 @@ def test_an_old_error_and_one_outside_the_workspace_have_no_place(shop, failing)
 
 def test_many_errors_do_not_flood_the_panel(shop):
     session = Claude(shop).user("Check the types.")
-    for number in range(40):
+    for number in range(45):
         (shop / f"m{number}.py").write_text("".join(f"print(v{n})\n" for n in range(15)))
-        count = 15 if number == 39 else 1
         output = "".join(
             f'm{number}.py:{n + 1}: error: Name "v{n}" is not defined  [name-defined]\n'
-            for n in range(count)
+            for n in range(15)
         )
         session.run(f"mypy m{number}.py", output, 1)
     with Editor(shop) as editor:
         editor.command("ingest")
-        eventually(lambda: len(editor.diagnostics) == 25)
-        assert 1 < len(editor.diagnostics[(shop / "m39.py").as_uri()]) <= 10
+        counted = editor.command("summary")["errors"]
+        assert counted == len(editor.command("errors")["errors"]) == 200
+        eventually(lambda: sum(map(len, editor.diagnostics.copy().values())) == counted)
+        assert 1 < len(editor.diagnostics[(shop / "m44.py").as_uri()]) <= 10
         settings = {"settings": {"tokenmizer": {"diagnostics": False}}}
         editor.notify("workspace/didChangeConfiguration", settings)
         eventually(lambda: not any(editor.diagnostics.copy().values()))
-        assert len(editor.diagnostics) == 25
 
 
 def test_a_live_diagnostic_stands_in_for_its_twin_and_resolves_it_when_saved(shop):
@@ -188,7 +188,7 @@ def test_a_live_diagnostic_stands_in_for_its_twin_and_resolves_it_when_saved(sho
         assert status() == "open"
         path.write_text("from rates import RATES\n" + DISCOUNT)
         editor.notify("textDocument/didSave", {"textDocument": {"uri": uri}})
-        eventually(lambda: status() == "resolved", 20)
+        eventually(lambda: status() == "resolved")
         assert editor.diagnostics[uri] == []
 
 
@@ -210,7 +210,7 @@ def test_a_server_that_stops_resolves_nothing(shop):
         forward(editor, path, '"RATES" is not defined')
         lines_become(editor, path.as_uri(), [])
         forward(editor, path)
-        eventually(lambda: editor.command("search", statuses=["resolved"])["nodes"], 20)
+        eventually(lambda: editor.command("search", statuses=["resolved"])["nodes"])
 
 
 def test_an_error_follows_its_line_everywhere_and_is_unverified_once_that_is_changed(shop):

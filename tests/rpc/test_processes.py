@@ -117,7 +117,7 @@ def test_a_call_on_the_socket_leaves_nothing_open(shop):
         for _ in range(40):
             assert "discount" in client.call(str(shop), "resume", {})["text"]
         # The threads that answer the editor each open the store once, whenever they first run.
-        eventually(lambda: process.num_fds() < before + 20, 5)
+        eventually(lambda: process.num_fds() < before + 20)
 
 
 def workers(*editors):
