@@ -276,8 +276,8 @@ def test_a_live_error_that_was_seen_before_shows_its_fix_and_reaches_the_resume_
         forward(editor, path, '"RATES" is not defined', line=0)
         assert editor.hover(path, 0) == (
             "This error was seen before, on 13 May, and fixed in shop/discount.py\n"
-            'Fixed by Claude Code, 13 May, for "Move the rates out"\n'
-            "RATES must be imported because it moved."
+            "Move the rates out · Claude Code, 13 May\n"
+            "Why: RATES must be imported because it moved."
         )
         assert '"RATES" is not defined' in editor.command("resume")["text"]
 

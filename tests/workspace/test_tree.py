@@ -10,6 +10,7 @@ from tests.support.server import PATIENCE_S
 from tokenmizer_lsp.ingest import folder_events
 from tokenmizer_lsp.ingest.workspace_watch import WorkspaceWatcher
 from tokenmizer_lsp.workspace import renames
+from tokenmizer_lsp.workspace.ignored import IgnoredFolders
 from tokenmizer_lsp.workspace.tree import Tree
 
 
@@ -174,6 +175,25 @@ def test_a_file_moved_into_a_folder_just_made_is_followed(root, watched):
     (root / "a.py").rename(root / "new/deep/a.py")
     watched("new/deep/a.py")
     assert renames.recorded(root.parent / "data") == [("a.py", "new/deep/a.py")]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="inotify")
+def test_so_is_one_that_moves_between_the_news_of_the_folder_and_its_watch(root):
+    write(root, "a.py")
+
+    def ignored():
+        if (root / "new").exists() and (root / "a.py").exists():
+            (root / "a.py").rename(root / "new/a.py")
+        return IgnoredFolders(root)
+
+    heard = queue.Queue()
+    stop = folder_events.watch(root, ignored, heard.put)
+    try:
+        (root / "new").mkdir()
+        events = [heard.get(timeout=PATIENCE_S)[:3] for _ in range(2)]
+    finally:
+        stop()
+    assert events == [("made", "new", ""), ("moved", "a.py", "new/a.py")]
 
 
 def test_the_watcher_of_other_systems_reports_the_same(root, monkeypatch, request):

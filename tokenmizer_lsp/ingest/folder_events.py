@@ -98,14 +98,17 @@ class _Inotify:
         for descriptor in (self._inotify.fileno(), self._stopped):
             waiting.register(descriptor, selectors.EVENT_READ)
         while all(key.fd != self._stopped for key, _ in waiting.select()):
-            events = self._inotify.read(0)
-            # The two halves of a move come one after the other, but not always in one read.
-            if events and events[-1].mask & self._flags.MOVED_FROM:
-                events += self._inotify.read(_PAIRING_MS)
-            self._translate(events)
+            self._translate(self._read())
         waiting.close()
         self._inotify.close()
         os.close(self._stopped)
+
+    def _read(self) -> list[Any]:
+        events: list[Any] = self._inotify.read(0)
+        # The two halves of a move come one after the other, but not always in one read.
+        if events and events[-1].mask & self._flags.MOVED_FROM:
+            events += self._inotify.read(_PAIRING_MS)
+        return events
 
     def _translate(self, events: list[Any]) -> None:
         flags = self._flags
@@ -127,7 +130,10 @@ class _Inotify:
                 self._moved(leaving.pop(cookie), name, is_folder)
             elif mask & (flags.CREATE | flags.MOVED_TO):
                 self._hear(FileEvent("made", name))
-                found += self._enter_late(name) if is_folder else []
+                if is_folder:
+                    found += self._enter_late(name)
+                    # A file that was found may have left its old place since the last read.
+                    events += self._read()
             else:
                 self._hear(FileEvent("changed" if mask & flags.MODIFY else "gone", name))
             if entry == ".gitignore" and folder is not None:
