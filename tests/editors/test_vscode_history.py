@@ -37,7 +37,6 @@ def scene(tmp_path_factory, long_history):
             # Installing is many steps, and each may take the usual time.
             expect(window.status).to_contain_text(re.compile(r"\d{3}"), timeout=3 * WAIT_MS)
             window.press("Take the Tour", in_message="TokenMizer read 57 sessions")
-            expect(window.page.get_by_text("See why a line is there").first).to_be_visible()
         finally:
             screenshot(window.page, "vscode-tour")
         assert list(home.glob("code-server/User/globalStorage/*/server/bin/tokenmizer-lsp"))
@@ -65,6 +64,10 @@ def filter_decisions(window, words, kind="All current"):
     expect(window.choice(kind)).to_be_visible()
     window.input.fill(words)
     window.choice(kind).click()
+
+
+def test_the_first_message_leads_to_the_tour(scene):
+    expect(scene.window.page.get_by_text("See why a line is there").first).to_be_visible()
 
 
 def test_the_installed_server_tells_a_lines_story(window):

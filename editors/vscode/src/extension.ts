@@ -88,8 +88,11 @@ export function activate(extension: vscode.ExtensionContext) {
       sessions.refresh();
     },
     connectAssistants,
-    walkthrough: () =>
-      executeCommand("workbench.action.openWalkthrough", `${extension.extension.id}#tour`),
+    walkthrough: async () => {
+      // Until its welcome page has been opened once, VS Code knows no extension's walkthrough.
+      await executeCommand("workbench.action.openWalkthrough");
+      await executeCommand("workbench.action.openWalkthrough", `${extension.extension.id}#tour`);
+    },
     showGraph: () => showGraph(server, workspaceOf()),
     status: async () => {
       await documents.showText("Status", (await server.ask("status", {}, workspaceOf())).text);
