@@ -171,6 +171,11 @@ class Window:
         self.page.mouse.click(20, 550)
         expect(self.page.locator(".monaco-modal-editor-block")).to_have_count(0)
 
+    def reload(self):
+        # The browser's own reload would lose the last few seconds of the window's state.
+        with self.page.expect_event("load", timeout=3 * WAIT_MS):
+            self.run("Developer: Reload Window")
+
     def menu(self, text):
         # A menu ignores a click that comes the instant it opens.
         self.page.get_by_role("menuitem", name=text).click(delay=300)

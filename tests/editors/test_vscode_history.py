@@ -124,7 +124,7 @@ def test_a_review_opens_each_change_beside_its_diff_and_leads_through_the_sessio
     story.get_by_role("button", name="Whole session").click()
     expect(story.locator("main")).to_contain_text("Accept codes typed in lower case")
 
-    window.page.reload()
+    window.reload()
     expect(window.status).to_contain_text(re.compile(r"\d{3}"), timeout=3 * WAIT_MS)
     expect(story.locator("main")).to_contain_text("Accept codes typed in lower case")
     story.get_by_role("button", name="Reopen in the assistant").click()
