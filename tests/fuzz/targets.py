@@ -188,7 +188,7 @@ TARGETS = {
         Target(record, seeds.records, ("assistants/records.py",)),
         Target(command_line, seeds.command_lines, (*_SHELL, "compact/classify.py")),
         Target(failures, seeds.runs, (*_SHELL, "checks/failures/*.py")),
-        Target(secrets, seeds.secrets, ("base/secrets.py",)),
+        Target(secrets, seeds.secrets, ("base/secrets/*.py",)),
         Target(compaction, seeds.runs, ("compact/*.py",)),
         Target(layers, seeds.documents, ("compact/layers/*.py", "compact/json_digest.py")),
         Target(rule, seeds.rules, ("compact/rule_format.py", "compact/patterns.py")),
