@@ -109,6 +109,10 @@ class Window:
     def row(self, text, pane=None):
         return self.at(".monaco-list-row", text, self.pane(pane) if pane else self.sidebar)
 
+    def row_at(self, index, pane):
+        """By its place in the whole list, of which the page holds only the rows in sight."""
+        return self.pane(pane).locator(f'.monaco-list-row[data-index="{index}"]')
+
     def collapse(self, pane):
         self.pane(pane).locator(".pane-header .twisty-container").click()
 

@@ -161,7 +161,7 @@ def test_every_decision_can_be_reached_and_open_work_stays_in_sight(scene, windo
     for grouping, first in (("Change", SPENDING), ("File", "disputes.py"), ("None", "Normalise")):
         window.run("TokenMizer: Group Decisions By…")
         window.choice(grouping).first.click()
-        expect(window.row("", "Decisions").first).to_contain_text(first)
+        expect(window.row_at(0, "Decisions")).to_contain_text(first)
     for shown in (100, 200):
         more = window.row(f"{total - shown} left", "Decisions")
         eventually(lambda more=more: window.scroll("Decisions") or more.count())
@@ -175,13 +175,14 @@ def test_every_decision_can_be_reached_and_open_work_stays_in_sight(scene, windo
 
 
 def test_several_decisions_are_retired_with_one_key_and_come_back(scene, window):
-    rows, before = window.row("refunds", "Decisions"), count(scene, query="refunds")
+    top, before = window.row_at(0, "Decisions"), count(scene, query="refunds")
     filter_decisions(window, "refunds")
     expect(window.pane("Decisions")).to_contain_text(f"{before} with")
-    first = rows.first.locator(".label-name").inner_text()
-    rows.first.click()
+    expect(top).to_have_attribute("aria-setsize", str(before))
+    first = top.locator(".label-name").inner_text()
+    top.click()
     expect(window.tab).to_contain_text("refunds.py")
-    rows.nth(2).click(modifiers=["Shift"])
+    window.row_at(2, "Decisions").click(modifiers=["Shift"])
     window.page.keyboard.press("r")
     expect(window.message("Retired 3 decisions")).to_be_visible()
     expect(window.row(first, "Decisions")).to_have_count(0)

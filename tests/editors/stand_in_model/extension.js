@@ -15,7 +15,7 @@ const MODEL = {
 
 function answer(prompt, { wrong }) {
   const numberOf = (pattern) => Number(prompt.match(pattern)[1]);
-  const best = wrong ? 9999 : numberOf(/^(\d+) .*Decision: /m);
+  const best = wrong ? 9999 : numberOf(/^(\d+) USER/m);
   const edits = [numberOf(/^(\d+) EDIT/m)];
   const decision = { statement: "Found by the stand-in", best, why: [], edits };
   return "```json\n" + JSON.stringify({ decisions: [decision], changes: [] }) + "\n```";

@@ -76,7 +76,7 @@ export class DecisionsView implements vscode.Disposable {
     const { query, only } = (this.filter = { ...this.filter, ...change });
     void vscode.commands.executeCommand("setContext", "tokenmizer.filtered", !!(query || only));
     void vscode.commands.executeCommand("tokenmizer.memory.focus");
-    this.tree.refresh();
+    this.tree.refreshFromTop();
   }
 
   private async roots(workspace: string | undefined): Promise<Row[]> {

@@ -80,6 +80,7 @@ export class Tree implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly limits = new Map<string, number>();
   private readonly parts: vscode.Disposable;
+  private rewinds = false;
 
   constructor(
     private readonly id: string,
@@ -91,7 +92,12 @@ export class Tree implements vscode.Disposable {
       try {
         if (parent) return await parent.children!();
         this.view.message = undefined;
-        return await roots(currentFolder()?.uri.toString(), this);
+        const rewinds = this.rewinds;
+        this.rewinds = false;
+        const rows = await roots(currentFolder()?.uri.toString(), this);
+        // A row can be revealed only once the view has been given it.
+        if (rewinds && rows[0]) setTimeout(() => this.view.reveal(rows[0]!, { select: false }));
+        return rows;
       } catch (error) {
         // The view does not wrap a long path unless it is given places to break.
         const message = (error as Error).message.replace(/[\\/]/g, "$&\u200b");
@@ -104,6 +110,8 @@ export class Tree implements vscode.Disposable {
       treeDataProvider: {
         onDidChangeTreeData: this.changed.event,
         getChildren,
+        // Only top rows are ever revealed.
+        getParent: () => undefined,
         getTreeItem: ({ item }) => item,
       },
     });
@@ -120,6 +128,12 @@ export class Tree implements vscode.Disposable {
 
   refresh(): void {
     this.changed.fire();
+  }
+
+  /** For a new list, which would otherwise open as far down as the last one was scrolled. */
+  refreshFromTop(): void {
+    this.rewinds = true;
+    this.refresh();
   }
 
   /** Says something beside the title, with the folder's name if the window has several. */
