@@ -20,8 +20,6 @@ def test_nothing_has_left_the_public_interface(shop):
 @pytest.mark.parametrize("version", range(1, FORMAT + 1))
 def test_a_released_store_opens_whole_without_its_transcripts(shop, version, way):
     kept = STORES / f"format-{version}"
-    if version == FORMAT and not kept.exists():
-        pytest.skip("this format has not been released")
     if way == "restored":
         ask(shop, "restore", path=shutil.copy(kept / "backup", shop.parent))
     else:
