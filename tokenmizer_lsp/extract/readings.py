@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
@@ -27,6 +26,7 @@ from tokenmizer_lsp.base.sheets import Line, LineKind
 from tokenmizer_lsp.base.turns import Stretch, Turn
 from tokenmizer_lsp.extract.changes import change_id
 from tokenmizer_lsp.extract.pipeline import Findings, comparable
+from tokenmizer_lsp.prose import cues
 from tokenmizer_lsp.prose.lines import LineSource, lines, source_of
 from tokenmizer_lsp.prose.sentences import Sentence, plain
 
@@ -38,7 +38,6 @@ _MESSAGE_BYTES: dict[LineKind, int] = {"USER": 6_000, "AI": 8_000, "PLAN": 12_00
 _REPORT_BYTES = 1_500
 _LINE_CHARS, _WRITTEN_CHARS = 600, 80
 _CORE_CONFIDENCE, _MINOR_CONFIDENCE = 0.95, 0.85
-_DECLARED = re.compile(r"\W*decision\W*:", re.IGNORECASE)
 
 
 def sheet_lines(turn: Turn) -> list[Line]:
@@ -126,7 +125,7 @@ def _decisions(
     declared = [
         fact
         for fact in local
-        if fact.evidence.event in covered and _DECLARED.match(fact.evidence.quote)
+        if fact.evidence.event in covered and cues.DECLARES.search(plain(fact.evidence.quote))
     ]
     for decision in read:
         restates = list(decision.restates)
