@@ -23,6 +23,7 @@ MAX_LEFT = 3
 LEFT_FROM = 0.1
 """The reader's score from which a sentence counts as naming open work."""
 _REPORT_SENTENCES = 4
+_PLAIN_REQUEST = 0.7
 _REPLY_CHARS = 80
 _SHORTEST_RESULT = 24
 _TEMPLATE_CHARS = 1500
@@ -128,7 +129,11 @@ def _kind(
             return "chore"
         if len(topic_of(text).terms) < 2 and not asks:
             return "approval"
-    return kind
+    if kind == "question" and edited:
+        return "request"
+    # What was seen to without an edit is an aside, unless it was plainly a request.
+    is_aside = said.used_tools and said.closing and not edited and chances[kind] < _PLAIN_REQUEST
+    return "question" if kind == "request" and is_aside else kind
 
 
 def _works(prompt: str) -> bool | None:
