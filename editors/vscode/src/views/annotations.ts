@@ -11,7 +11,15 @@ type Blame = Commands["blame"]["result"];
 const PAUSE_MS = 200;
 const NOTE_CHARS = 72;
 const MARGIN_CHARS = 40;
-const COLOURS = ["blue", "orange", "green", "purple", "yellow", "red"];
+// `charts.orange` is translucent, and too faint for text.
+const COLOURS = [
+  "charts.blue",
+  "charts.yellow",
+  "charts.green",
+  "charts.purple",
+  "terminal.ansiCyan",
+  "charts.red",
+];
 const FAINT = new vscode.ThemeColor("editorCodeLens.foreground");
 
 export class Annotations implements vscode.Disposable {
@@ -128,7 +136,7 @@ function margin(document: vscode.TextDocument, blame: Blame): vscode.DecorationO
   for (const range of blame.ranges) {
     const number = numbers.get(range.change)!;
     const change = blame.changes[number]!;
-    const color = new vscode.ThemeColor(`charts.${COLOURS[number % COLOURS.length]}`);
+    const color = new vscode.ThemeColor(COLOURS[number % COLOURS.length]!);
     for (let line = range.start; line <= range.end; line++)
       cells[line] = { contentText: "▎", color };
     // A short gap, such as a blank line, does not start a new run.

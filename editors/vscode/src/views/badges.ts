@@ -3,7 +3,7 @@ import type { RememberedFile } from "../server/protocol";
 import type { Server } from "../server/server";
 import { keepFresh } from "./refresh";
 
-const MAX_NAMED = 5;
+const MAX_NAMED = 3;
 
 /** Marks the files that have decisions in the Explorer, and names those in the tooltip. */
 export function badges(server: Server): vscode.Disposable {

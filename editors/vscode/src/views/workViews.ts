@@ -1,7 +1,7 @@
 // The side views of open work and of sessions.
 import type { Session } from "../server/protocol";
 import type { Server } from "../server/server";
-import { assistantName, counted, source } from "../text";
+import { counted, source } from "../text";
 import { nodeRow, type Row, row, Tree } from "./tree";
 
 export function openWorkView(server: Server): Tree {
@@ -10,8 +10,10 @@ export function openWorkView(server: Server): Tree {
       server.ask("errors", {}, workspace),
       server.ask("tasks", {}, workspace),
     ]);
-    tree.describe(`${counted(errors.length, "error")}, ${counted(tasks.length, "task")}`);
-    return [...errors, ...tasks].map((node) => nodeRow(node, workspace));
+    const rows = [...errors, ...tasks].map((node) => nodeRow(node, workspace));
+    const counts = `${counted(errors.length, "error")}, ${counted(tasks.length, "task")}`;
+    tree.describe(rows.length ? counts : "");
+    return rows;
   });
 }
 
@@ -47,5 +49,5 @@ function sessionRow(session: Session, workspace: string | undefined): Row {
     contextValue: "session",
     click: "openSession",
   };
-  return row(session.title || assistantName(session.assistant), look, { session, workspace });
+  return row(session.title || "Untitled session", look, { session, workspace });
 }
