@@ -231,7 +231,6 @@ def test_recording_says_what_it_replaced_and_both_can_be_kept(window):
 def test_a_former_folder_is_adopted_in_one_step(scene, window):
     former = scene.home / "old" / "shop"
     Claude(former, days=-30).user("Round the totals").write("shop/totals.py", "ROUND = 2\n")
-    eventually(lambda: call(str(scene.shop), "status", {})["adoptable"])
     window.run("TokenMizer: Adopt a Former Folder…")
     window.choice(str(former)).click()
     expect(window.row("Round the totals", "Sessions")).to_be_visible()

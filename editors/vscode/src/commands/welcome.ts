@@ -68,6 +68,8 @@ export async function adopt({ server }: Context, target: Target = {}): Promise<v
   const offered = async () => (await server.ask("status", {}, workspace)).adoptable ?? [];
   let folder = target.path;
   if (!folder) {
+    // By itself the server notices other folders' sessions only once a minute.
+    await server.ask("ingest", {}, workspace);
     const items = (await offered()).map(({ folder, sessions, why }) => ({
       folder,
       label: pickText(folder.split(/[\\/]/).at(-1) || folder),
