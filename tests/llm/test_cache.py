@@ -113,6 +113,7 @@ def test_the_real_model_serves_paraphrases_and_not_near_misses(
 
 
 def test_the_proxy_serves_a_paraphrase(embeddings, provider, tmp_path):
+    provider.otherwise = says("Allow it in the firewall.")
     options = {"settings": "semanticCache = true", **embeddings}
     with RunningProxy(tmp_path, provider, "--api-base", provider.url, **options) as proxy:
         outcomes = [
