@@ -243,7 +243,6 @@ def test_a_session_is_read_whole_or_turn_by_turn(shop):
 @pytest.mark.parametrize(
     ("name", "argument", "named"),
     [
-        ("why", {"query": "ab12cd3"}, "ab12cd3"),
         ("why", {"query": "HEAD~40"}, "HEAD~40"),
         ("why", {"query": "chart.py:3-90"}, "line 90"),
         ("why", {"query": "chart.py:4-2"}, "4-2"),
@@ -319,3 +318,9 @@ def test_a_terminal_gets_colour_and_lines_that_fit(shop, coloured):
     assert (f"\x1b[33m{made[:7]}\x1b[0m" in shown) == coloured
     assert "**" not in shown
     assert coloured or max(map(len, shown.splitlines())) <= 40
+
+
+def test_an_unknown_hash_is_named_and_has_no_answer(shop):
+    result = ask(shop, "why", query="ab12cd3")
+    assert "no commit, change or node 'ab12cd3'" in result["text"]
+    assert (result["answers"], result["changes"]) == ([], [])

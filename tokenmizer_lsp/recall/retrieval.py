@@ -111,7 +111,8 @@ def _passage_matches(question: Question, block: PassageBlock) -> Iterator[Match]
         fits = _best((1, held[place]), (1, around), *((_NEARBY, e) for e in held[place + 1 : stop]))
         worth = _worth(question, first.text, first.weight, max(each.reason for each in quoted))
         coverage = question.coverage(fits)
-        is_question = first.text.endswith(("?", "？"))
+        # A question answers nothing, unless it is itself what is sought, word for word.
+        is_question = first.text.endswith(("?", "？")) and first.text[:-1] != question.text
         yield Match(quoted, text, fits, coverage, coverage * (_NO_ANSWER if is_question else worth))
 
 

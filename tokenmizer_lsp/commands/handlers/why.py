@@ -71,7 +71,11 @@ def _about_id(memory: Memory, query: str) -> Result | None:
         return _told(memory, [head], [review.Part(change) for change in reversed(changes)])
     if is_hash and len(query) < 12 and (query.isalpha() or query.isdigit()):
         return None
-    raise BadArgument(f"why: there is no commit, change or node {clip(query, 80)!r}")
+    missing = f"there is no commit, change or node {clip(query, 80)!r}"
+    if is_hash:
+        # Hexadecimal text need not be meant as a commit, so it is no mistake.
+        return _told(memory, [f"No record: {missing}."], [])
+    raise BadArgument(f"why: {missing}")
 
 
 def _about_commit(memory: Memory, commit: GitCommit) -> Result:
