@@ -60,10 +60,26 @@ def test_a_dry_run_and_a_missing_answer_change_nothing(shop, home, flags, status
 
 def test_only_what_is_agreed_to_is_changed_and_earlier_options_stay(shop, home):
     cli(shop, "install", "claude-code", "--compact-output", "--no-reminders", "--deadline", 2.5)
+    # As the first release wrote them, before there were reminders.
+    settings = home / ".claude/settings.json"
+    settings.write_text(settings.read_text().replace(" --no-reminders", ""))
     assert cli(shop, "setup", stdin="what\nn\n\nno\n").returncode == 0
     assert not (home / ".codex").exists() and not (home / PLUGIN).exists()
-    (group,) = json.loads((home / ".claude/settings.json").read_text())["hooks"]["PostToolUse"]
+    (group,) = json.loads(settings.read_text())["hooks"]["PostToolUse"]
     assert group["hooks"][0]["command"].endswith("--remind --compact-output --deadline 2.5")
+
+
+@pytest.mark.parametrize("flags", [[], ["--compact-output"]])
+def test_reminders_that_were_declined_stay_out(shop, home, flags):
+    cli(shop, "install", "claude-code", "--no-reminders", *flags)
+    settings = home / ".claude/settings.json"
+    declined = settings.read_text()
+    assert cli(shop, "setup", "--yes").returncode == 0
+    assert settings.read_text() == declined
+    (group,) = json.loads(declined)["hooks"]["SessionStart"]
+    event = {"hook_event_name": "SessionStart", "session_id": "new", "cwd": str(shop)}
+    words = group["hooks"][0]["command"].partition(" hook ")[2].split()
+    assert "discount" in cli(shop, "hook", *words, "--deadline", 60, stdin=json.dumps(event)).stdout
 
 
 def test_one_assistants_broken_settings_do_not_stop_the_rest(home, tmp_path):

@@ -220,7 +220,7 @@ def test_on_windows_a_path_is_written_as_the_hosts_shell_reads_it(monkeypatch, a
     program = f"C:/{folder}/python.exe"
     monkeypatch.setattr(setups, "sys", SimpleNamespace(platform="win32"))
     monkeypatch.setattr(sys, "executable", program.replace("/", "\\"))
-    handler = setups.wanted_hooks(assistant, compact_output=False, reminders=False, deadline_s=0)[1]
+    handler = setups.wanted_hooks(assistant, compact_output=False, reminders=True, deadline_s=0)[1]
     line = handler.handler.get("powershell") or handler.handler["command"]
     words = f"-P -m tokenmizer_lsp hook {assistant}"
     if folder == "Python":

@@ -27,8 +27,9 @@ Answer an assistant's hook: one JSON object on standard input, and one or none o
   --deadline SECONDS  answer with what there is after this long (default: {_DEADLINE_S:g})
   --defer             at a session's start, leave the block for the hook of its next prompt
   --remind            around a tool call, give reminders, and leave its output as it is
-  --compact-output    with --remind, compact a command's output all the same"""
-_FLAGS = ("--defer", "--remind", "--compact-output")
+  --compact-output    with --remind, compact a command's output all the same
+  --no-reminders      tells `setup` not to add the hooks that remind"""
+_FLAGS = ("--defer", "--remind", "--compact-output", "--no-reminders")
 
 
 def main(argv: list[str]) -> int:

@@ -17,7 +17,7 @@ from tokenmizer_lsp.hooks.setups import SERVER_NAME, WantedHook
 _OUR_COMMAND = re.compile(
     r"""(?:& )?(?P<program>(?:'[^']*+'|"[^"]*+"|[^\s'";&|])++)"""
     r"(?P<module>(?: -P)? -m tokenmizer_lsp)? hook [a-z-]+"
-    r"(?: --(?:defer|remind|compact-output|deadline [\d.]+))*"
+    r"(?: --(?:defer|remind|no-reminders|compact-output|deadline [\d.]+))*"
 )
 _OUR_PROGRAM = re.compile(r"""tokenmizer-lsp(?:\.exe)?['"]?$""")
 
@@ -47,12 +47,17 @@ class Installation:
         return get(["disableAllHooks"]) is True or get(["hooksConfig", "enabled"]) is False
 
     def update(self) -> None:
-        """Install, keeping the deadline and the compaction of an earlier installation."""
+        """Install, keeping the options of an earlier installation."""
         lines = {route[1]: _line(self._hooks.get(route)) for route in self._our_hooks()}
         after_tool = [lines.get(one.event) for one in self.host.hooks if one.moment == AFTER_TOOL]
         compacts = any(o and ("--compact-output" in o or "--remind" not in o) for o in after_tool)
-        deadline = re.search(r"--deadline (\d+\.?\d*)", " ".join(lines.values()))
-        self.install(compact_output=compacts, deadline_s=float(deadline[1]) if deadline else None)
+        every = " ".join(lines.values())
+        deadline = re.search(r"--deadline (\d+\.?\d*)", every)
+        self.install(
+            compact_output=compacts,
+            reminders="--no-reminders" not in every,
+            deadline_s=float(deadline[1]) if deadline else None,
+        )
 
     def install(
         self,

@@ -48,6 +48,9 @@ def wanted_hooks(
             flags += ["--remind", "--compact-output"] if compacts else ["--remind"]
         elif hook.moment in TOOL_MOMENTS and not compacts:
             continue
+        elif not reminders:
+            # `setup` can then tell this choice from an installation that predates reminders.
+            flags.append("--no-reminders")
         flags += ["--deadline", f"{deadline_s:g}"] if deadline_s else []
         command = _command(host, [*locations.own_program(), "hook", assistant, *flags])
         handler = {"type": "command", **command, host.timeout_key: patience}
