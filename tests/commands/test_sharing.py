@@ -88,6 +88,20 @@ def test_a_decision_in_a_models_words_is_one_node_with_its_record(shop):
     assert {one["assistant"] for one in shared["evidence"]} == {"claude-code", "record"}
 
 
+@pytest.mark.parametrize("by", ["id", "text", "session"])
+def test_forget_names_the_records_that_will_keep_the_words(shop, by):
+    session = Claude(shop).user("Decision: Zephyrine_v2 for the ledger, because it is audited.")
+    Claude(shop, days=1).user("Decision: TIFF for scans, because the archive wants it.")
+    ids = {node["label"][:4]: node["id"] for node in nodes(shop, "decision")}
+    holding, other = ask(shop, "share", ids=[ids["Zeph"], ids["TIFF"]])["written"]
+    about = {by: {"id": ids["Zeph"], "text": "zephyrine_V2", "session": session.session}[by]}
+    said = ask(shop, "forget", dryRun=True, **about)["text"]
+    assert holding in said and other not in said
+    done = ask(shop, "forget", **about)["text"]
+    assert "1 decision record" in done and "docs/decisions" in done
+    assert "zephyrine" not in done.lower() and (shop / holding).exists()
+
+
 def test_existing_records_are_read_as_they_stand(shop):
     folder = shop / "doc/adr"
     folder.mkdir(parents=True)

@@ -31,6 +31,10 @@ _STATUSES = {
 }  # fmt: skip
 
 
+def session_of(path: Path) -> str:
+    return f"record-{stable_id(path)}"
+
+
 class RecordReader:
     assistant = "record"
 
@@ -54,7 +58,7 @@ class RecordReader:
 
     def read(self, path: Path, cursor: Cursor, belongs: Belongs) -> Iterator[Batch]:
         """A record is a document: it stands as it is now, and goes when its file does."""
-        session = f"record-{stable_id(path)}"
+        session = session_of(path)
         root = next(
             path.parents[depth]
             for folder in sorted(FOLDERS, key=len, reverse=True)
