@@ -1,14 +1,13 @@
 """`forget` erases what it names, everywhere, and nothing else."""
 
 import os
-import subprocess
 import sys
 from contextlib import closing
 
 import pytest
 
 from tests.support.memory import ask, everything_stored, nodes
-from tests.support.server import PROGRAM
+from tests.support.server import at_a_terminal
 from tests.support.transcripts import Claude
 from tokenmizer_lsp.base.errors import UserError
 from tokenmizer_lsp.commands.memory import Memory
@@ -67,15 +66,9 @@ def test_a_dry_run_says_what_will_go_and_changes_nothing(shop):
 @pytest.mark.parametrize(("reply", "left"), [(b"\n", 1), (b"y\n", 0)])
 def test_at_a_terminal_the_user_is_shown_it_and_asked(shop, reply, left):
     Claude(shop).user(ZEPHYR)
-    ours, theirs = os.openpty()
-    os.write(ours, reply)
-    command = [*PROGRAM, "forget", decision(shop, "Zephyrine")]
-    done = subprocess.run(command, cwd=shop, stdin=theirs, stdout=theirs, timeout=60)
-    shown = os.read(ours, 10_000)
-    for end in (ours, theirs):
-        os.close(end)
-    assert b"Quillfeather asked" in shown
-    assert (done.returncode, len(nodes(shop, "decision"))) == (left, left)
+    status, shown = at_a_terminal(shop, reply, "forget", decision(shop, "Zephyrine"))
+    assert "Quillfeather asked" in shown
+    assert (status, len(nodes(shop, "decision"))) == (left, left)
 
 
 def test_a_decision_with_the_same_reason_keeps_it(shop):

@@ -228,11 +228,14 @@ def test_recording_says_what_it_replaced_and_both_can_be_kept(window):
     forget(window, "Use Stripe")
 
 
-def test_a_former_folder_is_adopted_in_one_step(scene, window):
+def test_a_former_folder_is_adopted_after_a_warning(scene, window):
     former = scene.home / "old" / "shop"
     Claude(former, days=-30).user("Round the totals").write("shop/totals.py", "ROUND = 2\n")
     window.run("TokenMizer: Adopt a Former Folder…")
     window.choice(str(former)).click()
+    dialog = window.page.locator(".monaco-dialog-box")
+    expect(dialog).to_contain_text("There is no undo")
+    dialog.get_by_role("button", name="Adopt").click()
     expect(window.row("Round the totals", "Sessions")).to_be_visible()
 
 

@@ -2,11 +2,13 @@
 
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from tests.support.memory import ask, nodes, statuses
+from tests.support.server import at_a_terminal
 from tests.support.transcripts import Claude, Codex, git, make_repository
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.errors import BadArgument
@@ -187,6 +189,20 @@ def test_a_released_memory_of_a_renamed_folder_is_offered_and_moves_whole(shop):
     ask(moved, "adopt", folder=str(shop))
     assert known(moved) == expected
     assert len(list(Path(locations.data_folder()).rglob("memory.db"))) == 1
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+@pytest.mark.parametrize(("reply", "declined"), [(b"\n", 1), (b"y\n", 0)])
+def test_at_a_terminal_adopt_names_the_store_that_will_go_and_asks(shop, tmp_path, reply, declined):
+    other = make_repository(tmp_path / "blog")
+    git(other, "remote", "add", "origin", "git@example.com:ann/blog.git")
+    git(shop, "remote", "add", "origin", "git@example.com:ann/shop.git")
+    ask(other, "remember", text="Tabs in makefiles")
+    store = ask(other, "status")["data"]
+    status, shown = at_a_terminal(shop, reply, "adopt", other)
+    assert f"{store} deleted" in shown
+    assert (status, Path(store).exists()) == (declined, bool(declined))
+    assert known(shop) == (set() if declined else {"tabs"})
 
 
 def test_the_released_memories_of_two_clones_become_one(shop, tmp_path):

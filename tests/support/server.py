@@ -26,6 +26,17 @@ def eventually(probe, patience_s=PATIENCE_S):
     return value
 
 
+def at_a_terminal(folder, typed, *words):
+    """The exit status, and what the terminal showed."""
+    ours, theirs = os.openpty()
+    os.write(ours, typed)
+    done = subprocess.run([*PROGRAM, *words], cwd=folder, stdin=theirs, stdout=theirs, timeout=60)
+    shown = os.read(ours, 10_000).decode()
+    for end in (ours, theirs):
+        os.close(end)
+    return done.returncode, shown
+
+
 def cli(folder, *arguments, stdin=""):
     return subprocess.run(
         [*PROGRAM, *map(str, arguments)],

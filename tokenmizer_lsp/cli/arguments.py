@@ -13,6 +13,8 @@ from tokenmizer_lsp.base.errors import BadArgument, UserError
 from tokenmizer_lsp.base.uris import from_uri, is_absolute
 from tokenmizer_lsp.commands.table import COMMANDS, Parameter
 
+IRREVERSIBLE = {"forget": "Nothing was erased.", "adopt": "Nothing was adopted."}
+"""The commands that ask first on a terminal, and what each says if it is declined."""
 _PATHS = ("uri", "path", "cwd")
 _SENTENCES = ("query", "text")
 
@@ -63,7 +65,7 @@ def command_parser(name: str) -> argparse.ArgumentParser:
         parser.add_argument(*spellings, dest=parameter.name, **options)
     if name == "compact":
         parser.add_argument("file", nargs="?", help="a file; without one, standard input")
-    if name == "forget":
+    if name in IRREVERSIBLE:
         parser.add_argument("--yes", "-y", action="store_true", help="do not ask first")
     return parser
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from tokenmizer_lsp.base.display import printable
 from tokenmizer_lsp.base.errors import BadArgument
-from tokenmizer_lsp.cli.arguments import command_argument, command_parser
+from tokenmizer_lsp.cli.arguments import IRREVERSIBLE, command_argument, command_parser
 from tokenmizer_lsp.cli.in_process import call
 from tokenmizer_lsp.cli.verbs import EXIT_NOTHING_FOUND, VERBS
 from tokenmizer_lsp.commands.table import COMMANDS, Result
@@ -24,8 +24,9 @@ def main(name: str, argv: list[str]) -> int:
         raise BadArgument(f"there is no command {name!r}; see --help")
     given = command_parser(name).parse_intermixed_args(argv)
     argument = command_argument(name, given)
-    if name == "forget" and not (given.yes or given.json or _agrees(given.workspace, argument)):
-        print("Nothing was erased.", file=sys.stderr)
+    asks = name in IRREVERSIBLE and argument and not (given.yes or given.json)
+    if asks and not _agrees(given.workspace, name, argument):
+        print(IRREVERSIBLE[name], file=sys.stderr)
         return 1
     result = call(given.workspace, name, argument)
     if name == "ingest":
@@ -50,11 +51,11 @@ def main(name: str, argv: list[str]) -> int:
     return 0 if given.json else _exit_status(name, argument, result)
 
 
-def _agrees(folder: str, argument: dict[str, object]) -> bool:
-    """A person at a terminal is first shown all that `forget` will erase."""
+def _agrees(folder: str, name: str, argument: dict[str, object]) -> bool:
+    """A person at a terminal is first shown all that the command will do."""
     if argument.get("dryRun") or not (sys.stdin.isatty() and sys.stdout.isatty()):
         return True
-    print(printable(call(folder, "forget", argument | {"dryRun": True})["text"]))
+    print(printable(call(folder, name, argument | {"dryRun": True})["text"]))
     with suppress(EOFError):
         return input("Go on? [y/N] ").strip().lower() in ("y", "yes")
     return False

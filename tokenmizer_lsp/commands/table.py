@@ -162,7 +162,10 @@ COMMANDS: dict[str, Spec] = {
     "adopt": Spec(
         "sources",
         "take a former folder's sessions and memory; with none, list the candidates",
-        (Parameter("folder", str, "where this repository once was", positional=True),),
+        (
+            Parameter("folder", str, "where this repository once was", positional=True),
+            Parameter("dryRun", bool, "say what would happen, and take nothing"),
+        ),
     ),
     "export": Spec(
         "export",

@@ -88,8 +88,8 @@ class Adoption:
         sources.save_offers(self._store, offers)
         return self._reopen()
 
-    def adopt(self, folder: str) -> None:
-        """Take a folder, or the folders under it, on the user's word."""
+    def roots_in(self, folder: str) -> dict[str, str]:
+        """What adopting a folder would take: it or those under it, each with its memory's id."""
         folder = folder.rstrip("/\\") or folder
         if _is_in(self._checkout.root, folder):
             raise BadArgument(f"folder: {folder} holds this repository; name a former folder")
@@ -107,6 +107,11 @@ class Adoption:
         for root in roots:
             if not self._may_read(root):
                 raise BadArgument(f"folder: a setting turns the memory off in {root}")
+        return {root: self._memory_of(root) for root in sorted(roots)}
+
+    def adopt(self, folder: str) -> None:
+        """Take a folder, or the folders under it, on the user's word."""
+        roots = self.roots_in(folder)
         for root in roots:
             self._take(root, Claim(adopted=True))
         left = [offer for offer in sources.offers(self._store) if offer.folder not in roots]

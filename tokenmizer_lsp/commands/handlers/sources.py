@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import asdict
 
+from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.display import counted
 from tokenmizer_lsp.commands.handlers.status import adoptable, adoption_lines, has_forgotten
 from tokenmizer_lsp.commands.memory import Memory
@@ -28,7 +29,7 @@ def ingest(memory: Memory, *, paths: list[str] | None = None, rebuild: bool = Fa
     return {"text": "\n".join([text, *report.problems]), **asdict(report), "nodes": nodes}
 
 
-def adopt(memory: Memory, *, folder: str = "") -> Result:
+def adopt(memory: Memory, *, folder: str = "", dry_run: bool = False) -> Result:
     if not folder.strip():
         offers = adoptable(memory)
         text = "\n".join(adoption_lines(offers)) or "No other folder seems to be this repository's."
@@ -36,6 +37,8 @@ def adopt(memory: Memory, *, folder: str = "") -> Result:
     folder = os.path.expanduser(from_uri(folder))
     if os.path.isabs(folder) or not is_absolute(folder):
         folder = os.path.realpath(memory.root / folder)
+    if dry_run:
+        return {"text": _adoption_preview(memory, folder), "sessions": 0, "events": 0}
     before = len(memory.store.sessions()), event_count(memory.store)
     memory.importer().adoption.adopt(folder)
     memory.ingest([], False)
@@ -43,6 +46,21 @@ def adopt(memory: Memory, *, folder: str = "") -> Result:
     events = event_count(memory.store) - before[1]
     text = f"Adopted {folder}: {counted(sessions, 'new session')}, {counted(events, 'event')}."
     return {"text": text, "sessions": sessions, "events": events}
+
+
+def _adoption_preview(memory: Memory, folder: str) -> str:
+    if not (roots := memory.importer().adoption.roots_in(folder)):
+        return f"{folder} already belongs to this repository."
+    lines = []
+    for root, apart in roots.items():
+        lines.append(f"The sessions of {root}, past and future, will belong to {memory.root}.")
+        if apart:
+            lines.append(
+                f"Its memory will be merged into this one, and {locations.repository_folder(apart)}"
+                " deleted, so that `forget` leaves no copy."
+            )
+    way_back = f"There is no undo. To keep a way back, first copy {locations.data_folder()}."
+    return "\n".join([*lines, way_back])
 
 
 def backup(memory: Memory, *, path: str) -> Result:

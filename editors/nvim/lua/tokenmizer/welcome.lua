@@ -28,14 +28,23 @@ end
 
 ---@param call tokenmizer.Call
 function M.adopt(call)
+  local function offer(folder)
+    call.ask('adopt', { folder = folder, dryRun = true }, function(plan)
+      local function adopt()
+        ui.close_float()
+        call.ask('adopt', { folder = folder }, ui.tell)
+      end
+      ui.float('Adopt this folder?', plan.text, { keys = { { 'A', 'adopt it', adopt } } })
+    end)
+  end
   if call.words then
-    return call.ask('adopt', { folder = vim.fs.normalize(call.words) }, ui.tell)
+    return offer(vim.fs.normalize(call.words))
   end
   call.ask('adopt', {}, function(result)
     ui.select(result.adoptable, 'Adopt the sessions of', function(one)
       return ('%s (%s; %s)'):format(one.folder, one.sessions > 0 and text.counted(one.sessions, 'session') or 'a memory', one.why)
     end, function(one)
-      call.ask('adopt', { folder = one.folder }, ui.tell)
+      offer(one.folder)
     end, result.text)
   end)
 end

@@ -37,7 +37,7 @@ export function welcome(server: Server, saved: vscode.Memento, refresh: () => vo
       const more = others.length ? ` and ${counted(others.length, "other folder")}` : "";
       offer(
         `Work done in ${first.folder}${more} may belong to this project.`,
-        others.length ? "Choose…" : "Adopt",
+        others.length ? "Choose…" : "Adopt…",
         "adopt",
         { workspace, path: others.length ? undefined : first.folder },
       );
@@ -84,6 +84,9 @@ export async function adopt({ server }: Context, target: Target = {}): Promise<v
     folder = (await vscode.window.showQuickPick(items, options))?.folder;
     if (!folder) return;
   }
+  const plan = await server.ask("adopt", { folder, dryRun: true }, workspace);
+  const question = { modal: true, detail: messageText(plan.text) };
+  if (!(await vscode.window.showWarningMessage("Adopt this folder?", question, "Adopt"))) return;
   const { text } = await vscode.window.withProgress(
     { location: vscode.ProgressLocation.Notification, title: "Reading its sessions…" },
     () => server.ask("adopt", { folder }, workspace),

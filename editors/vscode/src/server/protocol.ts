@@ -143,7 +143,7 @@ export interface Commands {
   sessions: Command<{ limit: number }, { sessions: Session[] }>;
   summary: Command<object, { decisions: number; tasks: number; errors: number; unread: Unread }>;
   ingest: Command<{ paths?: string[] }>;
-  adopt: Command<{ folder: string }>;
+  adopt: Command<{ folder: string; dryRun?: boolean }>;
   unread: Command<{ maxBytes: number }, { id: string | null }>;
   annotate: Command<
     { id: string; answer?: string; release?: boolean },
