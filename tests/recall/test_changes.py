@@ -213,6 +213,24 @@ def test_review_explains_a_branch_with_its_uncommitted_work(shop):
     assert [change["files"] for change in committed["changes"]] == [["chart.py"]]
 
 
+def test_a_commit_is_told_once_with_the_request_that_bears_on_it(shop):
+    chart_session(shop)
+    chore = Claude(shop, days=1).user("Run the tidying skill on the last thing, then commit.")
+    writes(chore, "stock.py", STOCK * 9).run("python3 -m pytest", "3 passed in 0.1s")
+    writes(Claude(shop, days=1, session="third").user("Go on"), "eager.py", EAGER)
+    made = commit(shop, "feat: draw order totals by week for the back office")[:7]
+    (shop / "notes.txt").write_text("Typed without any assistant at all\n")
+    by_hand = commit(shop, "Keep some notes")[:7]
+    told, _, rest = ask(shop, "review", range="HEAD~2..HEAD")["text"].partition("## Checks")
+    title = "Draw order totals by week for the back office"
+    assert [line for line in told.splitlines() if "###" in line] == [f"### {title} ({made})"]
+    assert '"Add a chart of the weekly' in told and "tidying" not in told
+    assert "halves the first download" in told
+    assert "pytest`" in rest and f"- Keep some notes ({by_hand})" in rest and made not in rest
+    today = ask(shop, "log", limit=2)["text"]
+    assert today.splitlines()[2:] == [f"- {title} (2 files, {made})"]
+
+
 def test_log_goes_by_day_and_by_file(shop):
     today = (datetime.now(UTC) - MAY).days
     chart_session(shop, days=today - 5)
@@ -307,7 +325,8 @@ def test_a_hover_learns_of_a_commit_without_being_asked(shop):
 @pytest.mark.parametrize("coloured", [True, False])
 def test_a_terminal_gets_colour_and_lines_that_fit(shop, coloured):
     chart_session(shop)
-    made = commit(shop, "Chart")
+    base = git(shop, "rev-parse", "HEAD")
+    commit(shop, "Chart")
     ours, theirs = os.openpty()
     more = {"COLUMNS": "40"} | ({} if coloured else {"NO_COLOR": "1"})
     command = [sys.executable, "-m", "tokenmizer_lsp", "review", "HEAD~1..HEAD"]
@@ -315,7 +334,7 @@ def test_a_terminal_gets_colour_and_lines_that_fit(shop, coloured):
     shown = os.read(ours, 100_000).decode()
     os.close(ours)
     os.close(theirs)
-    assert (f"\x1b[33m{made[:7]}\x1b[0m" in shown) == coloured
+    assert (f"\x1b[33m{base[:7]}\x1b[0m" in shown) == coloured
     assert "**" not in shown
     assert coloured or max(map(len, shown.splitlines())) <= 40
 

@@ -14,7 +14,7 @@ _PAINTS = (
     (_YELLOW, r"(?<![\w/.-])(?=[a-f]*\d)(?:[0-9a-f]{7}|[0-9a-f]{12,16})(?![\w/-]|\.\w)"),
     (
         _CYAN,
-        r"(?:Asked|Why|Decided|Fixed|Files|Passed|Also|Turned down|Instead of|In)(?=:| \(\w+\):)",
+        r"(?:Asked|Why|Decided|Fixed|Files|Also|Turned down|Instead of|In)(?=:| \(\w+\):)",
     ),
     (_RED, r"no longer in the code|not in this checkout|Since undone|Replaced(?=:)|Withdrawn(?=:)"),
     (_DIM, r"\binferred\b"),

@@ -74,16 +74,21 @@ def title_of(lookup: Lookup, change: Change) -> str:
             return own
         commits = _linked(lookup, change.edits[:_TITLE_EDITS])
         commit = min(commits, key=lambda each: (not each.here, each.at), default=None)
-        if not commit or lookup.commits.is_routine(commit.subject):
+        if not commit or not (subject := subject_of(lookup, commit)):
             return own
-        subject = _CONVENTIONAL_PREFIX.sub("", commit.subject)
         is_bare = not own or repeats(own, change.request.text if change.request else "")
         is_its_own = 2 * len(change.files) >= commit.files
-        if len(subject.split()) >= _LEAST_SUBJECT_WORDS and (is_bare or is_its_own):
-            return clip(capitalised(subject), _MAX_TITLE_CHARS)
-        return own
+        return subject if is_bare or is_its_own else own
 
     return lookup.kept(("title", change.id), choose)
+
+
+def subject_of(lookup: Lookup, commit: GitCommit) -> str:
+    """A commit's subject as a title. Empty if it is routine, or too short to say anything."""
+    subject = _CONVENTIONAL_PREFIX.sub("", commit.subject)
+    if lookup.commits.is_routine(commit.subject) or len(subject.split()) < _LEAST_SUBJECT_WORDS:
+        return ""
+    return clip(capitalised(subject), _MAX_TITLE_CHARS)
 
 
 def name_of(lookup: Lookup, change: Change) -> str:
