@@ -64,6 +64,12 @@ def test_scenario(shop, script, error_status):
     assert list(statuses(shop, "error").values()) == [error_status]
 
 
+def test_a_former_folder_is_adopted_after_a_warning(shop, tmp_path):
+    Claude(tmp_path / "old/shop").user("Decision: gzip for backups, because it is everywhere.")
+    play(shop, "adopt")
+    assert list(statuses(shop, "decision").values()) == ["active"]
+
+
 def test_four_months_of_history_are_read_and_tidied(long_history, home):
     play(long_history(home), "long_history")
 

@@ -1,0 +1,7 @@
+vim.cmd.edit('shop/discount.py')
+noticed('may belong here')
+choose('old')
+vim.cmd('Tokenmizer adopt')
+shows('There is no undo')
+press('A')
+noticed('1 new session')
