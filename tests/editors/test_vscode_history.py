@@ -130,12 +130,14 @@ def test_a_review_opens_each_change_beside_its_diff_and_leads_through_the_sessio
     story.get_by_role("button", name="Reopen in the assistant").click()
     expect(window.page.locator(".xterm-rows")).to_contain_text(re.compile(r"claude\s--resume"))
     window.run("Terminal: Kill All Terminals")
-    window.collapse("Review")
+    window.run("TokenMizer: Copy Review as Markdown")
+    eventually(lambda: f"### {SPENDING}" in window.clipboard())
 
 
 def test_the_log_goes_by_day_and_its_text_stays_text(window):
     window.run("TokenMizer: Work Log")
     expect(window.row("13 May", "Work Log").first).to_contain_text("2 changes")
+    expect(window.row_at(10, "Work Log")).to_be_in_viewport()
     row = window.row("<b>now</b>", "Work Log")
     expect(row).to_contain_text("$(bug)")
     row.click()
@@ -146,7 +148,6 @@ def test_the_log_goes_by_day_and_its_text_stays_text(window):
     window.tidy()
     window.open(HOSTILE_FILE)
     window.expect_decoration("<b>now")
-    window.collapse("Work Log")
 
 
 def test_every_decision_can_be_reached_and_open_work_stays_in_sight(scene, window):

@@ -61,6 +61,7 @@ export function activate(extension: vscode.ExtensionContext) {
     },
     review: () => review.show(),
     reviewRange: () => review.chooseRange(),
+    copyReview: () => review.copy(),
     log: () => executeCommand("tokenmizer.log.focus"),
     filter: () => decisions.chooseFilter(),
     clearFilter: () => decisions.clearFilter(),

@@ -4,6 +4,7 @@ import type { Target } from "../commands/context";
 import type { Change, Lines } from "../server/protocol";
 import type { Server } from "../server/server";
 import { assistantName, counted, day, source } from "../text";
+import { workspaceOf } from "../workspace";
 import { type Row, row, Tree } from "./tree";
 
 const OPEN_DAYS = 3;
@@ -33,6 +34,12 @@ export class ReviewView implements vscode.Disposable {
     if (range !== undefined) await this.show(range.trim() || undefined);
   }
 
+  async copy(): Promise<void> {
+    const { text } = await this.server.ask("review", { range: this.range }, workspaceOf());
+    await vscode.env.clipboard.writeText(text);
+    void vscode.window.showInformationMessage("The review is on the clipboard.");
+  }
+
   dispose(): void {
     vscode.Disposable.from(this.tree, this.listeners).dispose();
   }
@@ -42,7 +49,7 @@ export class ReviewView implements vscode.Disposable {
     const { base, head, renamed, changes, unexplained } = review;
     const about = { workspace, revisions: { base, head, renamed } };
     this.tree.describe(`${this.range ?? "this branch"}, ${counted(changes.length, "change")}`);
-    const rows = changes.map((change) => changeRow(change, source(change), about));
+    const rows = changeRows(changes, source, about);
     const others = firstLines(unexplained);
     if (others.length) {
       const description = counted(others.length, "file");
@@ -57,17 +64,12 @@ export function logView(server: Server): Tree {
   return new Tree("tokenmizer.log", server, async (workspace, tree) => {
     const limit = tree.limit();
     const { changes } = await server.ask("log", { limit: limit + 1 }, workspace);
-    const days = new Map<string, Row[]>();
-    for (const change of changes.slice(0, limit)) {
-      const rows = days.get(day(change.until)) ?? [];
-      rows.push(changeRow(change, assistantName(change.assistant), { workspace }));
-      days.set(day(change.until), rows);
-    }
-    const rows = [...days].map(([label, rows], index) =>
+    const days = grouped(changes.slice(0, limit), (change) => day(change.until));
+    const rows = days.map(([label, ofDay], index) =>
       row(label, {
         id: label,
-        description: counted(rows.length, "change"),
-        children: () => rows,
+        description: counted(ofDay.length, "change"),
+        children: () => changeRows(ofDay, (each) => assistantName(each.assistant), { workspace }),
         expanded: index < OPEN_DAYS,
       }),
     );
@@ -75,7 +77,31 @@ export function logView(server: Server): Tree {
   });
 }
 
-function changeRow(change: Change, description: string, about: Target): Row {
+function grouped(changes: Change[], keyOf: (change: Change) => string): [string, Change[]][] {
+  const groups = new Map<string, Change[]>();
+  for (const change of changes) {
+    const key = keyOf(change);
+    groups.set(key, [...(groups.get(key) ?? []), change]);
+  }
+  return [...groups];
+}
+
+/** Changes that share a title go under one row, and are told apart by their requests. */
+function changeRows(changes: Change[], describe: (change: Change) => string, about: Target): Row[] {
+  return grouped(changes, (change) => change.title).map(([title, alike]) => {
+    const rowOf = (change: Change, label: string) =>
+      changeRow(change, label, describe(change), about);
+    if (alike.length === 1) return rowOf(alike[0]!, title);
+    return row(title, {
+      id: `alike ${alike[0]!.id}`,
+      description: counted(alike.length, "change"),
+      icon: "git-commit",
+      children: () => alike.map((each) => rowOf(each, each.request || each.reason || title)),
+    });
+  });
+}
+
+function changeRow(change: Change, label: string, description: string, about: Target): Row {
   const places = change.ranges?.length
     ? firstLines(change.ranges)
     : change.files.map((path) => ({ path }));
@@ -93,7 +119,7 @@ function changeRow(change: Change, description: string, about: Target): Row {
     click: "openChange",
     children: files.length > 1 ? () => files.map(fileRow) : undefined,
   };
-  return row(change.title, look, files[0] ?? { ...about, change });
+  return row(label, look, files[0] ?? { ...about, change });
 }
 
 function fileRow(target: Target & { path: string }): Row {
