@@ -150,14 +150,14 @@ def _summary(lookup: Lookup, title: str, changes: Sequence[Change]) -> list[Row]
         and not request.text.startswith("/")
         and (change.grade == "confirmed" or len(about & words_of(request.text)) >= _LEAST_SHARED)
     ]
-    request = max(requests, key=lambda text: len(about & words_of(text)), default="")
+    asked = max(requests, key=lambda text: len(about & words_of(text)), default="")
     decisions = {
         node.id: node
         for change in changes
         for node in decisions_of(lookup, change)
         if node.grade == "confirmed" or not repeats(node.label, f"{title} {reason}")
     }
-    rows = _rows(lookup, title, request, reason, sorted(decisions.values(), key=sureness), 1)
+    rows = _rows(lookup, title, asked, reason, sorted(decisions.values(), key=sureness), 1)
     return rows + [("Also", other) for other in _subtitles(title, changes)]
 
 
