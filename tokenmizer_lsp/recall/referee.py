@@ -88,10 +88,10 @@ def verdict_on(lookup: Lookup, edits: Sequence[str], patience_s: float = 0) -> V
     if not edits:
         return Verdict()
     key = ("verdict", *edits)
-    known: tuple[_Hearing, Verdict] | None = lookup.answers.get(key)
-    if not known or not known[0].holds(patience_s):
+    known: tuple[_Basis, Verdict] | None = lookup.answers.get(key)
+    if not known or not known[0].holds(lookup, patience_s):
         hearing = _Hearing(lookup, patience_s)
-        known = lookup.answers[key] = hearing, hearing.decide(edits)
+        known = lookup.answers[key] = hearing.basis, hearing.decide(edits)
     return known[1]
 
 
@@ -109,21 +109,27 @@ class _Written:
     touches: Sequence[Touch] = ()
 
 
+@dataclass(slots=True)
+class _Basis:
+    """What a verdict rests on. A lookup keeps it, so it must not refer back to the lookup."""
+
+    stamps: dict[str, object]
+    git_version: int | None = None
+    """None if git was not asked."""
+
+    def holds(self, lookup: Lookup, patience_s: float) -> bool:
+        if self.git_version is not None:
+            if patience_s:
+                lookup.commits.refresh(lookup.generation, patience_s)
+            if lookup.commits.version != self.git_version:
+                return False
+        return all(lookup.tree.stamp(path) == stamp for path, stamp in self.stamps.items())
+
+
 class _Hearing:
     def __init__(self, lookup: Lookup, patience_s: float) -> None:
         self._lookup, self._patience_s = lookup, patience_s
-        self._stamps: dict[str, object] = {}
-        self._asked_git = False
-        self._git_version = 0
-
-    def holds(self, patience_s: float) -> bool:
-        """Whether nothing that the verdict rests on has changed."""
-        tree, commits = self._lookup.tree, self._lookup.commits
-        if self._asked_git and patience_s:
-            commits.refresh(self._lookup.generation, patience_s)
-        if self._asked_git and commits.version != self._git_version:
-            return False
-        return all(tree.stamp(path) == stamp for path, stamp in self._stamps.items())
+        self.basis = _Basis({})
 
     def decide(self, edits: Sequence[str]) -> Verdict:
         events = list(filter(None, map(self._lookup.graph.event, edits)))
@@ -165,7 +171,7 @@ class _Hearing:
 
     def _lines(self, path: str) -> dict[int, int]:
         tree = self._lookup.tree
-        stamp = self._stamps[path] = tree.stamp(path)
+        stamp = self.basis.stamps[path] = tree.stamp(path)
         known: tuple[object, dict[int, int]] | None = self._lookup.answers.get(("lines", path))
         if not known or known[0] != stamp:
             known = stamp, _lines_by_key(tree.shown_text(path) or "")
@@ -176,7 +182,7 @@ class _Hearing:
         lookup = self._lookup
         changed_at = max(lookup.tree.changed_at(each.path) for each in written)
         lookup.commits.refresh(lookup.generation, self._patience_s, changed_at)
-        self._asked_git, self._git_version = True, lookup.commits.version
+        self.basis.git_version = lookup.commits.version
 
     def _follow(self, written: _Written) -> None:
         """Look for the lost lines under their later forms, and in the files that they moved to."""
