@@ -17,9 +17,9 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 from zlib import crc32
 
 from tokenmizer_lsp.base import locations
@@ -245,33 +245,53 @@ class Commits:
             }
             names = iter(unread)
             while batch := list(islice(names, _BATCH)):
-                patches = self._patches(batch)
-                for name in batch:
-                    number, shared = unread[name]
-                    # A partial clone may lack one file of a commit, which stops git.
-                    patch = patches or self._patches([name]) or self._patches([name], shared)
-                    _store(db, number, parse_patch(patch.get(name, "")))
+                numbers = {name: unread[name][0] for name in batch}
+                if not self._store_lines(db, numbers):
+                    for name, number in numbers.items():
+                        # A partial clone may lack one file of a commit, which stops git.
+                        if not self._store_lines(db, {name: number}):
+                            self._store_lines(db, {name: number}, unread[name][1])
+                done = [(number,) for number in numbers.values()]
+                db.executemany("UPDATE commits SET unread_paths = NULL WHERE n = ?", done)
                 db.commit()
             return db.execute(f"SELECT n, hash, at, subject, files {listed}", wanted).fetchall()
 
     def _headers(self, hashes: Sequence[str]) -> Iterator[tuple[str, float, str, int, str]]:
-        for entry in self._log(hashes, "--format=%x00%H %ct %s", "--name-only"):
+        printed = hashes and self._log(hashes, "--format=%x00%H %ct %s", "--name-only")
+        for entry in f"\n{printed or ''}".split("\n\0")[1:]:
             header, *paths = filter(None, entry.split("\n"))
             name, at, subject = header.split(" ", 2)
             subject = clip(mask(subject[:1000]), 200)
             yield name, float(at), subject, len(paths), json.dumps(paths)
 
-    def _patches(self, hashes: Sequence[str], paths: Sequence[str] = ()) -> dict[str, str]:
-        entries = self._log(hashes, "--format=%x00%H", *PATCH_OPTIONS, paths=paths)
-        return {name: patch for name, _, patch in (each.partition("\n") for each in entries)}
+    def _store_lines(
+        self, db: sqlite3.Connection, numbers: dict[str, int], paths: Sequence[str] = ()
+    ) -> bool:
+        """False if git fails. One commit can be hundreds of megabytes, so it is read by file."""
+        from tempfile import TemporaryFile
 
-    def _log(self, hashes: Sequence[str], *options: str, paths: Sequence[str] = ()) -> list[str]:
+        with TemporaryFile(dir=self._file.parent) as printed:
+            options = ("--format=%x00%H", *PATCH_OPTIONS)
+            if self._log(numbers, *options, paths=paths, into=printed) is None:
+                return False
+            printed.seek(0)
+            for name, patch in _file_patches(printed):
+                _store(db, numbers[name], parse_patch(patch))
+        return True
+
+    def _log(
+        self,
+        hashes: Iterable[str],
+        *options: str,
+        paths: Sequence[str] = (),
+        into: IO[bytes] | None = None,
+    ) -> str | None:
         options = ("--no-walk", "--stdin", "--root", "--no-renames", "--no-notes", *options)
         given = "".join(f"{name}\n" for name in hashes)
-        printed = given and run_git(
-            self._tree.root, "log", *options, paths=paths, stdin=given, timeout_s=_BATCH_TIMEOUT_S
-        )
-        return f"\n{printed or ''}".split("\n\0")[1:]
+        return run_git(
+            self._tree.root, "log", *options,
+            paths=paths, stdin=given, into=into, timeout_s=_BATCH_TIMEOUT_S,
+        )  # fmt: skip
 
 
 def uncommitted_diffs(tree: Tree, base: str, *options: str) -> list[FileDiff] | None:
@@ -285,6 +305,19 @@ def uncommitted_diffs(tree: Tree, base: str, *options: str) -> list[FileDiff] | 
         lines = (tree.text(path) or "").removesuffix("\n").split("\n")
         diffs.append(FileDiff(path, hunks=[DiffHunk(0, added=lines)], lines=lines))
     return diffs
+
+
+def _file_patches(log: Iterable[bytes]) -> Iterator[tuple[str, str]]:
+    """Each file's patch, with the hash of its commit."""
+    name, lines = "", list[bytes]()
+    for line in chain(log, [b"\0"]):
+        if lines and line.startswith((b"\0", b"diff --git ")):
+            yield name, b"".join(lines).decode("utf-8", "surrogateescape")
+            lines = []
+        if line[0]:
+            lines.append(line)
+        else:
+            name = line[1:].strip().decode()
 
 
 def _line_rows(diffs: Iterable[FileDiff]) -> Iterator[tuple[str, int, int]]:
@@ -311,7 +344,6 @@ def _store(db: sqlite3.Connection, number: int, diffs: Iterable[FileDiff]) -> No
         "INSERT OR IGNORE INTO lines VALUES (?, ?, ?, ?)",
         [(key, paths[path], number, successor) for path, key, successor in rows],
     )
-    db.execute("UPDATE commits SET unread_paths = NULL WHERE n = ?", (number,))
 
 
 def _number(path: str) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import IO
 
 TIMEOUT_S = 10.0
 
@@ -33,12 +34,14 @@ def run_git(
     revisions: Sequence[str] = (),
     paths: Sequence[str] = (),
     stdin: str = "",
+    into: IO[bytes] | None = None,
     timeout_s: float = TIMEOUT_S,
 ) -> str | None:
     """What a git command prints, or None if git is missing, fails or runs out of time.
 
     `options` are the program's own. Whatever a user or a transcript gave goes in `revisions` or
-    `paths`, where it cannot be taken for an option or a pattern.
+    `paths`, where it cannot be taken for an option or a pattern. Output that may be large can go
+    `into` a file, and the result is then empty.
     """
     import subprocess
 
@@ -64,13 +67,14 @@ def run_git(
         done = subprocess.run(
             arguments,
             input=os.fsencode(stdin),
-            capture_output=True,
+            stdout=into or subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
             env=environment,
             timeout=timeout_s,
         )
     except (OSError, ValueError, subprocess.SubprocessError):
         return None
-    return done.stdout.decode("utf-8", "surrogateescape") if done.returncode == 0 else None
+    return None if done.returncode else (done.stdout or b"").decode("utf-8", "surrogateescape")
 
 
 @lru_cache(maxsize=4)
