@@ -8,6 +8,10 @@ import pytest
 from tests.support.processes import children_of
 from tests.support.server import Editor, ServerError, eventually
 from tests.support.transcripts import Claude, Codex, key_error, make_repository
+from tokenmizer_lsp.hooks.hook_cache import saved_context
+from tokenmizer_lsp.recall.hover import file_decisions
+from tokenmizer_lsp.rpc.host import Host
+from tokenmizer_lsp.workspace.identity import find_checkout
 
 CENTS = "Decision: integer cents in shop/discount.py, because floats drift when rounded."
 
@@ -33,6 +37,36 @@ def test_appending_changes_the_hover_the_diagnostic_and_the_resume_block(shop):
         session.run("python3 check.py", "ok")
         eventually(lambda: editor.diagnostics[file.as_uri()] == [])
         assert "Failing" not in editor.command("resume")["text"]
+
+
+def test_a_server_leaves_a_block_for_the_hooks(shop):
+    session = Claude(shop).user(CENTS)
+    checkout = find_checkout(str(shop))
+    with Editor(shop):
+        assert "floats drift" in eventually(lambda: saved_context(checkout))
+        session.user("Decision: gzip for backups, because it is everywhere.")
+        eventually(lambda: "for backups" in saved_context(checkout))
+    assert "for backups" in saved_context(checkout)
+
+
+def test_a_command_ends_the_view_that_is_held_during_an_import(shop):
+    Claude(shop).user(CENTS)
+    host = Host(str(shop))
+    memory = host.memory
+
+    def shown():
+        return [node.id for node in file_decisions(memory.lookup(), "shop/discount.py")]
+
+    memory.ingest([], False)
+    (first,) = shown()
+    memory.held_generation = memory.generation()
+    assert shown() == [first]
+    Claude(shop, days=1).user("Decision: log refusals in shop/discount.py, because support asks.")
+    memory.ingest([], False)
+    assert shown() == [first]
+    host.run("forget", {"id": first})
+    (second,) = shown()
+    assert second != first
 
 
 def test_the_first_import_reports_progress(shop):

@@ -20,6 +20,7 @@ from tokenmizer_lsp.graph.nodes import aged
 from tokenmizer_lsp.ingest.report import Progress, Report
 from tokenmizer_lsp.recall import error_places, referee, story
 from tokenmizer_lsp.recall.lookup import Lookup
+from tokenmizer_lsp.store.changes import changed_files
 from tokenmizer_lsp.store.corrections import Corrections
 from tokenmizer_lsp.store.store import Store
 from tokenmizer_lsp.workspace.commits import Commits
@@ -62,6 +63,8 @@ class Memory:
         self._commits = Commits(self.tree, self.checkout.git_folder, self.folder, self._edited)
         self._marks = Marks(self.folder)
         self._lookup: tuple[object, Lookup] | None = None
+        self.held_generation: int | None = None
+        """While this is set, a look-up keeps its answers although the store moves on."""
         self.ingest: Ingest = self.ingest_here
         """A server replaces this, to have its worker process do the importing."""
         self.progress: Progress | None = None
@@ -89,7 +92,7 @@ class Memory:
 
     def lookup(self, git_patience_s: float = 0) -> Lookup:
         """The memory as seen from the code. Given patience, it first waits for what git knows."""
-        generation, branch = self.generation(), self.checkout.branch()
+        generation, branch = self.held_generation or self.generation(), self.checkout.branch()
         if git_patience_s:
             self._commits.refresh(generation, git_patience_s)
         period = time.monotonic() // _LOOKUP_LIFE_S
@@ -108,10 +111,9 @@ class Memory:
     def _edited(self) -> tuple[float, set[str]]:
         """When assistants first edited anything, and every name that their files have had."""
         try:
-            changes = self.store.changes()
-            paths = {path for change in changes for path in change.files}
-            paths.update([name for path in paths if (name := self.tree.locate(path))])
-            return min((change.at for change in changes), default=0), paths
+            first_at, paths = changed_files(self.store)
+            missing = [path for path in paths if self.tree.stamp(path) is None]
+            return first_at, paths.union(filter(None, map(self.tree.locate, missing)))
         finally:
             self.store.close()
 

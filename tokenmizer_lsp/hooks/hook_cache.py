@@ -6,12 +6,14 @@ Importing the store takes about half of a hook's second, and more on a busy mach
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from tokenmizer_lsp import __version__
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.files import modified_ns
 from tokenmizer_lsp.hooks.activity import read_note, write_note
+from tokenmizer_lsp.hooks.fence import session_context
 from tokenmizer_lsp.ingest.freshness import nothing_unread
 from tokenmizer_lsp.store import for_hooks
 from tokenmizer_lsp.workspace.identity import Checkout
@@ -32,6 +34,14 @@ def save_context(checkout: Checkout, made_at: list[object], context: str) -> Non
     if made_at == stamp(checkout):
         note = {"stamp": made_at, "context": context, "code": _code_stamp(checkout, context)}
         write_note(_context_path(checkout), note)
+
+
+def ensure_saved(checkout: Checkout, resume: Callable[[], dict[str, Any]]) -> None:
+    """Unless one is saved, save the block of `resume`, which must read the settings afresh."""
+    if not saved_context(checkout):
+        made_at, block = stamp(checkout), resume()
+        context = session_context(block["text"], ask_for_decisions=block["askForDecisions"])
+        save_context(checkout, made_at, context)
 
 
 def saved_context(checkout: Checkout) -> str:

@@ -6,11 +6,15 @@ import asyncio
 import time
 import uuid
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
 from tokenmizer_lsp.base.display import printable
+from tokenmizer_lsp.base.errors import UserError
+from tokenmizer_lsp.commands.table import Result
+from tokenmizer_lsp.hooks.hook_cache import ensure_saved
 from tokenmizer_lsp.lsp.features import registration as features
 from tokenmizer_lsp.rpc.host import Host
 
@@ -18,8 +22,9 @@ if TYPE_CHECKING:
     from tokenmizer_lsp.lsp.connection import Connection
 
 _PROGRESS_AFTER_S = 0.2
-_REFRESH_SHARE = 0.1
-"""During an import, refreshes are spaced to take no more than this share of the event loop."""
+_TICKS_BEFORE_SAVING = 3
+_IMPORT_REFRESH_S = 2
+"""An import commits many times a second. The editor's view of it moves on only this often."""
 
 
 class Workspace(Host):
@@ -34,11 +39,29 @@ class Workspace(Host):
         self._import_began: float | None = None
         self._token = ""
         self._percentage: int | None = None
+        self._quiet_ticks = 0
+
+    def tick(self) -> None:
+        """Also leaves a block for hooks that find this server slow, or gone."""
+        super().tick()
+        if self._worker and self.usable and not self._importing:
+            self._quiet_ticks += 1
+            if self._quiet_ticks == _TICKS_BEFORE_SAVING:
+                with suppress(UserError):
+                    ensure_saved(self.memory.checkout, self._resume)
+
+    def _resume(self) -> Result:
+        self._follow_settings()
+        return self.run("resume", {})
 
     def on_change(self) -> None:
+        self._quiet_ticks = 0
         self._soon(self._plan_refresh)
 
     def on_files(self, paths: set[str]) -> None:
+        # The root stands for a new branch.
+        if str(self.memory.root) in paths:
+            self._quiet_ticks = 0
         if self.usable:
             self._soon(features.refresh, self._server, self.memory, paths)
 
@@ -54,11 +77,11 @@ class Workspace(Host):
         if self._refresh:
             self._refresh.cancel()
             self._refresh = None
-            started = time.monotonic()
+            self._rest_until = time.monotonic() + _IMPORT_REFRESH_S
+            self.memory.held_generation = self._generation if self._token else None
             features.refresh(self._server, self.memory, None)
             changed = {"workspace": self.memory.root.as_uri()}
             self._server.protocol.notify("tokenmizer/didChangeMemory", changed)
-            self._rest_until = started + (time.monotonic() - started) / _REFRESH_SHARE
 
     def _soon(self, call: Callable[..., object], *arguments: object) -> None:
         if not self._loop.is_closed():
@@ -66,7 +89,7 @@ class Workspace(Host):
 
     def _plan_refresh(self) -> None:
         if self._refresh is None:
-            delay = min(1, self._rest_until - time.monotonic()) if self._token else 0
+            delay = self._rest_until - time.monotonic() if self._token else 0
             self._refresh = self._loop.call_later(max(0, delay), self.flush)
 
     def _show_progress(self, step: tuple[int, int] | None) -> None:
@@ -75,6 +98,9 @@ class Workspace(Host):
             if self._percentage is not None:
                 progress.end(self._token, types.WorkDoneProgressEnd())
             self._import_began, self._token, self._percentage = None, "", None
+            if self.memory.held_generation:
+                self._plan_refresh()
+            self.flush()
             return
         done, total = step
         self._import_began = self._import_began or time.monotonic()

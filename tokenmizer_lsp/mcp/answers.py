@@ -15,8 +15,8 @@ from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.commands.table import Result, checked
 from tokenmizer_lsp.compact.analyze import analyze_file
 from tokenmizer_lsp.compact.ledger import HOST_MAX_CHARS, record_injection
-from tokenmizer_lsp.hooks import hook_cache as stored
-from tokenmizer_lsp.hooks.fence import fenced, session_context
+from tokenmizer_lsp.hooks.fence import fenced
+from tokenmizer_lsp.hooks.hook_cache import ensure_saved
 from tokenmizer_lsp.ingest.freshness import signature
 from tokenmizer_lsp.mcp.tools import TOOLS, checked_call
 from tokenmizer_lsp.rpc.calling import call
@@ -110,14 +110,14 @@ class Answers:
     def _catch_up(self) -> dict[str, str]:
         """Returns the latest transcripts, with their signatures."""
         memory = self._memory
+
+        def resume() -> Result:
+            memory.configure()
+            return self._run("resume", {})
+
         memory.configure()
         self._run("summary", {})
-        if not stored.saved_context(memory.checkout):
-            made_at = stored.stamp(memory.checkout)
-            memory.configure()
-            block = self._run("resume", {})
-            context = session_context(block["text"], ask_for_decisions=block["askForDecisions"])
-            stored.save_context(memory.checkout, made_at, context)
+        ensure_saved(memory.checkout, resume)
         latest = guarded(memory.store, lambda: latest_sources(memory.store, _TRANSCRIPTS_FOLLOWED))
         return {str(path): seen for path, seen in latest.items()}
 

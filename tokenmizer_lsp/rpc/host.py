@@ -103,8 +103,7 @@ class Host:
 
     def tick(self) -> None:
         """Call about once a second, to notice what others did to the store and the settings."""
-        if self._settings_signature() != self._settings_seen:
-            self.configure(self._editor_settings)
+        self._follow_settings()
         with self._lock:
             if not self._duty:
                 return
@@ -119,10 +118,13 @@ class Host:
         self._check_contexts()
 
     def run(self, name: str, argument: object) -> Result:
+        # A command sees the store as it is, and the next hover sees what the command did.
+        self.memory.held_generation = None
         try:
             return dispatch.run(self.memory, name, argument)
         finally:
             self._notice_change()
+            self.memory.held_generation = None
             if name == "ingest":
                 self._check_contexts()
 
@@ -204,6 +206,10 @@ class Host:
         memory = self.memory
         for problem in memory.setting_problems:
             self.tell(turned_off(memory) if problem == memory.settings.unreadable else problem)
+
+    def _follow_settings(self) -> None:
+        if self._settings_signature() != self._settings_seen:
+            self.configure(self._editor_settings)
 
     def _settings_signature(self) -> tuple[str, str]:
         return signature(locations.settings_file()), signature(self.memory.root / PROJECT_FILE)

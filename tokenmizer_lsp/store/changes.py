@@ -44,6 +44,16 @@ def _said(reason: Quote | None) -> tuple[str, str]:
     return (reason.text, reason.event) if reason else ("", "")
 
 
+def changed_files(database: Database) -> tuple[float, set[str]]:
+    """When the first change began, and every file of any change. One change a file is read."""
+    query = (
+        "SELECT data FROM changes WHERE n IN (SELECT min(change) FROM change_edits GROUP BY file)"
+    )
+    changes = (CHANGES.decode(data) for (data,) in database.db.execute(query))
+    paths = {path for change in changes for edit in change.edits for path in edit.paths}
+    return database.value("SELECT min(at) FROM changes") or 0, paths
+
+
 def changes_where(
     database: Database,
     *,

@@ -132,9 +132,12 @@ class ClientSession:
 
 
 def _prepare(memory: Memory, path: str) -> None:
-    """Have the new commits read, and then a file's hovers worked out, if one is named."""
+    """Have the new commits read, and then a file's hovers worked out, if one is named.
+
+    During an import the work would be discarded, and would slow the hovers that are asked for.
+    """
     try:
-        if memory.enabled and memory.settings.hover != "off":
+        if memory.enabled and memory.settings.hover != "off" and not memory.held_generation:
             with memory.tree.hurried(1):
                 lookup = memory.lookup(_GIT_PATIENCE_S)
                 if path:
