@@ -158,7 +158,7 @@ class Derivation:
         query = "SELECT n, data FROM facts WHERE turn = ? AND of_stretch = ?"
         for fact_number, data in self._db.execute(query, (turn, of_stretch)).fetchall():
             if not wanted.pop(data, None):
-                self._remove_fact(fact_number, FACTS.decode(data), data)
+                self._remove_fact(fact_number, FACTS.decode(data))
         for data, fact in wanted.items():
             self._add_fact(turn, fact, data, of_stretch)
 
@@ -168,7 +168,7 @@ class Derivation:
             "INSERT INTO facts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
             (turn, key, evidence.at, evidence.order, evidence.event, role(fact), data, of_stretch),
         ).lastrowid
-        self.regrouping.fact_changed(fact, data)
+        self.regrouping.fact_changed(fact)
         matches = {match: number(match) for match in match_keys(fact)}
         if not matches:
             return
@@ -191,7 +191,7 @@ class Derivation:
                     (key, own, other_key, other_number, relation, is_newer),
                 )
 
-    def _remove_fact(self, own: int, fact: Fact, data: bytes) -> None:
+    def _remove_fact(self, own: int, fact: Fact) -> None:
         key = key_number(fact.type, fact.key)
         self._db.execute("DELETE FROM facts WHERE n = ?", (own,))
         self._db.executemany(
@@ -206,7 +206,7 @@ class Derivation:
         self._db.executemany(
             "DELETE FROM relations WHERE key = ? AND fact = ? AND other_fact = ?", related
         )
-        self.regrouping.fact_changed(fact, data)
+        self.regrouping.fact_changed(fact)
         self.regrouping.keys_changed(other_key for other_key, _, _ in related)
 
     def _summarise(self, session: str) -> None:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -24,6 +25,7 @@ from tokenmizer_lsp.store.error_status import Failing
 from tokenmizer_lsp.store.keys import CHANGE, key_number, mark_targets
 
 _RECENT_FACTS = 12
+_DECODED_FACTS = 20_000
 _REPLACED = ("supersedes", True)
 
 
@@ -45,24 +47,14 @@ class Regrouping:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._db = database.db
+        self.decoded = lru_cache(maxsize=_DECODED_FACTS)(FACTS.decode)
         self._failing = Failing(database, self.decoded)
         self._changed: set[int] = set()
         self._groups: dict[int, _Group] = {}
-        self._decoded: dict[bytes, Fact] = {}
         self._marks: dict[tuple[int, str], float] = {}
         self._held_ids: set[str] = set()
 
-    def decoded(self, data: bytes) -> Fact:
-        return self._decoded.get(data) or self._kept(data, FACTS.decode(data))
-
-    def _kept(self, data: bytes, fact: Fact) -> Fact:
-        if len(self._decoded) > 20_000:
-            self._decoded.clear()
-        self._decoded[data] = fact
-        return fact
-
-    def fact_changed(self, fact: Fact, data: bytes) -> None:
-        self._kept(data, fact)
+    def fact_changed(self, fact: Fact) -> None:
         self._changed.add(key_number(fact.type, fact.key))
         self._failing.fact_changed(fact)
         if is_held(fact):
