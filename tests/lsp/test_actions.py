@@ -65,11 +65,13 @@ def test_the_lens_the_actions_and_the_symbols_act_on_the_memory(shop):
         assert (pinned["pinned"], pinned["rationale"]) == (True, "floats would drift")
         assert "Unpin" in actions(editor, path, 5)
         fixes = actions(editor, path, 4, only=["quickfix"])
-        assert set(fixes) == {"Mark resolved", "Open the conversation", "Forget"}
+        assert set(fixes) == {"Mark resolved", "Open the conversation", "Forget for good"}
         execute(editor, fixes["Mark resolved"]["command"])
         eventually(lambda: editor.diagnostics.get(path.as_uri()) == [])
-        execute(editor, actions(editor, path, 5)["Forget"]["command"])
+        offered = actions(editor, path, 5)
+        execute(editor, offered["Retire"]["command"])
         assert lenses(editor, path)[0]["title"] == "1 assistant edit"
+        assert execute(editor, offered["Forget for good"]["command"])["changed"] == [pinned["id"]]
 
 
 def test_a_turn_opens_as_a_read_only_document_that_forget_wipes(shop):

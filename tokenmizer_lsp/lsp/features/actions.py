@@ -93,7 +93,7 @@ def _for_errors(
         label = clip(node.label, _TITLE_CHARS)
         yield _command(memory, f"Mark resolved: {label}", "tokenmizer.resolve", id=node.id)
         yield _open_turn(editor, memory, f"Open the conversation: {label}", node.id)
-        yield _command(memory, f"Forget: {label}", "tokenmizer.forget", id=node.id)
+        yield _command(memory, f"Forget for good: {label}", "tokenmizer.forget", id=node.id)
 
 
 def _for_line(
@@ -119,7 +119,9 @@ def _for_line(
     for node in [*card.decisions, *card.about_file][: cards.MAX_DECISIONS]:
         label, verb = clip(node.label, _TITLE_CHARS), "Unpin" if node.pinned else "Pin"
         yield _shown(memory, f"{verb}: {label}", "tokenmizer.pin", id=node.id, off=node.pinned)
-        yield _command(memory, f"Forget: {label}", "tokenmizer.forget", id=node.id)
+        yield _shown(memory, f"Retire: {label}", "tokenmizer.retire", ids=[node.id])
+        # Our plugins ask first, but a bare client cannot, so the title is the only warning.
+        yield _command(memory, f"Forget for good: {label}", "tokenmizer.forget", id=node.id)
 
 
 def _comment(lookup: Lookup, path: str, selection: types.Range) -> str:
