@@ -225,7 +225,7 @@ def test_a_commit_is_told_once_with_the_request_that_bears_on_it(shop):
     title = "Draw order totals by week for the back office"
     assert [line for line in told.splitlines() if "###" in line] == [f"### {title} ({made})"]
     assert '"Add a chart of the weekly' in told and "tidying" not in told
-    assert "halves the first download" in told
+    assert told.count("lazy-load the chart") == told.count("halves the first download") == 1
     assert "pytest`" in rest and f"- Keep some notes ({by_hand})" in rest and made not in rest
     today = ask(shop, "log", limit=2)["text"]
     assert today.splitlines()[2:] == [f"- {title} (2 files, {made})"]

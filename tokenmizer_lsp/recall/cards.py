@@ -136,6 +136,10 @@ def story_rows(title: str, request: str, reason: str, decisions: Sequence[Node])
         rows.append(("Asked", f'"{request}"' if rest == request else f'"…{rest}"'))
     said = f"{title} {request}"
     decided: list[Row] = []
+    # A reason that is a confirmed decision's own sentence is given with that decision.
+    sure = (node for node in decisions if node.grade == "confirmed" and node.rationale)
+    if any(repeats(node.label, reason) and repeats(node.rationale, reason) for node in sure):
+        reason = ""
     for node in decisions:
         if node.grade == "confirmed" or not repeats(f"{node.label} {node.rationale}", said):
             label = "Decided" + (f" ({notes})" if (notes := ", ".join(_notes(node))) else "")
