@@ -239,6 +239,18 @@ def test_a_former_folder_is_adopted_after_a_warning(scene, window):
     expect(window.row("Round the totals", "Sessions")).to_be_visible()
 
 
+def test_changes_with_one_title_share_a_row_of_the_log(scene, window):
+    for name in ("euro", "pound"):
+        session = Claude(scene.shop, session=name, days=-20).user("Name the currencies we take")
+        session.write(f"shop/{name}.py", f"SYMBOL_OF_THE_{name.upper()} = lookup({name!r})\n")
+    window.run("TokenMizer: Work Log")
+    day = window.row("23 Apr", "Work Log")
+    expect(day).to_contain_text("2 changes")
+    if day.get_attribute("aria-expanded") == "false":
+        day.click()
+    expect(window.row("Name the currencies", "Work Log")).to_contain_text("2 changes")
+
+
 def test_an_imported_chats_task_is_resolved_from_the_view(scene, window):
     chat = scene.shop.parent / "chat.json"
     said = {"user": "Look over the invoices", "assistant": "TODO: paginate the invoice list"}
