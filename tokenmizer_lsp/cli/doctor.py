@@ -11,7 +11,7 @@ from tokenmizer_lsp.assistants.registry import READERS
 from tokenmizer_lsp.base import locations
 from tokenmizer_lsp.base.display import assistant_name, counted, printable
 from tokenmizer_lsp.base.errors import UserError
-from tokenmizer_lsp.base.tokens import vocabulary_folder
+from tokenmizer_lsp.base.tokens import vocabulary
 from tokenmizer_lsp.cli.arguments import verb_parser
 from tokenmizer_lsp.cli.in_process import call
 from tokenmizer_lsp.cli.verbs import EXIT_FAILED, VERBS
@@ -31,7 +31,7 @@ def main(argv: list[str]) -> int:
     report["assistants"] = [health(assistant) for assistant in HOOKED]
     report["problems"] += [text for one in report["assistants"] for text in one["problems"]]
     report["settingsFile"] = locations.settings_file()
-    report["exactTokens"] = vocabulary_folder() is not None
+    report["exactTokens"] = bool(vocabulary())
     report["text"] = "\n".join([report["text"], "", *_lines(report)])
     print(json.dumps(report, indent=2) if given.json else printable(report["text"]))
     return EXIT_FAILED if report["problems"] else 0
