@@ -108,10 +108,17 @@ async def _tick(ls: Server) -> None:
 
 
 def _is_running(process_id: int | None) -> bool:
-    # On Windows, os.kill would end the process. There the closing of the pipe has to do.
-    if not process_id or process_id < 0 or sys.platform == "win32":
+    if not process_id or process_id < 0:
         return False
     try:
+        if sys.platform == "win32":
+            # There os.kill cannot merely ask: 0 is the signal for Ctrl+C.
+            import _winapi
+
+            handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, process_id)
+            state = _winapi.WaitForSingleObject(handle, 0)
+            _winapi.CloseHandle(handle)
+            return state == _winapi.WAIT_TIMEOUT
         os.kill(process_id, 0)
     except OSError as error:
         return isinstance(error, PermissionError)
