@@ -117,23 +117,24 @@ class _Pipe:
 
     @classmethod
     def connect(cls, path: str, timeout_s: float) -> _Pipe:
-        from concurrent.futures import Future
         from multiprocessing.connection import Client
         from threading import Thread
 
         with open(path, encoding="utf-8") as file:
             address, _, key = file.read().partition("\n")
-        connected: Future[Any] = Future()
+        connected: list[Any] = []
 
         def attempt() -> None:
-            try:
-                connected.set_result(Client(address, authkey=key.encode()))
-            except Exception as error:
-                connected.set_exception(ConnectionError(error))
+            with suppress(Exception):
+                connected.append(Client(address, authkey=key.encode()))
 
         # `Client` has no time limit, and would wait for a suspended server.
-        Thread(target=attempt, daemon=True).start()
-        return cls(connected.result(timeout_s))
+        thread = Thread(target=attempt, daemon=True)
+        thread.start()
+        thread.join(timeout_s)
+        if not connected:
+            raise ConnectionError(f"no server with the key in {path} answers")
+        return cls(connected[0])
 
     def send(self, line: bytes) -> None:
         self._connection.send_bytes(line)
