@@ -39,6 +39,8 @@ SAME = [
     ("pnpm vitest run", "npx vitest"),
     ("npm test --workspace=web", "npm -w web run test"),
     ("npm --prefix web test", "cd web; yarn test"),
+    (r'& ".\.venv\Scripts\python.exe" -m pytest tests\test_a.py', "pytest tests/test_a.py"),
+    ('$env:PYTHONPATH="src"; pytest 2>&1 | Select-Object -Last 30', "pytest"),
 ]
 DIFFERENT = [
     ("pytest tests/test_a.py", "pytest tests/test_ab.py"),
