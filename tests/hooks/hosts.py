@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support.server import PATIENCE_S, cli
 
 HOOK_FILES = {
@@ -31,6 +33,7 @@ def imports_of_hook(call, *flags):
     def imported(*arguments):
         command = [sys.executable, "-X", "importtime", *map(str, arguments)]
         done = subprocess.run(command, input=json.dumps(call), capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr[-2000:]
         names = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
         return done.stdout, {name.partition(".")[0] for name in names}
 
@@ -66,6 +69,8 @@ class Host:
 
     def shell(self, command):
         """Really run a command. Returns its output, and the after-tool hook's whole reply."""
+        if sys.platform == "win32":
+            pytest.skip("the command is for a POSIX shell")
         done = subprocess.run(command, shell=True, cwd=self.folder, capture_output=True, text=True)
         if self.assistant == "copilot-cli":
             text = f"{done.stdout}{done.stderr}<exited with exit code {done.returncode}>"

@@ -1,15 +1,12 @@
 """The opt-in hook that compacts a shell command's output."""
 
 import re
-import sys
 
 import pytest
 
 from tests.hooks.hosts import HOOK_FILES, Host
 from tests.support.memory import ask
 from tests.support.server import cli
-
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the mock hosts use a POSIX shell")
 
 HOSTS = ["claude-code", "copilot-cli"]
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import sqlite3
 import subprocess
 import sys
@@ -13,12 +12,11 @@ import pytest
 
 from tests.hooks.hosts import ASSISTANTS, UNHURRIED, Host, health
 from tests.support.memory import ask, nodes
+from tests.support.processes import python_of
 from tests.support.server import PATIENCE_S, PROGRAM, Editor, cli
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.hooks import activity
 from tokenmizer_lsp.hooks.protocol import MAX_INPUT_BYTES
-
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the mock hosts use a POSIX shell")
 
 DECIDED = "Decided: Integer cents for total_cents"
 
@@ -105,7 +103,7 @@ def test_a_locked_store_serves_what_it_holds(shop, earlier):
 
 
 def test_a_store_that_cannot_be_written_does_not_fail_the_host(shop, earlier, monkeypatch):
-    import resource
+    resource = pytest.importorskip("resource")
 
     # Under the limit, Python would leave cut-off bytecode in the installation.
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
@@ -141,17 +139,17 @@ def test_a_server_that_hangs_or_was_killed_is_done_without(shop, earlier):
     assert DECIDED in hook(start_of(shop))
     with Editor(shop) as editor:
         editor.command("ingest")
-        editor.process.send_signal(signal.SIGSTOP)
+        python_of(editor.process.pid).suspend()
         try:
             assert DECIDED in hook(start_of(shop), "claude-code", "--deadline", 5)
         finally:
             editor.process.kill()
             editor.process.wait()
-    # Only Linux shows at once that a process is suspended.
-    assert last_fault() == ("" if sys.platform == "linux" else "the server did not answer in time")
+    assert last_fault() == ""
     assert DECIDED in hook(start_of(shop)) and last_fault() == ""
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="no file is a named pipe there")
 def test_an_older_source_that_never_ends_does_not_cost_the_newest_work(shop, earlier):
     (shop / "docs/adr").mkdir(parents=True)
     # Opening a named pipe waits for a writer, as a stalled network drive might.

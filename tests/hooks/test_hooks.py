@@ -3,6 +3,7 @@
 import json
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +11,7 @@ from tests.hooks.hosts import ASSISTANTS, Host, health, imports_of_hook
 from tests.support.memory import ask, nodes
 from tests.support.server import Editor, cli, eventually
 from tests.support.transcripts import DISCOUNT, Claude, Codex, git, make_repository
+from tokenmizer_lsp.base.locations import data_folder
 
 DECIDED = "Decided: Integer cents for total_cents"
 ASKING = '"Decision: X, because Y"'
@@ -103,12 +105,12 @@ def test_nothing_is_said_where_the_memory_is_off(shop, earlier):
     assert health(shop, "claude-code")["lastFault"] is None
 
 
-def test_what_was_forgotten_is_not_served_or_kept(shop, earlier, home):
+def test_what_was_forgotten_is_not_served_or_kept(shop, earlier):
     host = Host("claude-code", shop)
     assert "floats drift" in host.start()
     (decision,) = nodes(shop, "decision")
     ask(shop, "forget", id=decision["id"])
-    files = [path for path in (home / ".local").rglob("*") if path.is_file()]
+    files = [path for path in Path(data_folder()).rglob("*") if path.is_file()]
     assert files and not [path for path in files if b"floats drift" in path.read_bytes()]
     assert "floats drift" not in host.start()
 
@@ -152,7 +154,9 @@ def test_with_a_server_a_hook_imports_only_the_standard_library(shop, earlier):
     with served(shop):
         reply, names = imports_of_hook({"cwd": str(shop), "hook_event_name": "SessionStart"})
     assert DECIDED in reply and names - sys.stdlib_module_names == {"tokenmizer_lsp"}
-    assert not names & {"argparse", "sqlite3", "subprocess", "pathlib", "logging"}
+    assert not names & {"argparse", "sqlite3", "pathlib", "logging"}
+    # Python's named pipes come with it.
+    assert "subprocess" not in names or sys.platform == "win32"
 
 
 def test_so_does_one_with_nothing_unread_until_a_transcript_or_the_code_changes(shop, earlier):
@@ -165,9 +169,9 @@ def test_so_does_one_with_nothing_unread_until_a_transcript_or_the_code_changes(
     assert start() is None
     for change in (
         lambda: earlier.user("Now write the changelog"),
-        lambda: git(shop, "commit", "--allow-empty", "-m", "More"),
         lambda: (shop / "shop/discount.py").write_text(f"{DISCOUNT}# More\n"),
         lambda: Codex(shop, days=1).user("Write the changelog for the next release"),
+        lambda: git(shop, "commit", "--allow-empty", "-m", "More"),
     ):
         eventually(lambda: start() is None)
         change()

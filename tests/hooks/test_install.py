@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from tests.hooks.hosts import ASSISTANTS, HOOK_FILES, health
 from tests.support.server import cli
-from tests.support.transcripts import git
 from tokenmizer_lsp.assistants.catalog import HOOKED
+from tokenmizer_lsp.base.locations import data_folder
 from tokenmizer_lsp.hooks import json_edit, setups
 from tokenmizer_lsp.hooks.installation import Installation
 
@@ -49,7 +49,6 @@ SAVED_AS = {
     "plainly": lambda text: text.encode(),
     "on Windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
 }
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs links and file modes")
 
 
 def write(home, name, content):
@@ -59,7 +58,9 @@ def write(home, name, content):
 
 
 def files(home, *, backups=False):
-    found = (path for path in home.rglob("*") if path.is_file() and ".local" not in path.parts)
+    found = (
+        one for one in home.rglob("*") if one.is_file() and not one.is_relative_to(data_folder())
+    )
     return {path: path.read_bytes() for path in found if (path.suffix == ".bak") == backups}
 
 
@@ -74,7 +75,7 @@ def run(folder, *arguments):
 def test_installing_twice_and_uninstalling_restores_every_byte(shop, home, assistant, saved):
     for name, text in THEIRS[assistant].items():
         write(home, name, SAVED_AS[saved](text))
-    before = files(home)
+    before, project = files(home), files(shop)
 
     assert f"hook {assistant}" in run(shop, "install", assistant, "--dry-run")
     assert (files(home), files(home, backups=True)) == (before, {})
@@ -94,8 +95,7 @@ def test_installing_twice_and_uninstalling_restores_every_byte(shop, home, assis
     assert (files(home), files(home, backups=True)) == (installed, backups)
 
     run(shop, "uninstall", assistant)
-    assert files(home) == before
-    assert git(shop, "status", "--porcelain", "--ignored") == ""
+    assert (files(home), files(shop)) == (before, project)
 
 
 @pytest.mark.parametrize("assistant", ASSISTANTS)
@@ -145,7 +145,7 @@ def test_settings_that_make_no_sense_are_left_alone(shop, home, assistant, name,
     path = write(home, name, content)
     done = cli(shop, "install", assistant)
     assert done.returncode == 3 and cause in done.stderr and "nothing was changed" in done.stderr
-    assert str(path).removesuffix("/inside") in done.stderr
+    assert str(home / name.removesuffix("/inside")) in done.stderr
     cli(shop, "uninstall", assistant)
     assert (files(home), files(home, backups=True)) == ({path: content}, {})
 
@@ -178,7 +178,7 @@ def test_a_comment_that_follows_our_toml_table_outlives_it(shop, home):
     assert path.read_text().strip() == theirs.strip()
 
 
-@posix_only
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links and file modes")
 def test_a_link_stays_a_link_and_modes_are_kept(shop, home):
     target = write(home, "dotfiles/gemini.json", THEIR_HOOKS)
     target.chmod(0o640)
@@ -193,7 +193,6 @@ def test_a_link_stays_a_link_and_modes_are_kept(shop, home):
     assert link.is_symlink() and target.read_text() == THEIR_HOOKS
 
 
-@posix_only
 def test_one_read_only_file_keeps_both_unchanged(shop, home):
     write(home, ".claude.json", "{}").chmod(0o400)
     done = cli(shop, "install", "claude-code")

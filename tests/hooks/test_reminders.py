@@ -78,14 +78,14 @@ def test_an_inferred_decision_is_never_brought_up(shop):
 
 
 @pytest.mark.parametrize("ending", ["replace", "forget"])
-def test_nor_is_one_that_has_ended(shop, home, ending):
+def test_nor_is_one_that_has_ended(shop, ending):
     decided(shop)
     (decision,) = nodes(shop, "decision")
     if ending == "replace":
         ask(shop, "remember", text="Decimal for money", replaces=decision["id"])
     else:
         ask(shop, "forget", id=decision["id"])
-        kept = [path for path in (home / ".local").rglob("*") if path.is_file()]
+        kept = [path for path in Path(locations.data_folder()).rglob("*") if path.is_file()]
         assert not [path for path in kept if b"floats drift" in path.read_bytes()]
     assert "floats drift" not in edit(Host("claude-code", shop))
 

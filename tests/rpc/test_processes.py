@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import stat
 import subprocess
 import sys
@@ -13,8 +12,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support.processes import children_of, running
-from tests.support.server import PROGRAM, Editor, ServerError, cli, eventually
+from tests.support.processes import children_of, python_of, running
+from tests.support.server import PATIENCE_S, PROGRAM, Editor, ServerError, cli, eventually
 from tests.support.transcripts import Claude, git, make_repository
 from tokenmizer_lsp.rpc import channel, client
 from tokenmizer_lsp.rpc.client import socket_path
@@ -84,16 +83,14 @@ def test_the_daemon_answers_json_rpc_to_its_owner_and_exits_when_idle(shop):
     daemon = subprocess.Popen([*PROGRAM, "serve", "--socket", "--idle", "3"], cwd=shop)
     try:
         path = socket_path(str(shop))
-        eventually(lambda: os.path.exists(path))
-        with socket.socket(socket.AF_UNIX) as connection:
-            eventually(lambda: connection.connect_ex(path) == 0)
-            replies = connection.makefile()
+        eventually(lambda: client.is_served(str(shop)))
+        with closing(channel.connect(path, PATIENCE_S)) as connection:
 
             def send(line):
-                connection.sendall(line.encode() + b"\n")
-                return json.loads(replies.readline())
+                connection.send(line.encode() + b"\n")
+                return json.loads(connection.receive(PATIENCE_S))
 
-            assert stat.S_IMODE(os.stat(path).st_mode) == 0o600
+            assert sys.platform == "win32" or stat.S_IMODE(os.stat(path).st_mode) == 0o600
             assert send("{oops")["error"]["code"] == -32700
             assert send("[" * 100_000)["error"]["code"] == -32700
             assert send('{"id": 1, "method": "nothing"}')["error"]["code"] == -32601
@@ -106,7 +103,7 @@ def test_the_daemon_answers_json_rpc_to_its_owner_and_exits_when_idle(shop):
         daemon.kill()
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="has no socket")
+@pytest.mark.skipif(sys.platform == "win32", reason="counts file descriptors")
 def test_a_call_on_the_socket_leaves_nothing_open(shop):
     Claude(shop).user("Add discount codes")
     with Editor(shop) as editor:
@@ -144,12 +141,11 @@ def test_windows_on_one_checkout_share_an_importer_and_one_takes_over(shop):
         eventually(lambda: decisions_shown(second) == 3)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="has no signal for it")
 def test_a_suspended_server_holds_up_neither_the_shell_nor_another_window(shop):
     session = Claude(shop).user("Add discount codes")
     with Editor(shop) as first:
         first.command("ingest")
-        stopped = [psutil.Process(pid) for pid in family(first)]
+        stopped = [python_of(pid) for pid in family(first)]
         with Editor(shop) as second:
             try:
                 for process in stopped:

@@ -73,6 +73,7 @@ def test_what_is_readable_is_recovered_when_the_transcripts_are_gone(shop, histo
     assert events * 0.7 < ask(shop, "status")["events"] < events
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="an open file cannot be deleted there")
 def test_a_running_server_carries_on_when_its_store_is_deleted(shop, history):
     with Editor(shop) as editor:
         editor.command("ingest")

@@ -1,24 +1,31 @@
 """Looking at the processes that a test started."""
 
-import shutil
-import subprocess
+from contextlib import suppress
 
-import pytest
-
-
-def _processes():
-    if not shutil.which("ps"):
-        pytest.skip("needs ps")
-    listing = subprocess.check_output(
-        ["ps", "-A", "-ww", "-o", "pid=,ppid=,stat=,args="], text=True
-    )
-    rows = (line.split(None, 3) for line in listing.splitlines())
-    return [(int(row[0]), int(row[1]), row[-1]) for row in rows if not row[2].startswith("Z")]
+import psutil
 
 
 def children_of(parent, holding=""):
-    return [pid for pid, ppid, command in _processes() if ppid == parent and holding in command]
+    """At any depth, and not counting the launcher that a venv puts before Python on Windows."""
+    found = {}
+    for process in psutil.Process(parent).children(recursive=True):
+        with suppress(psutil.Error):
+            if holding in " ".join(process.cmdline()):
+                found[process.pid] = process.ppid()
+    return running(set(found) - set(found.values()) if psutil.WINDOWS else found)
+
+
+def python_of(pid):
+    """The process that runs the code: itself, or the child of a venv's launcher on Windows."""
+    process = psutil.Process(pid)
+    children = process.children() if psutil.WINDOWS else []
+    return next((one for one in children if one.cmdline()[1:] == process.cmdline()[1:]), process)
 
 
 def running(pids):
-    return sorted(set(pids) & {pid for pid, _, _ in _processes()})
+    found = []
+    for pid in sorted(pids):
+        with suppress(psutil.NoSuchProcess):
+            if psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+                found.append(pid)
+    return found
