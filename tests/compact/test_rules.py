@@ -153,7 +153,8 @@ def test_the_journal_ignores_the_users_rules(user):
     ("content", "cause"),
     [
         ("{", "not valid JSON"),
-        ("[" * 50_000, "nested too deeply"),
+        # In Python 3.15 the size of the stack decides whether this is too deep.
+        ("[" * 100_000, "JSON"),
         (" " * 200_000, "larger than"),
         ([], "must be an object"),
         ({"id": "a", "family": "b"}, "match is required"),

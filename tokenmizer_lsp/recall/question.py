@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
-from os.path import commonprefix
+from itertools import takewhile
 
 from tokenmizer_lsp.prose import questions
 from tokenmizer_lsp.prose.words import UNSPACED, terms
@@ -134,7 +134,7 @@ def _same_root(term: str, least: int, index: Index) -> dict[str, int]:
         return {term: count} if (count := index.frequency(term)) else {}
 
     def is_related(other: str) -> bool:
-        shared = len(commonprefix([term, other]))  # noqa: RUF071
+        shared = sum(takewhile(bool, map(str.__eq__, term, other)))
         shorter, longer = sorted((len(term) - shared, len(other) - shared))
         # Few letters are in common by chance: `shard` is not `shar(e)`.
         return other.isalpha() and (
