@@ -13,14 +13,21 @@ from tokenmizer_lsp.base.changes import Change, ChangeCommit, ChangeEdit, CheckR
 from tokenmizer_lsp.base.events import Command, Event, edits_in, stable_id
 from tokenmizer_lsp.base.facts import MAX_RATIONALE_CHARS
 from tokenmizer_lsp.checks.commits import commits_of
-from tokenmizer_lsp.extract.conversation import PROMPT, PROSE, Conversation, group_means, paths_of
+from tokenmizer_lsp.extract.conversation import (
+    ANSWER,
+    PROMPT,
+    PROSE,
+    Conversation,
+    group_means,
+    paths_of,
+)
 from tokenmizer_lsp.extract.explanations import Explanations
 from tokenmizer_lsp.prose import cues
 from tokenmizer_lsp.prose.labels import bare, capitalised, fitted, label_of
 from tokenmizer_lsp.prose.weights import Array, table
 from tokenmizer_lsp.prose.words import terms
 
-LEAST_REQUEST, LEAST_REASON, LEAST_TITLE = 0.1, 0.4, 0.2
+LEAST_REQUEST, LEAST_REASON, LEAST_TITLE = 0.1, 0.4, 0.4
 """Below these chances, nothing is said."""
 SURE_REQUEST = 0.4
 PLAIN_REQUEST = 0.9
@@ -49,6 +56,8 @@ def boundaries(explained: Explanations) -> Array:
     return table(
         *(np.diff(at[name]) for name in at.dtype.names or ()),
         np.diff(explained.following),
+        conversation.edit_shape[1:],
+        conversation.edit_shape[:-1],
         np.diff(asked, axis=0),
         conversation.turn_kinds[at["turn"][1:]],
         *(_cosines(one[1:], one[:-1]) for one in aspects),
@@ -91,8 +100,8 @@ def _fresh_starts(conversation: Conversation) -> Array:
     return np.isin(np.arange(len(turns)), fresh)
 
 
-def _plain_explanations(explained: Explanations) -> tuple[Array, Array]:
-    """The chances of requests and of reasons, raised where the order of events leaves no doubt.
+def _plain_explanations(explained: Explanations) -> tuple[Array, Array, Array]:
+    """The chances of requests, reasons and titles, raised where the events leave no doubt.
 
     That is a plain request of one sentence that opens the edit's turn, and a reason that is all
     the assistant said just before the edit.
@@ -105,19 +114,27 @@ def _plain_explanations(explained: Explanations) -> tuple[Array, Array]:
     explains = is_alone & (conversation.said_source == PROSE)
     for at in np.flatnonzero(explains):
         explains[at] = bool(cues.EXPLAINS.search(conversation.sentences[at].plain))
+    opens = asks & (explained.apart["turn"] == 0)
     return (
-        np.maximum(explained.chances("request"), 0.7 * asks * (explained.apart["turn"] == 0)),
+        np.maximum(explained.chances("request"), 0.7 * opens),
         np.maximum(explained.chances("why"), 0.7 * explains * (explained.apart["event"] == 1)),
+        explained.chances("title") * (1 + opens) * (conversation.said_source != ANSWER),
     )
+
+
+def _outlived_remarks(explained: Explanations) -> Array:
+    """What is said between two edits of a turn is about the step at hand, and not later ones."""
+    same_turn, since = explained.apart["turn"] == 0, explained.apart["edits"]
+    is_midway = (same_turn & (since < 0)).any(axis=0) & (same_turn & (since >= 0)).any(axis=0)
+    return np.asarray(is_midway & (since > 0))
 
 
 def changes_of(explained: Explanations, pieces: Array) -> list[Change]:
     conversation = explained.conversation
-    requests, reasons = _plain_explanations(explained)
-    titles = explained.chances("title")
+    requests, reasons, titles = _plain_explanations(explained)
     # An edit is explained by what suits its whole change as much as by what suits it alone.
     requests = (requests + group_means(requests, pieces)) / 2
-    reasons = (reasons + group_means(reasons, pieces)) / 2
+    reasons = (reasons + group_means(reasons, pieces)) / 2 * ~_outlived_remarks(explained)
     events = [event for turn in conversation.turns for event in turn.events]
     positions = [*conversation.edit_at["event"].tolist(), len(events)]
     changes = []

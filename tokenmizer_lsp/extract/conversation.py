@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain, groupby
@@ -13,6 +14,7 @@ from tokenmizer_lsp.base.events import Command, Event, Todo, edits_in
 from tokenmizer_lsp.base.facts import Passage
 from tokenmizer_lsp.base.turns import Stretch
 from tokenmizer_lsp.checks.commits import commits_of
+from tokenmizer_lsp.checks.coverage import is_prose_file, is_test_file
 from tokenmizer_lsp.prose.blocks import Form
 from tokenmizer_lsp.prose.lines import SOURCES, lines, source_of
 from tokenmizer_lsp.prose.reader import PROMPT_KINDS, Scores, prompt_chances, sentence_odds
@@ -28,10 +30,11 @@ MAX_TERMS = 5000
 """Of more terms than this, texts are compared on those that most of them share."""
 
 PROMPT, PROSE, PLAN, ANSWER, COMMIT = range(len(SOURCES))
-DECISION, STATEMENT, REASON, REQUEST, OPEN, TITLE = range(len(Scores._fields))
+DECISION, STATEMENT, REASON, REQUEST, OPEN, TITLE, CLEAR = range(len(Scores._fields))
 _FORMS = get_args(Form)
 
-PLACE = np.dtype([(name, "i4") for name in ("turn", "event", "edits", "commits", "todos", "runs")])
+_COUNTED = ("turn", "event", "edits", "commits", "todos", "runs", "failures")
+PLACE = np.dtype([(name, "i4") for name in _COUNTED])
 """Where something happened: how many of each came before it."""
 
 
@@ -48,7 +51,8 @@ class Conversation:
         self.all_sentences = [s for turn in self.turns if not turn.abandoned for s in lines(turn)]
         self.all_odds = sentence_odds(self.all_sentences, weights)
         most = min(MAX_SENTENCES, MAX_PAIRS // max(len(self.edits), 1))
-        self.kept = np.sort(np.argsort(-self.all_odds.max(axis=1), kind="stable")[:most])
+        promise = self.all_odds[:, :CLEAR].max(axis=1)
+        self.kept = np.sort(np.argsort(-promise, kind="stable")[:most])
         self.sentences: list[Sentence] = [self.all_sentences[at] for at in self.kept]
         self.said_odds: Array = self.all_odds[self.kept]
         self.said_at: Array = np.array([places[s.event.id] for s in self.sentences], PLACE)
@@ -62,14 +66,16 @@ class Conversation:
 
     def _places(self) -> dict[str, tuple[int, ...]]:
         places: dict[str, tuple[int, ...]] = {}
-        commits = todos = runs = 0
+        commits = todos = runs = failures = 0
         for number, turn in enumerate(self.turns):
             for event in turn.events:
-                places[event.id] = (number, len(places), len(self.edits), commits, todos, runs)
+                counts = len(places), len(self.edits), commits, todos, runs, failures
+                places[event.id] = (number, *counts)
                 self.edits += [event] * bool(edits_in(event))
                 commits += bool(commits_of(event))
                 todos += isinstance(event.body, Todo) and event.body.status == "in_progress"
                 runs += isinstance(event.body, Command) and bool(event.body.runs)
+                failures += isinstance(event.body, Command) and event.body.verdict == "failed"
         return places
 
     def _compare(self) -> None:
@@ -122,6 +128,21 @@ class Conversation:
         return np.asarray(self.edit_vectors @ self.said_vectors.T)
 
     @cached_property
+    def edit_shape(self) -> Array:
+        """What an edit is by itself: its kind of file, its size, and whether it is a touch-up."""
+        touched: Counter[tuple[int, str]] = Counter()
+        rows = []
+        for event, turn in zip(self.edits, self.edit_at["turn"].tolist(), strict=True):
+            edit = edits_in(event)[0]
+            path = edit.final_path
+            rows.append((
+                is_prose_file(path), is_test_file(path), edit.change == "create",
+                len(edit.anchors).bit_length(), len(edit.removed).bit_length(), touched[turn, path],
+            ))  # fmt: skip
+            touched[turn, path] += 1
+        return np.array(rows, np.float32).reshape(-1, 6)
+
+    @cached_property
     def said_shape(self) -> Array:
         """What a sentence is by itself: its wording's scores, its source and its place."""
         message = self.said_message
@@ -136,7 +157,8 @@ class Conversation:
         ends_turn = message == message[np.searchsorted(turns, turns, "right") - 1]
         answering = (self.said_source == PROMPT) & (turns[:, None] + 1 == turns)
         return table(
-            self.said_odds, self.said_source, forms, self.said_terms, sizes, place, sizes - place,
+            self.said_odds[:, :CLEAR], self.said_source, forms, self.said_terms,
+            sizes, place, sizes - place,
             self.turn_kinds[turns], self.turn_kinds[turns + 1], ends_turn,
             (self.alike * answering).max(axis=1),
         )  # fmt: skip

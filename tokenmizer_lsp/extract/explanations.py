@@ -98,6 +98,16 @@ class Explanations:
     def _message_odds(self) -> Array:
         return group_means(self.conversation.said_odds, self.conversation.said_message)
 
+    @cached_property
+    def _course(self) -> Array:
+        """How the turn had gone. What follows an edit and a failure is mostly about a slip."""
+        said, edit = self.conversation.said_at, self.conversation.edit_at
+        first = said[np.searchsorted(said["turn"], said["turn"])]
+        return table(
+            said["failures"] - np.concatenate([[0], edit["failures"]])[said["edits"]],
+            *(said[name] - first[name] for name in ("failures", "edits")),
+        )
+
     def measures(self, edits: Array, sentences: Array) -> Array:
         """A row for each pair of an edit and a sentence."""
         conversation = self.conversation
@@ -106,6 +116,8 @@ class Explanations:
             self._shared_measures[edits, sentences],
             conversation.said_shape[sentences],
             conversation.said_chances[sentences],
+            self._course[sentences],
+            conversation.edit_shape[edits],
             conversation.turn_kinds[turns[edits]],
             np.bincount(turns)[turns[edits]],
             self._message_odds[sentences],

@@ -116,6 +116,10 @@ CHANGES_COURSE = _cue(
     "Actually, use tabs", "Use tabs",
 )  # fmt: skip
 YES_OR_NO = _cue("yes_or_no", r"^(?:yes|no|ok|skip)\W*(?:\(.*\))?$", "Yes (all)", "No cache")
+WHICH_ONE = _cue(
+    "which_one", r"^which [^?]{1,80} should (?!i |we (?:start|do|tackle|work)\b)",
+    "Which format should the export use?", "Which task should I start with?",
+)  # fmt: skip
 REFUSES = _cue(
     "refuses",
     rf"^(?:no|nope|nah)\b(?! problem| worries)|{_START}(?:leave|skip|forget|cancel) (?:it|that)\b",
@@ -140,8 +144,10 @@ OPENING = _cue(
     "opening",
     rf"^(?:{_FILLER}|(?:from now on|going forward),? |\(?(?:\d{{1,2}}|[a-d])[.)] "
     r"|(?:feat|fix|chore|refactor|docs|test|perf|build|ci|style)(?:\([^)]{1,40}\))?!?: "
-    r"|(?:the |my )?(?:\w+ )?(?:fix|solution|plan|approach|decision|decided|recommendation|note"
-    r"|change|rule)(?::| —| is to| is:) |(?:step|option|phase) \w{1,3}(?::| —) "
+    r"|(?:(?:implement )?the |my )?(?:\w+ )?(?:fix|solution|plan|approach|decision"
+    r"|decided|recommendation|note|change|rule)(?::| —| is to| is:) |additionally, "
+    r"|(?:(?:step|option|phase|stream) \w{1,3}|(?:fix|bug|issue|task|item|layer|part) #?\d{1,2})"
+    r"(?::| —) "
     r"|(?:i|we) (?:think|believe)(?: that)? |(?:can|could) (?:you|we)(?: please| also| just)* "
     r"|let(?: me|'?s) |(?:i|we)(?:'d| would)? (?:like|want|need)(?: you)? to "
     r"|(?:i|we)(?:'d| would)? (?:suggest|recommend) |(?:i|we)(?:'m|'re| am| are) going to "

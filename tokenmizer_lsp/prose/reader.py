@@ -28,6 +28,8 @@ class Scores(NamedTuple):
     """It names work that is left undone."""
     title: float
     """It would do as the subject of a commit."""
+    clear: float
+    """If it may state a decision: it reads as a choice, and not as a change log or a finding."""
 
 
 def sentence_odds(sentences: Sequence[Sentence], weights: Weights) -> Array:

@@ -28,6 +28,7 @@ from tokenmizer_lsp.prose.sentences import Sentence
 from tokenmizer_lsp.prose.words import terms
 
 SENTENCES_PATH = Path(__file__).with_name("sentences.txt")
+CLARITY_PATH = Path(__file__).with_name("clarity.tsv")
 _SHORT_CHARS, _NEARBY_CHARS = 25, 3000
 
 Numbering = Callable[[Path], Sequence[Any]]
@@ -76,6 +77,8 @@ class Example:
     """The numbered lines of a sentence, by its event and its text, and of an edit, by its event."""
     has_context: bool = True
     """False for a lone sentence, which teaches wording only."""
+    clear: dict[int, bool] = field(default_factory=dict)
+    """For the lines that were judged, whether each reads alone as a choice."""
 
     def lines_of(self, sentence: Sentence) -> set[int]:
         return self.numbers.get((sentence.event.id, sentence.text), set())
@@ -98,7 +101,7 @@ def labelled_sessions(folder: Path, numbering: Numbering) -> Iterator[Example]:
     sources = folder / "SOURCES.tsv"
     rows = sources.read_text(encoding="utf-8-sig").splitlines() if sources.exists() else []
     owners = {row.split()[0]: row.split()[1].partition("/")[0] for row in rows if "\t" in row}
-    paths = sorted(folder.glob("*.jsonl*"))
+    paths, clarity = sorted(folder.glob("*.jsonl*")), dict(_clarity())
     if not paths:
         raise UserError(f"{folder} holds no .jsonl transcripts")
     for path in paths:
@@ -111,7 +114,15 @@ def labelled_sessions(folder: Path, numbering: Numbering) -> Iterator[Example]:
             opened.write_bytes(lzma.decompress(content) if path.suffix == ".xz" else content)
             example = Example(name, owners.get(name, folder.name), _cut(_events(opened)), labels)
             _align(example, numbering(opened))
+        example.clear = clarity.get(name, {})
         yield example
+
+
+def _clarity() -> Iterator[tuple[str, dict[int, bool]]]:
+    for row in CLARITY_PATH.read_text(encoding="utf-8").splitlines():
+        if not row.startswith("#"):
+            name, clear, unclear = row.split("\t")
+            yield name, {int(n): n in clear.split() for n in f"{clear} {unclear}".split()}
 
 
 def labelled_chats(folder: Path) -> Iterator[Example]:

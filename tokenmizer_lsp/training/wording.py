@@ -60,7 +60,7 @@ def sentence_targets(example: Example, sentence: Sentence) -> Scores:
     decision = any(own & one.lines for one in labels.decisions)
     statement = any(one.best in own for one in labels.decisions)
     if not example.owner:
-        return Scores(decision, statement, *[fitting.UNLABELLED] * 4)
+        return Scores(decision, statement, *[fitting.UNLABELLED] * 5)
     reasons = [*(one.why for one in labels.decisions), *(one.why for one in labels.changes)]
     return Scores(
         decision,
@@ -70,6 +70,7 @@ def sentence_targets(example: Example, sentence: Sentence) -> Scores:
         or labels.state.request in own,
         open=bool(own.intersection(labels.state.open)),
         title=any(reads_like(one.title, sentence) for one in labels.changes),
+        clear=example.clear.get(min(own), fitting.UNLABELLED),
     )
 
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from tokenmizer_lsp.base.display import clip
 from tokenmizer_lsp.base.events import Answer
 from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS, MAX_RATIONALE_CHARS, Fact
-from tokenmizer_lsp.extract.conversation import ANSWER, PROSE, Conversation, paths_of
+from tokenmizer_lsp.extract.conversation import ANSWER, CLEAR, PROSE, Conversation, paths_of
 from tokenmizer_lsp.extract.decisions.restatements import Group, judged_groups
 from tokenmizer_lsp.extract.decisions.structure import Standing, reply_to
 from tokenmizer_lsp.extract.decisions.ties import edit_candidates, reason_candidates
@@ -19,11 +19,14 @@ from tokenmizer_lsp.prose import cues
 from tokenmizer_lsp.prose.labels import Label, bare, content, fitted, label_of, sides_of
 from tokenmizer_lsp.prose.paths import paths_in
 from tokenmizer_lsp.prose.sentences import Sentence, plain
-from tokenmizer_lsp.prose.weights import Array
+from tokenmizer_lsp.prose.weights import Array, logistic
 from tokenmizer_lsp.prose.words import wording_key
 
-LEAST_DECISION, LEAST_REASON, LEAST_EDIT, LEAST_FILE = 0.4, 0.4, 0.5, 0.2
+LEAST_DECISION, LEAST_REASON, LEAST_EDIT, LEAST_FILE = 0.38, 0.4, 0.5, 0.2
 """Below these chances, nothing is said."""
+CLEAR_ENOUGH = 0.4
+"""A guess that is less likely than this to read as a choice loses confidence in proportion."""
+LEAST_CONFIDENCE = 0.16
 LEAST_TERMS = 3
 """A guess or a reason with fewer content words cannot be read alone."""
 LEAST_ALIKE = 0.3
@@ -39,7 +42,17 @@ _CONFIDENCE = {Standing.CHOSEN: 0.7, Standing.PICKED: 0.9, Standing.DECLARED: 1,
 
 def admitted_groups(conversation: Conversation) -> list[Group]:
     groups = judged_groups(conversation)
-    return [one for one in groups if one.chance >= _LEAST_CHANCE.get(one.standing, 0)]
+    return [
+        group
+        for group in groups
+        if group.chance >= _LEAST_CHANCE.get(group.standing, 0)
+        and (group.standing > Standing.OPEN or _confidence(conversation, group) >= LEAST_CONFIDENCE)
+    ]
+
+
+def _confidence(conversation: Conversation, group: Group) -> float:
+    clear: float = logistic(conversation.said_odds[group.lead]).item(CLEAR)
+    return max(group.chance * min(1, clear / CLEAR_ENOUGH), _CONFIDENCE.get(group.standing, 0))
 
 
 def decision_facts(explained: Explanations, pieces: Array) -> Iterator[Fact]:
@@ -82,7 +95,7 @@ def _fact(explained: Explanations, pieces: Array, group: Group) -> Fact | None:
         wording_key(label.text),
         label.text,
         sentence.evidence,
-        confidence=round(max(group.chance, _CONFIDENCE.get(group.standing, 0)), 2),
+        confidence=round(_confidence(conversation, group), 2),
         rationale=fitted(label.reason, MAX_RATIONALE_CHARS).rstrip(" .,:;"),
         files=_files(conversation, sentence, files, trusted=is_confirmed),
         rejected=rejected,
@@ -133,27 +146,24 @@ def _explained(explained: Explanations, group: Group, label: Label) -> Label:
     text, reasons = label.text, [label.reason] * bool(label.reason)
     likely = np.argsort(-chances, kind="stable")[:3]
     for at in sentences[likely[chances[likely] >= LEAST_REASON]].tolist():
-        said = conversation.sentences[at]
+        said, known = conversation.sentences[at], "; ".join(reasons)
         if at == group.lead:
             choice, _, remark = text.partition(" — ")
             if not label.reason and remark and len(content(choice)) > 3:
                 text, reasons = choice, [remark, *reasons]
-            continue
-        reason = (at in group.members and label_of(said.plain).reason) or bare(said.plain)
-        # One that only repeats what is known explains nothing.
-        new = set(content(reason)).difference(content(" ".join([text, *reasons])))
-        new = set() if set(content(text)) <= set(content(reason)) else new
-        room = MAX_RATIONALE_CHARS - len("; ".join(reasons))
-        fits = not reasons or (len(reasons) < 2 and len(reason) < room + 20)
-        if (
-            fits
-            and len(new) >= LEAST_TERMS
-            and said.form != "row"
-            and conversation.said_source[at] != ANSWER
-            and len(new) > 0.33 * len(content(reason))
-        ):
-            reasons.append(reason.rstrip(" .:"))
+        elif said.form != "row" and conversation.said_source[at] != ANSWER:
+            reason = (at in group.members and label_of(said.plain).reason) or bare(said.plain)
+            fits = not known or (len(reasons) < 2 and len(known + reason) < MAX_RATIONALE_CHARS)
+            if fits and _says_more(reason, text, known):
+                reasons.append(reason.rstrip(" .:"))
     return Label(text, "; ".join(reasons))
+
+
+def _says_more(reason: str, label: str, known: str) -> bool:
+    """A reason that only repeats its decision explains nothing."""
+    own = set(content(reason))
+    new = own.difference(content(f"{label} {known}"))
+    return not own.issuperset(content(label)) and len(new) >= max(LEAST_TERMS, len(own) / 3)
 
 
 def _carried_out(

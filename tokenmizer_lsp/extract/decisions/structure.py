@@ -48,7 +48,7 @@ def standings(conversation: Conversation, wanted: list[bool]) -> list[Standing]:
         elif source == PROMPT:
             found += (_of_the_user(one, len(said) <= SHORT_PROMPT) for one in said)
         elif source == ANSWER:
-            found += [Standing.OPEN if cues.YES_OR_NO.search(said[0].text) else Standing.ANSWERED]
+            found.append(_of_an_answer(said[0]))
         else:
             found += _of_a_message(conversation, turn, message, wanted)
     return found
@@ -76,6 +76,12 @@ def _may_decide(conversation: Conversation, turn: int, source: int, opening: Sen
         reads_out = prompt and cues.ASKS_TO_RELAY.search(prompt.text[:200])
         return not (reads_out or cues.RELAYS.search(opening.plain))
     return True
+
+
+def _of_an_answer(answer: Sentence) -> Standing:
+    if cues.YES_OR_NO.search(answer.text):
+        return Standing.OPEN
+    return Standing.PICKED if cues.WHICH_ONE.search(answer.plain) else Standing.ANSWERED
 
 
 def _of_the_user(sentence: Sentence, is_short: bool) -> Standing:
