@@ -147,14 +147,16 @@ def test_at_most_three_current_decisions_are_shown_the_lines_own_first(shop):
         ("web/app.ts", "import dayjs from '$0dayjs/plugin/utc'", "dayjs"),
         ("package.json", '"$0dayjs": "^1.11"', "dayjs"),
         ("check.py", "$0discount = 3", None),
+        ("check.py", "from shop import $0cart", None),
         ("check.py", "import $0requests", None),
         ("docs/a.md", "We like $0dayjs.", None),
     ],
 )
-def test_a_name_with_a_history_has_a_hover(shop, session, path, marked, named):
+def test_a_name_with_decisions_has_a_hover(shop, session, path, marked, named):
     (shop / "web").mkdir()
     (shop / "web/api.ts").write_text("export {}\n")
     ask(shop, "remember", text="Retry failed requests twice", uri="web/api.ts")
+    ask(shop, "remember", text="Codes are single-use", uri=FILE)
     ask(shop, "remember", text="Use dayjs for dates", because="it is small")
     shown = card(shop, path, marked)
     assert shown.partition("\n")[0].partition(":")[0] == (named or "")

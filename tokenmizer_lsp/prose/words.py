@@ -26,6 +26,7 @@ UNSPACED = (
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0df3"
 _TOKEN = re.compile(rf"([{UNSPACED}]+)|(\d+(?:\.\d+)+|(?:[^\W_{UNSPACED}]|[{_MARKS}])+)")
 _HUMP = re.compile(r"[A-Z]{2,}s?(?![a-z])\d*|[A-Z]?[a-z]+\d*|[A-Z]\d*|\d+")
+_IDENTIFIER = re.compile(r"\b(?:\w*(?:[a-z][A-Z][a-z]|_)\w*|\w{3,}(?=\(\)))", re.ASCII)
 _SUFFIXES = (("ies", "y"), ("ied", "y"), ("ing", ""), ("ed", ""), ("es", ""), ("s", ""))
 
 
@@ -73,6 +74,11 @@ def tokens(text: str) -> list[str]:
 def terms(text: str) -> list[str]:
     """The content words in order. `parseConfig` gives itself and both halves; `3.12` is one."""
     return list(chain.from_iterable(map(_word_terms, text.split())))
+
+
+def identifiers(text: str) -> list[str]:
+    """The words that are written as code is: `parseConfig`, `MAX_ROWS` and `close()`."""
+    return _IDENTIFIER.findall(text)
 
 
 def wording_key(text: str) -> str:

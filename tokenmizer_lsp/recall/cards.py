@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ _ASKED_CHARS = 130
 _WHY_CHARS = 180
 _REASON_CHARS = 110
 _ERROR_CHARS = 90
+_SENTENCE_END = re.compile(r" … |(?<=[a-z]{2}[.?!]) (?=[A-Z])|(?<=[。？！])")
 
 Row = tuple[str, str]
 """A label such as `Why`, and remembered text that is not yet escaped."""
@@ -37,7 +39,6 @@ class Subject:
     name: str
     decisions: Sequence[Node]
     errors: int = 0
-    last_edit: Story | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +91,8 @@ def render(card: Card, style: Style, *, asked: bool = False) -> str:
     room = max(MAX_DECISIONS - len(shown), 1)
     if subject := card.subject:
         named = [node for node in subject.decisions if node.id not in shown]
-        sections.append([*_subject_lines(subject, style), *_some(named, min(room, 2), style)])
+        counts = style.text(f"{subject.name}: {tally(len(subject.decisions), subject.errors)}")
+        sections.append([counts, *_some(named, min(room, 2), style)])
         shown.update(node.id for node in named)
         room -= len(named)
     if room > 0:
@@ -141,7 +143,8 @@ def story_rows(title: str, request: str, reason: str, decisions: Sequence[Node])
     if any(repeats(node.label, reason) and repeats(node.rationale, reason) for node in sure):
         reason = ""
     for node in decisions:
-        if node.grade == "confirmed" or not repeats(f"{node.label} {node.rationale}", said):
+        is_said = repeats(node.label, reason) or repeats(f"{node.label} {node.rationale}", said)
+        if node.grade == "confirmed" or not is_said:
             label = "Decided" + (f" ({notes})" if (notes := ", ".join(_notes(node))) else "")
             decided.append((label, _with_reason(node, f"{said} {reason}")))
             said += f" {decided[-1][1]}"
@@ -183,7 +186,7 @@ def _at_a_glance(title: str, rows: list[Row]) -> list[Row]:
     words = len(title.split())
     for label, text in rows:
         if label == "Asked":
-            text = f'"{clip(text[1:-1], _ASKED_CHARS)}"'
+            text = f'"{_whole_sentences(text[1:-1], _ASKED_CHARS)}"'
         elif label == "Why":
             text = clip(text, _WHY_CHARS)
         words += len(text.split())
@@ -191,6 +194,12 @@ def _at_a_glance(title: str, rows: list[Row]) -> list[Row]:
         if words <= _GLANCE_WORDS or not is_second:
             kept.append((label, text))
     return kept
+
+
+def _whole_sentences(text: str, limit: int) -> str:
+    """A request within a limit. The start of a further sentence would only puzzle."""
+    ends = [end.start() for end in _SENTENCE_END.finditer(text, limit // 4, limit + 3)]
+    return text[: ends[-1]] if ends and len(text) > limit else clip(text, limit)
 
 
 def _notes(decision: Node) -> list[str]:
@@ -224,14 +233,6 @@ def _some(decisions: Sequence[Node], room: int, style: Style, link: str = "") ->
     if len(decisions) > room:
         more = f"{len(decisions) - room} more"
         lines.append(f"[{more}]({link})" if link and style.markdown else more)
-    return lines
-
-
-def _subject_lines(subject: Subject, style: Style) -> list[str]:
-    counts = tally(len(subject.decisions), subject.errors)
-    lines = [style.text(f"{subject.name}: {counts}" if counts else subject.name)]
-    if subject.last_edit and subject.last_edit.title:
-        lines.append(f"Last change: {heading(subject.last_edit, style)}")
     return lines
 
 

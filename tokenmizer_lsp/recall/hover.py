@@ -5,25 +5,22 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
-from itertools import islice
 
 from tokenmizer_lsp.base.events import NOT_CONVERSATIONS, Edit
 from tokenmizer_lsp.base.facts import IN_FORCE, Node
 from tokenmizer_lsp.prose.words import terms
 from tokenmizer_lsp.recall.cards import Card, EarlierFix, Subject
 from tokenmizer_lsp.recall.error_places import errors_in, place_of
-from tokenmizer_lsp.recall.lookup import Lookup, split_lines
+from tokenmizer_lsp.recall.lookup import Lookup
 from tokenmizer_lsp.recall.referee import stands
-from tokenmizer_lsp.recall.story import Story, decisions_of, fixed_by, story_of, sureness, words_of
+from tokenmizer_lsp.recall.relevance import Spot
+from tokenmizer_lsp.recall.story import fixed_by, story_of, sureness, words_of
 from tokenmizer_lsp.workspace.live import same_error
 from tokenmizer_lsp.workspace.references import reference_at
 
 MAX_DECISIONS_PER_FILE = 200
-_MAX_OF_A_CHANGE = 2
-_SMALL_CHANGE_EDITS = 4
-_NEAR_LINES = 8
-_LEAST_SHARED = 2
 _LEAST_HOVERED = 0.6
 """Away from its own lines, an inferred decision is shown unasked only if it is this likely."""
 
@@ -33,7 +30,11 @@ def card_at(lookup: Lookup, path: str, line: int, column: int | None, mode: str)
     edit = lookup.writers(path).get(line)
     told = story_of(lookup, edit) if edit else None
     noted = [node for node in _noted(lookup, path) if _is_at(lookup, node, path, line)]
-    decided = _carried_out(lookup, told, path, line) if told else []
+    decided: list[Node] = []
+    if told:
+        spot = Spot(lookup, told, path, line)
+        decided = spot.decisions()
+        told = told if column is None else replace(told, reason=spot.reason())
     about_file: Iterable[Node] = ()
     if mode == "file" or (mode == "change" and line == 0):
         about_file = _closest_first(file_decisions(lookup, path), lookup.line_text(path, line))
@@ -51,7 +52,7 @@ def card_at(lookup: Lookup, path: str, line: int, column: int | None, mode: str)
         fixed=fixed_by(lookup, told.edit, path) if told else (),
         earlier_fix=_earlier_fix(lookup, path, line),
         subject=None if column is None else _subject(lookup, path, line, column),
-        about_file=others if column is None else list(filter(_is_sure, others)),
+        about_file=others if column is None else _worth_showing(lookup, path, others),
     )
 
 
@@ -109,43 +110,17 @@ def _naming(lookup: Lookup, path: str) -> list[Node]:
     return lookup.kept(("naming", path), find)
 
 
-def _carried_out(lookup: Lookup, told: Story, path: str, line: int) -> list[Node]:
-    """The change's decisions that stand and bear on this line, those tied to its edit first.
-
-    A large change decides many things, so an inferred one must share words with the code here.
-    """
-    if not (change := told.change):
-        return []
-
-    def about_this_file() -> list[Node]:
-        own = posixpath.basename(path)
-        others = set(map(posixpath.basename, change.files)) - {own}
-        return [
-            node
-            for node in decisions_of(lookup, change)
-            if node.grade == "confirmed"
-            or own in node.label
-            or not any(name in node.label for name in others)
-        ]
-
-    if not (candidates := lookup.kept(("carried out", change.id, path), about_this_file)):
-        return []
-    lines = split_lines(lookup.tree.shown_text(path) or "")
-    around = lines[max(line - _NEAR_LINES, 0) : line + _NEAR_LINES + 1]
-    near = frozenset[str]().union(*(words_of(each[:200]) for each in around))
-    is_small = len(change.edits) <= _SMALL_CHANGE_EDITS
-    ranked = []
-    for node in candidates:
-        tied, shared = told.edit.id in node.edits, len(near & words_of(node.label))
-        is_sure = is_small or node.grade == "confirmed"
-        if (tied and is_sure) or shared >= _LEAST_SHARED * (1 if tied or is_sure else 2):
-            ranked.append(((not tied, *sureness(node)[:2], -min(shared, 4)), node))
-    best = (node for _, node in sorted(ranked, key=lambda pair: pair[0]))
-    return list(islice(filter(partial(stands, lookup), best), _MAX_OF_A_CHANGE))
-
-
 def _is_sure(decision: Node) -> bool:
     return decision.pinned or decision.grade == "confirmed" or decision.confidence >= _LEAST_HOVERED
+
+
+def _worth_showing(lookup: Lookup, path: str, decisions: Iterable[Node]) -> list[Node]:
+    """Of a file's decisions, those to show unasked. A guess must be chiefly about this file."""
+    return [
+        node
+        for node in filter(_is_sure, decisions)
+        if node.pinned or node.grade == "confirmed" or node.files[0] in lookup.names(path)
+    ]
 
 
 def _closest_first(decisions: list[Node], line_text: str) -> list[Node]:
@@ -156,11 +131,10 @@ def _closest_first(decisions: list[Node], line_text: str) -> list[Node]:
 def _subject(lookup: Lookup, path: str, line: int, column: int) -> Subject | None:
     named = reference_at(lookup.tree, path, lookup.line_text(path, line), column)
     if named.path and named.path != path:
-        decisions = list(filter(_is_sure, file_decisions(lookup, named.path)))
-        errors, edits = len(errors_in(lookup, named.path)), lookup.edits(named.path)
-        last = story_of(lookup, edits[0]) if edits else None
-        if decisions or errors or (last and last.title):
-            return Subject(named.path, decisions, errors, last)
+        decisions = _worth_showing(lookup, named.path, file_decisions(lookup, named.path))
+        errors = len(errors_in(lookup, named.path))
+        if decisions or errors:
+            return Subject(named.path, decisions, errors)
     elif name := named.dependency:
         about = lookup.kept(("about", name), lambda: _decisions_about(lookup, name))
         if decisions := [node for node in about if _is_sure(node) and stands(lookup, node)]:

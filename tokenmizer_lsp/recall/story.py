@@ -27,6 +27,7 @@ _MAX_LINKING_LINES = 60
 _LEAST_COMMITTED = 0.3
 _NEAR_THE_BEST = 0.6
 _LEAST_SUBJECT_WORDS = 3
+_LEAST_SHARED_WORDS = 2
 _MAX_TITLE_CHARS = 90
 _TITLE_EDITS = 5
 _CONVENTIONAL_PREFIX = re.compile(r"^[a-z]{2,9}(?:\([^)]*\))?!?: ")
@@ -63,7 +64,8 @@ def story_of(lookup: Lookup, edit: Event) -> Story:
 def title_of(lookup: Lookup, change: Change) -> str:
     """The subject of a commit that is mostly this change, or else the title that it was given.
 
-    Any commit's subject is better than no title, or one that only repeats the request.
+    A larger commit's subject is better than no title, or one that only repeats the request, as
+    long as it speaks of this work.
     """
 
     def choose() -> str:
@@ -78,7 +80,10 @@ def title_of(lookup: Lookup, change: Change) -> str:
             return own
         is_bare = not own or repeats(own, change.request.text if change.request else "")
         is_its_own = 2 * len(change.files) >= commit.files
-        return subject if is_bare or is_its_own else own
+        quotes = [quote.text for quote in (change.request, change.reason) if quote]
+        about = words_of(" ".join([own, *quotes, *change.files]))
+        is_on_topic = len(words_of(subject) & about) >= _LEAST_SHARED_WORDS
+        return subject if is_its_own or (is_bare and is_on_topic) else own
 
     return lookup.kept(("title", change.id), choose)
 
@@ -174,7 +179,8 @@ def sureness(decision: Node) -> tuple[bool, bool, float]:
 def fixed_by(lookup: Lookup, edit: Event, path: str) -> list[Node]:
     """The errors that this edit can be credited with: it touched their file, or stood alone.
 
-    A large edit is credited with none, since most of its lines had no part in the fix.
+    A large edit is credited with none, since most of its lines had no part in the fix. An error
+    that came and went during the change was a slip on the way, and explains nothing.
     """
 
     def resolved(session: str = "", files: Sequence[str] = ()) -> list[Node]:
@@ -185,12 +191,14 @@ def fixed_by(lookup: Lookup, edit: Event, path: str) -> list[Node]:
     def find() -> list[Node]:
         if len(written_keys(edit_of(edit).anchors)) > _MAX_FIXING_LINES:
             return []
+        began = change.at if (change := lookup.change_of(edit.id)) else edit.at
         here = lookup.kept(("resolved in", path), lambda: resolved(files=lookup.names(path)))
         then = lookup.kept(("resolved by", edit.session), lambda: resolved(edit.session))
         return [
             error
             for error in {node.id: node for node in (*here, *then)}.values()
             if any(evidence.event == edit.id for evidence in error.fixed_by)
+            and error.at <= began
             and len(error.fixed_by) <= _MAX_FIXING_EDITS
             and (edit_of(edit).path in error.files or len({e.quote for e in error.fixed_by}) == 1)
         ]
