@@ -53,13 +53,14 @@ def test_the_goal_is_shown_while_work_on_it_goes_on(shop):
     assert line(block(shop, level="critical"), "Goal") == "Build a loyalty scheme"
 
 
-def test_earlier_work_is_told_by_its_commits(shop):
+def test_earlier_commits_are_left_to_git(shop):
     session = Claude(shop).user("Add a wish list").todos({"Run the linter twice": "completed"})
     for n, page in enumerate(["cart", "invoice", "receipt", "basket", "search", "account"]):
         session.user(f"Print the {page} footer").write("pages.py", f"x = {n}\n")
         session.run(f'git commit -m "Foot the {page}"').say("Done.")
-    done = line(block(shop, level="full"), "Done earlier")
-    assert done == "Foot the search | Foot the basket"
+    text = block(shop, level="full")
+    assert line(text, "Git") == 'committed "Foot the account"'
+    assert "Foot the search" not in text
 
 
 def test_a_decision_is_said_once_however_it_was_worded(shop):

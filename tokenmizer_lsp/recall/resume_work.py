@@ -23,7 +23,6 @@ from tokenmizer_lsp.workspace.live import LiveError
 _MAX_LISTED = 20
 _MAX_FILES = 5
 _MAX_ERRORS = 4
-_MAX_EARLIER = 2
 _LATELY_TURNS = 5
 _SAME_STINT_S = 3 * 86400
 
@@ -175,8 +174,7 @@ def _earlier_request(work: Work) -> Iterator[Item]:
     if not before:
         return
     asked, first = work.in_hand[0], work.requests[0]
-    telling = [each for each in before if not _is_brief(each)]
-    worked_on = [each for each in telling if each.edited] or telling
+    worked_on = [each for each in before if not _is_brief(each) and (each.edited or work.is_chat)]
     if before == [first] and first.is_open and first.report.question and asked.is_open:
         section, request, worth = sections.GOAL, first, 84
     elif worked_on and _is_brief(asked):
@@ -290,20 +288,14 @@ def _git(work: Work) -> Iterator[Item]:
 
 
 def _earlier(work: Work) -> Iterator[Item]:
-    """Commits say best what was done. A chat has only its finished tasks."""
-    if work.is_chat:
-        done = [
-            task.label
-            for task in work.nodes("task", "completed")
-            if not work.is_in_hand(task) or task.evidence[0].speaker == "assistant"
-        ]
-    else:
-        commits = _commits([step for exchange in work.exchanges for step in exchange.git])
-        done = [commit.subject for commit in commits[-2::-1] if commit.subject]
-        done = [subject for subject in done if not subject.startswith("Merge ")][:_MAX_EARLIER]
+    """A chat's finished tasks. In other sessions, the code and its history show what was done."""
+    done = [
+        task.label
+        for task in (work.nodes("task", "completed") if work.is_chat else ())
+        if not work.is_in_hand(task) or task.evidence[0].speaker == "assistant"
+    ]
     for place, text in enumerate(done):
-        worth = 66 - place if work.is_chat else 53 - 8 * place
-        item = _said(sections.DONE, text, (worth, 110))
+        item = _said(sections.DONE, text, (66 - place, 110))
         yield Item(item.section, item.wordings, outdated=partial(work.outdated, text))
 
 
