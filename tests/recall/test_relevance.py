@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.memory import ask
+from tests.support.memory import ask, nodes
 from tests.support.transcripts import Claude, git, key_error
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.recall import cards
@@ -13,11 +13,12 @@ PRINTING = "def print_receipt(order):\n    return RECEIPT_TEMPLATE.render(order=
 GAP = "\n" * 60
 
 
-def hover(root, path, line):
+def hover(root, path, line, column=4):
     memory = Memory(root)
     memory.ingest([], False)
     lookup = memory.lookup(git_patience_s=30)
-    return cards.render(card_at(lookup, path, line, 4, "change"), cards.Style(lookup.newest_at))
+    card = card_at(lookup, path, line, column, "change")
+    return cards.render(card, cards.Style(lookup.newest_at))
 
 
 def written(session, root, path, text):
@@ -83,3 +84,13 @@ def test_a_long_request_is_cut_at_the_end_of_a_sentence(shop):
     shown = hover(shop, "till.py", 1)
     assert first.rstrip(".") in shown
     assert "It has to list" not in shown
+
+
+def test_an_import_shows_the_files_confirmed_decisions_and_no_guess(shop):
+    session = Claude(shop).user("Keep carts between visits")
+    session.say("I'll use SQLite instead of Redis for the cart store, because it needs no server.")
+    written(session, shop, "store.py", "import sqlite3  # the cart store\n").say("Done.")
+    (shop / "app.py").write_text("from store import carts\n")
+    assert hover(shop, "app.py", 0, column=6) == ""
+    ask(shop, "confirm", ids=[node["id"] for node in nodes(shop, "decision")])
+    assert "SQLite instead of Redis" in hover(shop, "app.py", 0, column=6)

@@ -131,7 +131,8 @@ def heading(story: Story, style: Style) -> str:
 def story_rows(title: str, request: str, reason: str, decisions: Sequence[Node]) -> list[Row]:
     """What was asked, why, and what was decided, without saying anything twice."""
     rows: list[Row] = []
-    if request and not repeats(request, title):
+    answers = (node.label for node in decisions if node.grade == "confirmed")
+    if request and not any(repeats(request, other) for other in (title, *answers)):
         # A title that was cut from the request need not be read again.
         opening = title.removesuffix("…")
         rest = request.removeprefix(opening).lstrip(" .,:;") if opening else request

@@ -15,7 +15,7 @@ from tokenmizer_lsp.recall.cards import Card, EarlierFix, Subject
 from tokenmizer_lsp.recall.error_places import errors_in, place_of
 from tokenmizer_lsp.recall.lookup import Lookup
 from tokenmizer_lsp.recall.referee import stands
-from tokenmizer_lsp.recall.relevance import Spot
+from tokenmizer_lsp.recall.relevance import Spot, is_certain
 from tokenmizer_lsp.recall.story import fixed_by, story_of, sureness, words_of
 from tokenmizer_lsp.workspace.live import same_error
 from tokenmizer_lsp.workspace.references import reference_at
@@ -104,23 +104,19 @@ def _naming(lookup: Lookup, path: str) -> list[Node]:
         return node.pinned or bool(re.search(rf"(?<![\w.-])(?:{names})(?!\w)", said))
 
     def find() -> list[Node]:
-        confirmed = (n for n in _recorded(lookup, path) if n.grade == "confirmed" or n.pinned)
-        return list(filter(names_it, confirmed))
+        return list(filter(names_it, filter(is_certain, _recorded(lookup, path))))
 
     return lookup.kept(("naming", path), find)
 
 
 def _is_sure(decision: Node) -> bool:
-    return decision.pinned or decision.grade == "confirmed" or decision.confidence >= _LEAST_HOVERED
+    return is_certain(decision) or decision.confidence >= _LEAST_HOVERED
 
 
 def _worth_showing(lookup: Lookup, path: str, decisions: Iterable[Node]) -> list[Node]:
     """Of a file's decisions, those to show unasked. A guess must be chiefly about this file."""
-    return [
-        node
-        for node in filter(_is_sure, decisions)
-        if node.pinned or node.grade == "confirmed" or node.files[0] in lookup.names(path)
-    ]
+    names = lookup.names(path)
+    return [n for n in filter(_is_sure, decisions) if is_certain(n) or n.files[0] in names]
 
 
 def _closest_first(decisions: list[Node], line_text: str) -> list[Node]:
@@ -131,7 +127,7 @@ def _closest_first(decisions: list[Node], line_text: str) -> list[Node]:
 def _subject(lookup: Lookup, path: str, line: int, column: int) -> Subject | None:
     named = reference_at(lookup.tree, path, lookup.line_text(path, line), column)
     if named.path and named.path != path:
-        decisions = _worth_showing(lookup, named.path, file_decisions(lookup, named.path))
+        decisions = list(filter(is_certain, file_decisions(lookup, named.path)))
         errors = len(errors_in(lookup, named.path))
         if decisions or errors:
             return Subject(named.path, decisions, errors)

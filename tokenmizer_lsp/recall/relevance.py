@@ -39,7 +39,7 @@ class Spot:
         fitting = filter(self._bears_on_it, decisions_of(self.lookup, change) if change else ())
         ranked = sorted(fitting, key=lambda node: edit not in node.edits)
         best = list(islice(filter(partial(stands, self.lookup), ranked), _MAX_DECISIONS))
-        return best[:1] + [node for node in best[1:] if _is_certain(node)]
+        return best[:1] + [node for node in best[1:] if is_certain(node)]
 
     def reason(self) -> str:
         """The edit's reason, unless it was guessed and speaks of something else."""
@@ -51,7 +51,7 @@ class Spot:
 
     def _bears_on_it(self, decision: Node) -> bool:
         is_tied, label = self.story.edit.id in decision.edits, decision.label
-        if _is_certain(decision):
+        if is_certain(decision):
             return is_tied or _share(label, self._near)
         return (
             is_tied
@@ -82,7 +82,7 @@ class Spot:
         return [each[:200] for each in lines[max(self.line - above, 0) : self.line + below + 1]]
 
 
-def _is_certain(decision: Node) -> bool:
+def is_certain(decision: Node) -> bool:
     return decision.pinned or decision.grade == "confirmed"
 
 
