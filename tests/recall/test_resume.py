@@ -363,6 +363,30 @@ def test_a_brief_follow_up_comes_with_the_request_before_it(shop):
     assert line(block(shop), "Before that") == "Add discount codes to the cart total (done)"
 
 
+def test_an_answer_is_given_only_while_its_request_is_in_hand(shop):
+    session = Claude(shop).user("Keep the orders between restarts")
+    session.answer("Which database should hold the orders?", "Postgres")
+    session.write("orders.py", "import psycopg\n").say("Orders are saved now.")
+    assert "Postgres" in line(block(shop), "Decided")
+    session.user("Add gift wrapping to the checkout").write("gifts.py", "PRICE = 3\n").say("Done.")
+    assert "Postgres" not in block(shop, level="full")
+
+
+@pytest.mark.parametrize(
+    ("ending", "state"),
+    [("Der Fehler liegt im Cache. Ich behebe ihn:", "unfinished"), ("Hier:\n```\nok\n```", "done")],
+)
+def test_a_message_that_announces_a_step_leaves_the_work_unfinished(shop, ending, state):
+    Claude(shop).user("Make the checks pass").write("cache.py", "SIZE = 3\n").say(ending)
+    assert line(block(shop), "Last request") == f"Make the checks pass ({state})"
+
+
+def test_a_chore_that_turns_into_more_work_gives_the_result(shop):
+    session = discounts(shop).user("run the tests").write("shop/rates.py", "RATES = {}\n")
+    session.say("The rates now live in a module of their own.")
+    assert line(block(shop), "Result") == "The rates now live in a module of their own"
+
+
 def test_what_was_left_is_noted_until_more_work_follows(shop):
     session = discounts(shop).say("The coupon form is still to do.")
     assert line(block(shop), "Noted") == "The coupon form is still to do"

@@ -113,6 +113,15 @@ class Claude(_Transcript):
         given = {"file_path": f"{self.cwd}/{path}", "old_string": old, "new_string": new}
         return self.tool("Edit", given, "ok")
 
+    def answer(self, question, chosen, options=()):
+        """The user answers a question that the assistant asked through its tool."""
+        call = f"toolu_{self.next_id()}"
+        asked = {"questions": [{"question": question, "options": list(options)}]}
+        use = {"type": "tool_use", "id": call, "name": "AskUserQuestion", "input": asked}
+        self.record("assistant", [use])
+        result = {"type": "tool_result", "tool_use_id": call, "content": "User has answered"}
+        return self.record("user", [result], toolUseResult=asked | {"answers": {question: chosen}})
+
     def todos(self, statuses):
         items = [{"content": text, "status": status} for text, status in statuses.items()]
         return self.tool("TodoWrite", {"todos": items}, "ok")

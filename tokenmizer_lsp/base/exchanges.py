@@ -107,8 +107,11 @@ def _follow(request: Request, exchange: Exchange) -> None:
     if exchange.used_tools or exchange.outcome == "done":
         request.left = ()
     request.left += tuple(text for text in exchange.left if text not in request.left)
-    if exchange.kind == "chore" and not (request.is_open and exchange.edited):
-        if request.edited and any(step.kind == "commit" for step in exchange.git):
+    steps = {step.kind for step in exchange.git} - {"edit"}
+    # What reads as a chore, but edits and delivers nothing, carries the work on.
+    goes_on = exchange.edited and (request.is_open or not steps)
+    if exchange.kind == "chore" and not goes_on:
+        if request.edited and "commit" in steps:
             request.outcome = "done"
     elif exchange.works and not exchange.edited:
         request.outcome = "done"

@@ -201,7 +201,9 @@ def _outcome(turn: Turn, said: Dialogue, edited: bool, topic: Topic) -> Outcome:
         return "failed"
     is_short = len(said.closing) <= _REPORT_SENTENCES
     ending = said.closing[-1].plain
-    if is_short and (cues.BEGUN.search(ending) or cues.WAITING.search(ending)):
+    # A message that ends in a colon announces a step, which never came.
+    breaks_off = said.used_tools and _text_of(said.closing[-1]).endswith((":", "："))
+    if breaks_off or (is_short and (cues.BEGUN.search(ending) or cues.WAITING.search(ending))):
         return "unfinished"
     if edited:
         return "done"
@@ -213,6 +215,12 @@ def _outcome(turn: Turn, said: Dialogue, edited: bool, topic: Topic) -> Outcome:
     if any(map(cues.BEGUN.search, told)):
         return "unfinished"
     return "not started" if cues.ASSENTING.search(" ".join(told)) else "answered"
+
+
+def _text_of(sentence: Sentence) -> str:
+    """The whole message that holds it, with any code."""
+    body = sentence.event.body
+    return body.text.rstrip() if isinstance(body, Prose) else ""
 
 
 def _result(turn: Turn, closing: Sequence[Sentence], outcome: Outcome) -> str:

@@ -61,7 +61,7 @@ COMMITS_TO = _cue(
 )  # fmt: skip
 ERRAND = _cue(
     "errand",
-    r"\b(?:branch|worktree|agents?|subagents?|skills?|tool|mcp"
+    r"\b(?:branch|(?:main|master)$|worktree|agents?|subagents?|skills?|tool|mcp"
     r"|your|this|that|it|them)\b"
     r"|\b(?:to|for) (?:check|find|look|see|view|search|read|verify|debug|inspect|review|now)\b",
     "Use grep to find the callers", "Use tabs for indentation",

@@ -125,6 +125,9 @@ def _decisions(
     if work:
         own = work.nodes("decision", *IN_FORCE, limit=_MAX_READ)
         offers.pass_over(node for node in own if work.was_called_off(node) and not node.rule)
+        offers.pass_over(
+            node for node in own if _answers_a_question(graph, node) and not work.is_in_hand(node)
+        )
         for place, node in offers.take(_confirmed(own), most):
             yield node, (81 if place == 0 else 70 - 3 * place) - lowered
         guesses = [node for node in own if work.is_chat or _is_worth_a_guess(work, node)]
@@ -164,7 +167,7 @@ def _is_a_note(node: Node) -> bool:
 
 
 def _answers_a_question(graph: Graph, node: Node) -> bool:
-    """An answer, such as "all of them", is about the work during which it was given."""
+    """An answer, such as "all of them", is about the work in hand, and later talk may undo it."""
     events = (graph.event(evidence.event) for evidence in node.evidence)
     return not _is_a_note(node) and any(e and isinstance(e.body, Answer) for e in events)
 

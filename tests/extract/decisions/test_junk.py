@@ -21,6 +21,7 @@ BY_THE_USER = [
     "Fix the rounding bug in the cart",
     "Use grep to find the callers",
     "Switch to the main branch and pull",
+    "Switch to master, pull, and delete the merged ones",
     "Don't commit yet",
     "Don't make any changes, just explain",
     "always getting a 500 here",

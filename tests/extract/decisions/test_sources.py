@@ -95,16 +95,7 @@ def test_an_answer_to_a_question_asked_through_a_tool(shop):
         {"label": "Postgres (Recommended)", "description": "Several writers can work at once."},
         {"label": "SQLite", "description": "One file."},
     ]
-    asked = {"questions": [{"question": question, "header": "Store", "options": options}]}
-    session = Claude(shop).user("Store the orders")
-    session.record(
-        "assistant", [{"type": "tool_use", "id": "q", "name": "AskUserQuestion", "input": asked}]
-    )
-    session.record(
-        "user",
-        [{"type": "tool_result", "tool_use_id": "q", "content": "User has answered"}],
-        toolUseResult=asked | {"answers": {question: "Postgres (Recommended)"}},
-    )
+    Claude(shop).user("Store the orders").answer(question, "Postgres (Recommended)", options)
     node = only(shop)
     assert node["label"] == f"{question} Postgres"
     assert node["rationale"] == "Several writers can work at once"
