@@ -79,7 +79,8 @@ def test_a_large_commit_names_a_change_only_if_it_speaks_of_it(shop, subject, is
 def test_a_long_request_is_cut_at_the_end_of_a_sentence(shop):
     first = "Add a receipt for every order that is paid for at the till of the shop."
     second = "It has to list each item with its price, then the tax, and then the total amount."
-    written(Claude(shop).user(f"{first} {second}"), shop, "till.py", PRINTING).say("Done.")
+    session = written(Claude(shop).user(f"{first} {second}"), shop, "till.py", PRINTING)
+    session.run('git commit -m "Print from a template"').say("Done.")
     assert second in ask(shop, "why", uri="till.py", line=1)["origin"]["request"]
     shown = hover(shop, "till.py", 1)
     assert first.rstrip(".") in shown
