@@ -22,6 +22,10 @@ from tokenmizer_lsp.rpc.listener import Listener
 
 def family(editor):
     pid = editor.process.pid
+    if psutil.WINDOWS:
+        # Wine never starts or ends a process whose launcher is killed while creating it.
+        descendants = psutil.Process(pid).children
+        eventually(lambda: sum(one.num_threads() > 1 for one in descendants(recursive=True)) > 1)
     return [pid, *eventually(lambda: children_of(pid, "ingest.worker"))]
 
 
