@@ -95,3 +95,12 @@ def test_an_import_shows_the_files_confirmed_decisions_and_no_guess(shop):
     assert hover(shop, "app.py", 0, column=6) == ""
     ask(shop, "confirm", ids=[node["id"] for node in nodes(shop, "decision")])
     assert "SQLite instead of Redis" in hover(shop, "app.py", 0, column=6)
+
+
+def test_a_guessed_decision_is_shown_only_on_the_lines_that_it_speaks_of(shop):
+    session = Claude(shop).user("Keep carts between visits")
+    session.say("I'll use SQLite instead of Redis for the cart store, because it needs no server.")
+    opening = "def open_cart_store():\n    return sqlite3.connect(CART_STORE)\n"
+    written(session, shop, "store.py", opening + GAP + PRINTING).say("Done.")
+    assert "Decided (inferred): Use SQLite" in hover(shop, "store.py", 1)
+    assert "Decided" not in hover(shop, "store.py", 63)

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from itertools import islice
 
 from tokenmizer_lsp.base.facts import Node
+from tokenmizer_lsp.prose.labels import content
 from tokenmizer_lsp.prose.paths import paths_in
 from tokenmizer_lsp.prose.words import identifiers
 from tokenmizer_lsp.recall.lookup import Lookup, split_lines
@@ -21,6 +22,8 @@ _NEAR_LINES = 8
 _LINES_ABOVE, _LINES_BELOW = 40, 15
 """Where a name may stand and still be this line's business: roughly its function."""
 _LEAST_SHARED_WORDS = 2
+_LEAST_SHARE = 0.3
+"""How much of what a guessed decision chooses must be named in the lines nearby."""
 _LEAST_CONFIDENCE = 0.25
 
 
@@ -46,17 +49,19 @@ class Spot:
         change, reason = self.story.change, self.story.reason
         if not reason or not change or change.grade == "confirmed":
             return reason
-        is_on_topic = self._is_small or _share(reason, self._near | words_of(self.story.title))
+        is_small = len(change.edits) <= _SMALL_CHANGE_EDITS
+        is_on_topic = is_small or _share(reason, self._near | words_of(self.story.title))
         return reason if is_on_topic and not self._names_other_code(reason) else ""
 
     def _bears_on_it(self, decision: Node) -> bool:
         is_tied, label = self.story.edit.id in decision.edits, decision.label
         if is_certain(decision):
             return is_tied or _share(label, self._near)
+        words = set(content(label)) - words_of(" ".join(decision.rejected))
         return (
             is_tied
             and decision.confidence >= _LEAST_CONFIDENCE
-            and (self._is_small or _share(label, self._near))
+            and len(words & self._near) >= max(_LEAST_SHARED_WORDS, _LEAST_SHARE * len(words))
             and not self._names_other_code(label)
         )
 
@@ -68,10 +73,6 @@ class Spot:
             return bool(files) and posixpath.basename(self.path) not in files
         here = " ".join([self.story.title, *self._around(_LINES_ABOVE, _LINES_BELOW)])
         return not any(name in here for name in names)
-
-    @property
-    def _is_small(self) -> bool:
-        return not self.story.change or len(self.story.change.edits) <= _SMALL_CHANGE_EDITS
 
     @cached_property
     def _near(self) -> frozenset[str]:
