@@ -180,9 +180,12 @@ def test_it_follows_the_branch_and_drops_stale_work(shop):
 
     on_main = block(shop)
     assert "ribbon" in line(on_main, "Next") and "integer cents" in on_main.lower()
-    assert "refund" not in on_main and "Translate" not in on_main
+    header, _, entries = on_main.partition("\n")
+    assert "later work is on refunds, 14 May" in header
+    assert "refund" not in entries and "Translate" not in entries
     git(shop, "checkout", "-q", "-b", "refunds")
     assert "receipt" in line(block(shop), "Next") and "ribbon" not in block(shop)
+    assert "later work" not in block(shop)
     git(shop, "checkout", "-q", "-b", "untouched")
     assert "branch refunds (now on untouched)" in block(shop)
     assert "Translate the coupon page" in ask(shop, "search", statuses=["pending"])["text"]

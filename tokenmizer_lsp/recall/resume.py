@@ -55,7 +55,7 @@ def resume_block(
     items += knowledge_items(
         graph, work, situation.branch, situation.present, situation.in_focus, most
     )
-    header = _header(situation, lead, graph.newest_at()) if items else []
+    header = _header(situation, lead, graph) if items else []
     return fit(sections.SECTIONS, [*header, *items], budget_tokens, count)
 
 
@@ -87,7 +87,17 @@ def _lead(graph: Graph, scope: Scope) -> tuple[Session | None, list[Exchange]]:
     return scope.sessions[0], graph.exchanges(scope.sessions[0].id, _EXCHANGES_READ)
 
 
-def _header(situation: Situation, lead: Session | None, newest_at: float) -> list[Item]:
+def _later_work(graph: Graph, lead: Session | None) -> str:
+    """Says that the session to continue is not the last, which may since have been merged."""
+    for newest in graph.sessions(by_people=True, limit=1):
+        if lead and newest.updated_at > lead.updated_at and newest.branch not in ("", lead.branch):
+            when = day(newest.updated_at, graph.newest_at())
+            return f"later work is on {clip(newest.branch, 60)}, {when}"
+    return ""
+
+
+def _header(situation: Situation, lead: Session | None, graph: Graph) -> list[Item]:
+    newest_at = graph.newest_at()
     branch = (lead and lead.branch) or situation.branch
     where = f"branch {clip(branch, 80)}" if branch else ""
     moved = situation.branch not in ("", branch)
@@ -100,6 +110,7 @@ def _header(situation: Situation, lead: Session | None, newest_at: float) -> lis
             77,
             f"{assistant_name(lead.assistant)}, {day(lead.updated_at, newest_at)}" if lead else "",
         ),
+        (85, _later_work(graph, lead)),
         (78, f"focus: {clip(situation.focus, 60)}" if situation.in_focus else ""),
         (98, PRECEDENCE),
     )

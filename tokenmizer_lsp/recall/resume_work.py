@@ -164,8 +164,7 @@ def _state(work: Work, request: Request, waiting: Sequence[Node], errors: Sequen
 def _earlier_request(work: Work) -> Iterator[Item]:
     """The request that gives the last one its context.
 
-    That is the goal while work on it goes on, the one before a brief follow-up, or else the one
-    that changed the most files.
+    That is the goal while work on it goes on, or the one before a brief follow-up.
     """
     before = work.requests[: -len(work.in_hand)] if work.in_hand else []
     before = [
@@ -180,10 +179,7 @@ def _earlier_request(work: Work) -> Iterator[Item]:
     elif worked_on and _is_brief(asked):
         section, request, worth = sections.BEFORE, worked_on[-1], 75
     else:
-        request = max(reversed(before), key=lambda each: len(set(each.edited)))
-        section, worth = sections.BEGAN if request is first else sections.BEFORE, 54
-        if _is_brief(request) or 2 * len(set(request.edited)) <= len(set(asked.edited)):
-            return
+        return
     if not work.replacements.held_in(request.opening.words, request.opening.evidence):
         # With no state beside it, an old request would read as an order.
         suffix = "" if section is sections.GOAL else f" ({request.outcome})"

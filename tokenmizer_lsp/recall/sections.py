@@ -26,7 +26,6 @@ CONTESTED = Section("Unsettled")
 DROPPED = Section("Dropped")
 FACTS = Section("Facts")
 BEFORE = Section("Before that")
-BEGAN = Section("Began with")
 DONE = Section("Done earlier")
 OTHERS = Section("Other sessions")
 FILES = Section("Files", ", ")
@@ -34,5 +33,5 @@ FILES = Section("Files", ", ")
 SECTIONS = (
     HEADER, REQUEST, AGREED, QUESTION, RESULT, STOPPED, ASKED, GOAL, NEXT, FAILING, UNVERIFIED,
     NOTED, GIT, UNTICKED, RULES, PINNED, DECIDED, INFERRED, CONTESTED, DROPPED, FACTS, BEFORE,
-    BEGAN, DONE, OTHERS, FILES,
+    DONE, OTHERS, FILES,
 )  # fmt: skip
