@@ -14,9 +14,10 @@ from tokenmizer_lsp.base.turns import Turn, Window
 from tokenmizer_lsp.extract.delivery import git_steps
 from tokenmizer_lsp.extract.dialogue import Dialogue, dialogue_of, without_cancellation
 from tokenmizer_lsp.prose import work_cues as cues
+from tokenmizer_lsp.prose.labels import capitalised
 from tokenmizer_lsp.prose.reader import prompt_kinds, scores
 from tokenmizer_lsp.prose.sentences import Sentence
-from tokenmizer_lsp.prose.topics import capitalised, topic_of, without_courtesies
+from tokenmizer_lsp.prose.topics import topic_of, without_courtesies
 
 GIST_CHARS = 260
 MAX_LEFT = 3

@@ -12,8 +12,9 @@ from tokenmizer_lsp.base.facts import IN_PROJECT, Fact, Setting
 from tokenmizer_lsp.base.turns import Turn, Window
 from tokenmizer_lsp.extract.dialogue import dialogue_of
 from tokenmizer_lsp.prose import value_cues as cues
+from tokenmizer_lsp.prose.labels import capitalised
 from tokenmizer_lsp.prose.sentences import Sentence
-from tokenmizer_lsp.prose.topics import capitalised, without_courtesies
+from tokenmizer_lsp.prose.topics import without_courtesies
 from tokenmizer_lsp.prose.words import terms, wording_key
 
 MAX_SENTENCES = 30

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from tokenmizer_lsp.base.display import clip
 from tokenmizer_lsp.base.facts import MAX_LABEL_CHARS, Topic
+from tokenmizer_lsp.prose.labels import capitalised
 from tokenmizer_lsp.prose.words import terms
 from tokenmizer_lsp.prose.work_cues import ASKING, CLOSING_COURTESY, PRELUDE
 
@@ -49,12 +50,6 @@ def without_courtesies(text: str) -> str:
         bare = bare[asking.end() :].removesuffix("?")
     ending = CLOSING_COURTESY.regex.search(bare, max(0, len(bare) - 40))
     return bare[: ending.start()] if ending else bare
-
-
-def capitalised(text: str) -> str:
-    """With a capital, unless it opens with a name such as `iOS` or `main.py`."""
-    first = text.partition(" ")[0]
-    return text[0].upper() + text[1:] if first.isalpha() and first.islower() else text
 
 
 def as_label(text: str) -> str:
