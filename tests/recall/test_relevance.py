@@ -3,13 +3,14 @@
 import pytest
 
 from tests.support.memory import ask, nodes
-from tests.support.transcripts import Claude, git, key_error
+from tests.support.transcripts import Claude, git
 from tokenmizer_lsp.commands.memory import Memory
 from tokenmizer_lsp.recall import cards
 from tokenmizer_lsp.recall.hover import card_at
 
 PARSING = "def parse_amount(text):\n    return Decimal(text.replace(',', '.'))\n"
 PRINTING = "def print_receipt(order):\n    return RECEIPT_TEMPLATE.render(order=order)\n"
+FAILED = "FAILED tests/test_codes.py::test_lower_case - KeyError: 'save10'\n1 failed in 0.02s"
 GAP = "\n" * 60
 
 
@@ -46,20 +47,20 @@ def test_a_reason_that_names_another_file_is_not_shown(shop):
 
 
 @pytest.mark.parametrize("failed_before", [True, False])
-def test_an_error_explains_a_line_only_if_it_was_there_before_the_change(shop, failed_before):
+def test_a_test_explains_a_line_only_if_it_failed_before_the_change(shop, failed_before):
     session, path = Claude(shop).user("Accept vouchers in lower case."), "shop/discount.py"
     old, first, second = "RATES[code]", "RATES[code.strip()]", "RATES[code.strip().upper()]"
     text = (shop / path).read_text()
     (row,) = [row for row in text.split("\n") if old in row]
     if failed_before:
-        session.run("python3 check.py", key_error(shop), 1)
-    session.edit(path, row, row.replace(old, first)).run("python3 check.py", key_error(shop), 1)
+        session.run("pytest", FAILED, 1)
+    session.edit(path, row, row.replace(old, first)).run("pytest", FAILED, 1)
     session.edit(path, row.replace(old, first), row.replace(old, second))
-    session.run("python3 check.py", "ok")
+    session.run("pytest", "1 passed in 0.01s")
     (shop / path).write_text(text.replace(old, second))
     shown = hover(shop, path, text.split("\n").index(row))
     assert "Accept vouchers in lower case" in shown
-    assert ("Fixed: KeyError" in shown) == failed_before
+    assert ("Fixed: " in shown) == failed_before
 
 
 @pytest.mark.parametrize(

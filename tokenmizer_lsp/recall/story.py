@@ -179,8 +179,8 @@ def sureness(decision: Node) -> tuple[bool, bool, float]:
 def fixed_by(lookup: Lookup, edit: Event, path: str) -> list[Node]:
     """The errors that this edit can be credited with: it touched their file, or stood alone.
 
-    A large edit is credited with none, since most of its lines had no part in the fix. An error
-    that came and went during the change was a slip on the way, and explains nothing.
+    A large edit is credited with none, since most of its lines had no part in the fix. A test
+    that failed and passed again during the change was a step on the way, and explains nothing.
     """
 
     def resolved(session: str = "", files: Sequence[str] = ()) -> list[Node]:
@@ -198,7 +198,7 @@ def fixed_by(lookup: Lookup, edit: Event, path: str) -> list[Node]:
             error
             for error in {node.id: node for node in (*here, *then)}.values()
             if any(evidence.event == edit.id for evidence in error.fixed_by)
-            and error.at <= began
+            and (error.at <= began or not (error.failure and error.failure.test))
             and len(error.fixed_by) <= _MAX_FIXING_EDITS
             and (edit_of(edit).path in error.files or len({e.quote for e in error.fixed_by}) == 1)
         ]
