@@ -82,10 +82,10 @@ def test_the_demo_shows_the_pipeline_and_leaves_nothing(tmp_path, home):
 def test_why_finds_a_line_by_a_partial_or_former_name(shop):
     session = Claude(shop).user("Add discount codes").write("shop/discount.py", DISCOUNT)
     session.say("Decision: cache.internal:6379 for the rate table, because it is near.")
-    assert " · Claude Code, 13 May" in cli(shop, "why", "discount.py:5").stdout
+    assert "Claude Code, 13 May · " in cli(shop, "why", "discount.py:5").stdout
     assert "it is near" in cli(shop, "why", "cache.internal:6379").stdout
     git(shop, "mv", "shop/discount.py", "shop/pricing.py")
-    assert " · Claude Code, 13 May" in cli(shop, "why", "shop/discount.py:5").stdout
+    assert "Claude Code, 13 May · " in cli(shop, "why", "shop/discount.py:5").stdout
 
 
 def test_why_a_file_succeeds_if_it_has_any_history(shop):
