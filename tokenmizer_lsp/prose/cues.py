@@ -32,6 +32,7 @@ _FILLER = (
     r"|(?:ok(?:ay)?|now|also|and|but|so|then|finally|just|actually|please|maybe|however),? "
 )
 _START = rf"^(?:{_FILLER}){{0,3}}"
+_WE_WILL_NOT = r"(?:let'?s not|we (?:won'?t|will not|aren'?t)|we(?:'re| are) not)(?: going to)?"
 
 # What a sentence does.
 
@@ -49,7 +50,9 @@ CHOOSES = _cue(
     r"|(?:keep|store|return) .+(?: instead of| rather than|, because) )"
     rf"|{_START}(?:i|we)(?:'ve| have|'re| are)? (?:decided|chose|opted|settled on|went with|dropped"
     r"|ditched|abandoned|got rid of|stopped using|no longer us|(?:switched|moved|migrated) "
-    r"(?:off|away|.*from)|replaced .+ with)",
+    r"(?:off|away|.*from)|replaced .+ with)"
+    rf"|{_START}(?:do(?:n'?t| not) use .+ for "
+    rf"|{_WE_WILL_NOT} (?:use|(?:mov|migrat|switch)\w* to|go(?:ing)? with) )",
     "We dropped Redis for the counters", "Use your judgement",
 )  # fmt: skip
 COMMITS_TO = _cue(
@@ -149,7 +152,7 @@ OPENING = _cue(
     r"|(?:(?:step|option|phase|stream) \w{1,3}|(?:fix|bug|issue|task|item|layer|part) #?\d{1,2})"
     r"(?::| —) "
     r"|(?:i|we) (?:think|believe)(?: that)? |(?:can|could) (?:you|we)(?: please| also| just)* "
-    r"|let(?: me|'?s) |(?:i|we)(?:'d| would)? (?:like|want|need)(?: you)? to "
+    r"|let(?: me|'?s) (?!not )|(?:i|we)(?:'d| would)? (?:like|want|need)(?: you)? to "
     r"|(?:i|we)(?:'d| would)? (?:suggest|recommend) |(?:i|we)(?:'m|'re| am| are) going to "
     r"|(?:i|we)(?:'ll|'d| will| should| can)(?! not| have) "
     r"|(?:i|we)(?:'m|'re| am| are)(?: also| now)? (?=\w+ing )"
@@ -188,8 +191,8 @@ AND_NEXT = _cue(
 RULES_OUT = _cue(
     "rules_out",
     r"^(?:do not|don'?t|never|no(?: more)?|stop(?:ped)?|avoid|(?:drop|remov|ditch|abandon)\w*"
-    r"|g[eo]t rid of|moved? (?:off|away from))\b|^[^,;:]{0,60}?\b(?:(?:should|must) (?:not|never)"
-    r"|no longer)\b",
+    rf"|g[eo]t rid of|moved? (?:off|away from)|{_WE_WILL_NOT})\b"
+    r"|^[^,;:]{0,60}?\b(?:(?:should|must) (?:not|never)|no longer)\b",
     "Stop using Redis", "Use Redis",
 )  # fmt: skip
 PURPOSE = _cue("purpose", r" (?:for|as|in) ", "Redis for sessions", "Redis everywhere")

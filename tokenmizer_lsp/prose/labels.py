@@ -21,7 +21,8 @@ _CHOOSING_WORDS = frozenset(
     terms(
         """add use make keep update new go switch change choose chose pick prefer adopt stick settle
         replace swap migrate move instead rather back only always never not no don doesn shouldn
-        longer anymore stop avoid drop remove ditch abandon get got rid off away decide ever"""
+        longer anymore stop avoid drop remove ditch abandon get got rid off away decide ever
+        won aren going let"""
     )
 )
 
@@ -89,13 +90,16 @@ def sides_of(label: str, said: str, *, firm: bool) -> tuple[Choice, tuple[str, .
         chosen, purpose = moved["choice"], moved["purpose"]
     else:
         chosen, purpose = [*cues.PURPOSE.regex.split(label, maxsplit=1), ""][:2]
+    if negative := bool(cues.RULES_OUT.search(label)):
+        # What follows a comma is often the thing to do instead.
+        chosen = chosen.partition(", ")[0]
     rejected = [option for option in rejected if content(option)]
     choice = Choice(
         content(label),
         content(chosen.lower()) or content(label),
         content(purpose) if content(chosen) else (),
         tuple(map(content, rejected)),
-        bool(cues.RULES_OUT.search(label)),
+        negative,
         bool(cues.CHANGES_COURSE.search(said)),
         firm,
     )

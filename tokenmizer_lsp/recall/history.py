@@ -93,6 +93,8 @@ def _telling(text: str) -> frozenset[str]:
 def _holds(change: _Change, text: str, words: set[str], said: Evidence) -> bool:
     if (said.at, said.order) > change.when or (change.came and change.came <= words):
         return False
+    if text.rstrip(".") == change.old.label:
+        return True
     for evidence in change.old.evidence:
         quoted = plain(evidence.quote)
         if evidence.event == said.event and quoted and quoted in text:

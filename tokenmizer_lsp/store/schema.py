@@ -10,7 +10,7 @@ from tokenmizer_lsp.store import format1, holds, search
 FORMAT = 2
 """The version of the journal's tables and records. Raising it takes a step in `migrate`."""
 
-DERIVATION = 9
+DERIVATION = 10
 """Raised with any change to extraction, merging or DERIVED. Stores then rebuild their graph."""
 
 _SINCE_FORMAT_2 = """

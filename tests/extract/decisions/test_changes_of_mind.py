@@ -109,3 +109,64 @@ def test_an_assistants_guess_retires_nothing(shop):
     )
     session.edit("shop/discount.py", "10", "20")
     assert statuses(shop, "decision")["Use Redis for the session store"] == "active"
+
+
+@pytest.mark.parametrize("same_session", [True, False])
+@pytest.mark.parametrize(
+    ("said", "ends_it"),
+    [
+        ("Don't use Redis for the session store.", True),
+        ("We won't use Redis.", True),
+        ("We're not going to use Redis.", True),
+        ("Let's not use Redis.", True),
+        ("We are not going with Redis after all, keep the cookies.", True),
+        ("Don't use Redis for the rate limiter.", False),
+        ("We are not moving to Kafka.", False),
+    ],
+)
+def test_the_user_rules_a_thing_out(shop, said, ends_it, same_session):
+    session = Claude(shop).user(REDIS).say("Understood.")
+    (session if same_session else Codex(shop, days=1)).user(said).say("Understood.")
+    assert statuses(shop, "decision") == {
+        "Use Redis for the session store": "invalidated" if ends_it else "active",
+        said.rstrip("."): "active",
+    }
+
+
+@pytest.mark.parametrize(
+    ("decided", "denial"),
+    [
+        ("move the API to GraphQL", "We are not moving to GraphQL."),
+        ("keep bad rows as raw text in the report", "The report must never have raw text."),
+    ],
+)
+def test_a_denial_is_no_evidence_for_what_it_denies(shop, decided, denial):
+    session = Claude(shop).user("Plan the next release").say(f"Decision: {decided}.")
+    session.user(denial).say("Understood.")
+    [first] = [n for n in nodes(shop, "decision") if n["label"].lower() == decided.lower()]
+    assert denial not in [evidence["quote"] for evidence in first["evidence"]]
+
+
+def test_a_request_that_the_user_then_ruled_out_is_not_resumed_as_it_was(shop):
+    session = Claude(shop).user("Let's use GraphQL for the public API.").say("OK.")
+    session.user("Don't use GraphQL for the public API.").say("Understood.")
+    assert "the public API (not started, since changed)" in ask(shop, "resume")["text"]
+
+
+@pytest.mark.parametrize(
+    ("between", "reply", "expected"),
+    [
+        ("Starting.", "no, do 2", "Read the rates from an HTTP service"),
+        ("Starting.", "Actually, option 2", "Read the rates from an HTTP service"),
+        ("1. Name it rates.\n2. Name it prices.", "no, do 2", "Keep the rates in a TOML file"),
+    ],
+)
+def test_the_user_picks_again(shop, between, reply, expected):
+    session = Claude(shop).user("Where should the rates live?")
+    session.say(
+        "1. Keep the rates in a TOML file.\n2. Read the rates from an HTTP service.\n\nWhich?"
+    )
+    session.user("option 1").say(between)
+    ask(shop, "ingest")
+    session.user(reply).say("Starting over.")
+    assert [n["label"] for n in nodes(shop, "decision") if n["grade"] == "confirmed"] == [expected]

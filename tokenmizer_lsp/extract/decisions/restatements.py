@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tokenmizer_lsp.extract.conversation import DECISION, REASON, STATEMENT, Conversation
+from tokenmizer_lsp.extract.conversation import DECISION, PROMPT, REASON, STATEMENT, Conversation
 from tokenmizer_lsp.extract.decisions.structure import Standing, standings
+from tokenmizer_lsp.prose import cues
+from tokenmizer_lsp.prose.labels import bare
 from tokenmizer_lsp.prose.lines import SOURCES
 from tokenmizer_lsp.prose.weights import Array, table
 
@@ -116,9 +118,21 @@ class Candidates:
         turns, sources = conversation.said_at["turn"][chosen], conversation.said_source[chosen]
         is_echo = (turns[:, None] == turns) & (sources[:, None] != sources)
         is_echo &= conversation.alike[np.ix_(chosen, chosen)] > 0.4
-        return np.asarray(
-            is_echo | [not Standing(one).is_settled for one in self.standings[chosen]]
-        )
+        may_join = is_echo | [not Standing(one).is_settled for one in self.standings[chosen]]
+        return np.asarray(may_join & ~self._denials())
+
+    def _denials(self) -> Array:
+        """The pairs in which the user rules a thing out after a turn that did not.
+
+        A sentence and its denial have nearly all their words in common.
+        """
+        conversation, chosen = self.conversation, self.sentences
+        turns = conversation.said_at["turn"][chosen]
+        said = [conversation.sentences[at] for at in chosen]
+        rules_out = np.array([bool(cues.RULES_OUT.search(bare(one.plain))) for one in said])
+        denies = rules_out & (conversation.said_source[chosen] == PROMPT)
+        pairs = denies[:, None] & ~rules_out & (turns[:, None] > turns)
+        return np.asarray(pairs | pairs.T)
 
 
 def group_measures(conversation: Conversation, groups: list[Group]) -> Array:

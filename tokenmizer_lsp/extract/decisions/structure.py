@@ -109,7 +109,7 @@ def _of_a_message(
         message[-1] + 1 == len(wanted) or conversation.said_source[message[-1] + 1] == PROMPT
     )
     asks = ends_turn and any(sentence.is_question for sentence in said[-3:])
-    picked = _picked(reply_to(conversation, turn), said) if asks else None
+    picked = _last_picked(conversation, turn, said) if asks else None
     is_approved = conversation.turn_kinds[turn + 1, PROMPT_KINDS.index("approval")] > 0.5
     is_approved = is_approved and not cues.REFUSES.search(reply_to(conversation, turn))
     is_taken_up = not ends_turn or is_approved or turn + 1 in conversation.edit_at["turn"]
@@ -143,6 +143,16 @@ def _is_reasoned_choice(sentence: Sentence, is_accepted: bool, *, is_short: bool
         return False
     label = label_of(sentence.plain)
     return bool(label.reason) and not cues.ERRAND.search(label.text)
+
+
+def _last_picked(conversation: Conversation, turn: int, said: list[Sentence]) -> Sentence | None:
+    """The user may pick again at once, unless the next turn has a list of its own to pick from."""
+    picked, later = _picked(reply_to(conversation, turn), said), reply_to(conversation, turn + 1)
+    if picked and cues.CHANGES_COURSE.search(later):
+        between = (conversation.said_at["turn"] == turn + 1).nonzero()[0]
+        if not any(conversation.sentences[at].number for at in between):
+            return _picked(later, said) or picked
+    return picked
 
 
 def _picked(reply: str, said: list[Sentence]) -> Sentence | None:
