@@ -1,7 +1,5 @@
 """Edits become changes, each with the words that explain it."""
 
-from functools import partial
-
 import pytest
 
 from tests.support.memory import ask
@@ -43,11 +41,7 @@ def test_the_request_is_found_back_through_an_approval(shop, reply):
 
 def test_a_sub_agents_edit_has_the_request_that_its_parent_was_working_on(shop):
     session = Claude(shop).user("Add a warning for items that are nearly out of stock")
-    session.say("I will hand that over.")
-    path = session.path.with_suffix("") / "subagents/agent-a.jsonl"
-    agent = Claude(shop, session.session, path=path)
-    agent.count, agent.now = 100, session.now
-    agent.record = partial(agent.record, isSidechain=True, agentId="a")
+    agent = session.say("I will hand that over.").sub_agent()
     write(agent.user("You are a worker. Implement the predicate."), shop, "stock.py", STOCK)
     session.now = agent.now
     session.user("Add a sitemap of the product pages").say("Which pages?")

@@ -201,11 +201,7 @@ def test_a_rewound_turn_takes_its_decisions_with_it(shop):
 
 
 def test_a_sub_agents_edits_are_read_with_their_session(shop, session):
-    path = session.path.with_suffix("") / "subagents/agent-a1.jsonl"
-    agent = Claude(shop, "ledger", path=path)
-    agent.count, agent.now = 100, session.now
-    plain_record = agent.record
-    agent.record = lambda *given: plain_record(*given, isSidechain=True, agentId="a1")
+    agent = session.sub_agent()
     agent.user("Write the schema.").say("Looking around.").write("shop/schema.py", "COLUMNS = 3\n")
     agent.say("The schema has three columns.")
     change = EXPORT | {"edits": ["ledger.py", "schema.py"]}

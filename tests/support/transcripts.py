@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import uuid
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -88,6 +89,14 @@ class Claude(_Transcript):
                 **more,
             }
         )
+
+    def sub_agent(self):
+        """The transcript of a sub-agent that this session starts now."""
+        path = self.path.with_suffix("") / "subagents/agent-a1.jsonl"
+        agent = Claude(self.cwd, self.session, branch=self.branch, path=path)
+        agent.count, agent.now = self.count + 100, self.now
+        agent.record = partial(agent.record, isSidechain=True, agentId="a1")
+        return agent
 
     def user(self, text):
         return self.record("user", text)
